@@ -1,0 +1,24 @@
+"""Array types and the few index tricks that NumPy lacks."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+
+
+def ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    """All the ranges [start, end) laid end to end, and for each value the range that it came from."""
+    lengths = ends - starts
+    source = np.repeat(np.arange(len(starts)), lengths)
+    return np.arange(len(source)) + (starts - (np.cumsum(lengths) - lengths))[source], source
+
+
+def run_starts(values: NDArray[Any]) -> Bools:
+    """True at the first of each run of equal values."""
+    starts = np.ones(len(values), bool)
+    starts[1:] = values[1:] != values[:-1]
+    return starts

@@ -1,0 +1,1 @@
+"""Flags about single labels, and findings about groups."""

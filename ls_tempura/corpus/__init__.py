@@ -1,0 +1,1 @@
+"""The table of queries, and the files that it is read from."""

@@ -1,0 +1,106 @@
+"""The table of queries that every source is read into."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from ls_tempura.arrays import Ints
+from ls_tempura.corpus.text import text_key, tidy
+
+PATH_SEPARATOR = " > "
+"""Joins the levels of a taxonomy path into one label."""
+
+
+class Vote(NamedTuple):
+    """One annotator's latest label for a query."""
+
+    annotator: str
+    label: str
+
+
+class Span(NamedTuple):
+    """Characters of a query that a person labelled, such as a drug's name."""
+
+    start: int
+    end: int
+    label: str
+
+
+DEFAULTS: dict[str, Any] = {
+    "label": "",  # empty when unlabelled, skipped or tied
+    "prediction": "",  # the user's own model, never ours
+    "frequency": 1,
+    "date": pd.NaT,
+    "votes": (),  # tuple[Vote, ...]
+    "original_votes": (),  # the votes as they were before our fixes; empty when there was no fix
+    "spans": (),  # tuple[Span, ...]
+    "trusted": False,  # a person confirmed this label, so it is never flagged
+    "deferred": "",  # the note of a person who put this query's flag off
+}
+"""The columns beside `id` and `text`, which are both strings."""
+
+
+class Distinct(NamedTuple):
+    """The texts that differ by more than case, spacing and final punctuation, in an order that ignores the rows'."""
+
+    keys: list[str]
+    texts: list[str]
+    """For each key, the spelling that is parsed."""
+    of_row: Ints
+    """For each row, its place in `keys` and `texts`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """A source's queries, one to a row, indexed from 0."""
+
+    table: pd.DataFrame
+    model: str = ""
+    """Where `prediction` came from: a column's name or a model version. Empty when there is none."""
+    label_sep: str = ""
+    """What joins a query's labels, in sorted order. Empty when each query has one label."""
+    skipped: tuple[tuple[str, str], ...] = ()
+    """The id of each query that could not be read, with the reason."""
+
+    @classmethod
+    def of(cls, columns: dict[str, Sequence[Any] | pd.Series], **details: Any) -> Self:
+        """A corpus from `text` and any other columns. Ids default to row numbers from 1."""
+        table = pd.DataFrame(columns).reset_index(drop=True)
+        if "id" not in table:
+            table["id"] = np.arange(1, len(table) + 1)
+        for name, default in DEFAULTS.items():
+            if name not in table:
+                table[name] = [default] * len(table) if default == () else default
+        strings = dict.fromkeys(["id", "text", "label", "prediction", "deferred"], "str")
+        return cls(table[["id", "text", *DEFAULTS]].astype(strings), **details)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def assign(self, **columns: Any) -> Self:
+        """A copy with these columns replaced."""
+        return replace(self, table=self.table.assign(**columns))
+
+    def split(self, label: str) -> list[str]:
+        """The labels in one `label` cell."""
+        if not label:
+            return []
+        return label.split(self.label_sep) if self.label_sep else [label]
+
+    @cached_property
+    def distinct(self) -> Distinct:
+        of_row, spellings = pd.factorize(self.table["text"].to_numpy(object))
+        keys, of_spelling = np.unique(np.array([text_key(text) for text in spellings], object), return_inverse=True)
+        texts: list[str] = [""] * len(keys)
+        for place, text in zip(of_spelling.tolist(), map(tidy, spellings), strict=True):
+            texts[place] = min(texts[place], text, key=_parsing_preference) if texts[place] else text
+        return Distinct(keys.tolist(), texts, of_spelling[of_row])
+
+
+def _parsing_preference(text: str) -> tuple[bool, bool, str]:
+    """Ordinary capitals help the parser most, and shouting or Title Case least."""
+    return text.isupper() or text.istitle(), text[1:].islower(), text

@@ -1,0 +1,1 @@
+"""Texts into words, units and sentence vectors."""

@@ -1,0 +1,45 @@
+"""What the parser found in many texts, as one flat array."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ls_tempura.arrays import Ints
+
+OUTSIDE, BEGINS, INSIDE = 0, 1, 2
+
+WORD = np.dtype(
+    [
+        ("text", "i4"),  # lower-cased
+        ("lemma", "i4"),  # lower-cased
+        ("pos", "i4"),  # spaCy's coarse tag as it is: PROPN, AUX, ...
+        ("tag", "i4"),
+        ("dep", "i4"),  # ROOT for the root of each sentence
+        ("entity", "i4"),
+        ("head", "i2"),  # the head's place minus this word's; 0 for a root
+        ("start", "i4"),  # characters of the text
+        ("end", "i4"),
+        ("entity_edge", "i1"),  # OUTSIDE, BEGINS or INSIDE an entity
+        ("chunk_edge", "i1"),  # the same, for noun chunks
+        ("asks", "?"),  # a question word: what, whose, how, welche, ...
+        ("stop", "?"),  # one of the language's stop words
+    ]
+)
+STRING_FIELDS = ("text", "lemma", "pos", "tag", "dep", "entity")
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """The words of `texts`, without punctuation and spaces.
+
+    Text `i` owns `rows[offsets[i]:offsets[i + 1]]`. The last of these rows is all zeros and marks the text's end.
+    """
+
+    texts: list[str]
+    strings: list[str]
+    """What the string fields index. Sorted, so that it begins with "" and does not depend on what was cached."""
+    rows: NDArray[np.void]
+    offsets: Ints
+    entity_types: tuple[str, ...]
+    """Every entity type that the pipeline knows, whether or not it occurs."""

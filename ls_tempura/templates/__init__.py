@@ -1,0 +1,1 @@
+"""Templates and patterns: notation, matching, mining, traversal and the overview."""

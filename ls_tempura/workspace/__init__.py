@@ -1,0 +1,1 @@
+"""Stored state, and one live analysis for each source."""
