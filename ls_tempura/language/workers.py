@@ -1,0 +1,47 @@
+"""Parses in this process, or for many texts in one process for each core."""
+
+import functools
+import multiprocessing
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import loky
+from threadpoolctl import threadpool_limits
+
+if TYPE_CHECKING:
+    from ls_tempura.language.parsing import Parser
+
+TEXTS_PER_WORKER = 1500
+"""Fewer would not repay loading the pipeline again."""
+
+_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+
+def parse_batches(folder: Path, version: str, batches: list[list[str]]) -> Iterator[list[bytes]]:
+    """The packed words of each batch, in order."""
+    parse = functools.partial(_parse, folder, version)
+    workers = min(loky.cpu_count(), sum(map(len, batches)) // TEXTS_PER_WORKER)
+    if workers < 2 or multiprocessing.current_process().daemon:  # a daemon may have no children
+        yield from map(parse, batches)
+        return
+    # Unlike multiprocessing, loky neither forks this process's threads nor runs the user's script again.
+    pool = loky.ProcessPoolExecutor(workers, env=_ONE_THREAD)
+    try:
+        yield from pool.map(parse, batches)
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _parse(folder: Path, version: str, texts: list[str]) -> list[bytes]:
+    parser = _load(folder, version)
+    with threadpool_limits(1):
+        return parser.parse(texts)
+
+
+@functools.lru_cache(maxsize=2)
+def _load(folder: Path, version: str) -> "Parser":
+    """`version` is only here so that a changed pipeline is loaded again."""
+    from ls_tempura.language.parsing import Parser
+
+    return Parser(folder)
