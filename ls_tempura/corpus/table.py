@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import multimode
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -20,6 +21,12 @@ class Vote(NamedTuple):
 
     annotator: str
     label: str
+
+
+def majority(votes: Sequence[Vote]) -> str:
+    """The label with the most votes, or nothing when there is a tie."""
+    winners = multimode(vote.label for vote in votes)
+    return winners[0] if len(winners) == 1 else ""
 
 
 class Span(NamedTuple):

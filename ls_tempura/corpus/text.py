@@ -17,3 +17,23 @@ def text_key(text: str) -> str:
     """What is left of a text without its case, spacing and final punctuation."""
     lowered = tidy(text).lower()
     return lowered.rstrip(_FINAL_PUNCTUATION) or lowered
+
+
+def carry_span(start: int, end: int, text: str, respelled: str) -> tuple[int, int]:
+    """Where characters of a text are in another that has the same key."""
+    if text == respelled:
+        return start, end
+    visible = [at for at, char in enumerate(respelled) if _is_visible(char)]
+    first, stop = (min(sum(map(_is_visible, text[:at])), len(visible)) for at in (start, end))
+    return (visible[first], visible[stop - 1] + 1) if first < stop else (0, 0)
+
+
+def _is_visible(char: str) -> bool:
+    return not char.isspace() and not unicodedata.combining(char)
+
+
+def spelling(word: str) -> str:
+    """A word as literals are compared: lower-cased, without the punctuation around it."""
+    if word.isalnum():
+        return word.lower()
+    return word.strip("".join(char for char in word if unicodedata.category(char)[0] == "P")).lower()

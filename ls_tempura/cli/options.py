@@ -1,0 +1,40 @@
+"""The options shared by every command that reads a source."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ls_tempura.corpus.columns import USUAL_NAMES, ReadOptions
+from ls_tempura.language.models import Language
+from ls_tempura.language.slots import read_slots
+from ls_tempura.settings import Settings
+
+_OPTIONS = [
+    *(
+        click.option(f"--{role}-column", default="", metavar="NAME", help=f"Where the {role} is, if not found by name.")
+        for role in USUAL_NAMES
+    ),
+    click.option("--label-sep", default="", metavar="CHAR", help="What joins several labels in one cell."),
+    click.option(
+        "--model", default=Language.model, show_default=True, envvar="TEMPURA_MODEL", help="A spaCy pipeline or path."
+    ),
+    click.option("--encoder", default="", envvar="TEMPURA_ENCODER", help="A sentence encoder, if not the language's."),
+    click.option("--slots", type=Path, envvar="TEMPURA_SLOTS", metavar="YAML", help="Word lists to use as slots."),
+]
+
+
+def source_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that say how to read a source, and pass them on as one `settings`."""
+
+    @wraps(command)
+    def with_settings(*, model: str, encoder: str, slots: Path | None, **arguments: Any) -> None:
+        read = ReadOptions(**{field.name: arguments.pop(field.name) for field in fields(ReadOptions)})
+        command(settings=Settings(read, Language(model, encoder), read_slots(slots) if slots else {}), **arguments)
+
+    for option in reversed(_OPTIONS):
+        option(with_settings)
+    return with_settings

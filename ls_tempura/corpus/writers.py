@@ -1,0 +1,27 @@
+"""Tables as text that other programs read."""
+
+import json
+import re
+from typing import Any
+
+import pandas as pd
+
+_FORMULA = re.compile(r"(?![-+]?[\d.]+$)[=+\-@\t\r]")
+
+
+def to_records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Rows as JSON values, with null for what is missing."""
+    records: list[dict[str, Any]] = json.loads(table.to_json(orient="records", date_format="iso", double_precision=15))
+    return records
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    """CSV with JSON for nested cells. An apostrophe keeps a spreadsheet from running a cell as a formula."""
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, dict | list):
+            return json.dumps(value, ensure_ascii=False)
+        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+    texts = table.select_dtypes(["object", "str"])
+    return table.assign(**{name: texts[name].map(cell) for name in texts.columns}).to_csv(index=False)

@@ -1,0 +1,67 @@
+"""The user's own entity types: word lists from a file, and spans that people labelled."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import yaml
+
+from ls_tempura.corpus.readers import read_text
+from ls_tempura.corpus.table import Corpus
+from ls_tempura.corpus.text import carry_span, tidy
+from ls_tempura.errors import TempuraError
+
+PARTS_OF_SPEECH = (
+    *("NOUN", "VERB", "ADJ", "ADV", "PRON", "DET", "ADP"),
+    *("NUM", "PART", "CCONJ", "SCONJ", "INTJ", "SYM", "X"),
+)
+FOLDED_PARTS = {"PROPN": "NOUN", "AUX": "VERB", "CONJ": "CCONJ", "PUNCT": "X", "SPACE": "X"}
+
+Mention = tuple[int, int, int, str]
+"""A distinct text's number, the start and end of some of its characters, and their entity type."""
+
+
+def read_slots(path: Path) -> dict[str, list[str]]:
+    """Read a YAML file such as `DRUG: [aspirin, vitamin c]`."""
+    try:
+        lists = yaml.load(read_text(path), yaml.BaseLoader)  # every value stays text: "no", "007"
+    except yaml.YAMLError as error:
+        raise TempuraError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(lists, dict) or not all(
+        isinstance(words, list) and all(isinstance(word, str) for word in words) for words in lists.values()
+    ):
+        raise TempuraError(f"{path} must give each slot a list of words, as in `DRUG: [aspirin, vitamin c]`.")
+    return lists
+
+
+def slot_name(name: str) -> str:
+    """A list's or span label's name as a class: "drug name" is `$DRUG_NAME`, and "noun" is `$MY_NOUN`."""
+    upper = re.sub(r"\W+", "_", name).strip("_").upper()
+    usable = upper.isupper() and not upper[0].isdigit() and upper not in (*PARTS_OF_SPEECH, *FOLDED_PARTS)
+    return upper if usable else f"MY_{upper}"
+
+
+def mentions(corpus: Corpus, lists: Mapping[str, Sequence[str]]) -> list[Mention]:
+    """Where the user's entities are. Of two that overlap the first holds: a labelled span, then the longer phrase."""
+    return [*sorted(set(_labelled_spans(corpus))), *_listed_words(corpus.distinct.texts, lists)]
+
+
+def _labelled_spans(corpus: Corpus) -> Iterator[Mention]:
+    for text, spans, number in zip(corpus.table["text"], corpus.table["spans"], corpus.distinct.of_row, strict=True):
+        for start, end, label in spans:
+            yield int(number), *carry_span(start, end, text, corpus.distinct.texts[number]), slot_name(label)
+
+
+def _listed_words(texts: list[str], lists: Mapping[str, Sequence[str]]) -> Iterator[Mention]:
+    pieces = re.compile(r"\w+|[^\w\s]")
+    phrases = {
+        tuple(pieces.findall(tidy(word).lower())): slot_name(name) for name, words in lists.items() for word in words
+    }
+    lengths = sorted({len(phrase) for phrase in phrases} - {0}, reverse=True)
+    for number, text in enumerate(texts if lengths else ()):
+        found = list(pieces.finditer(text))
+        words = tuple(piece[0].lower() for piece in found)
+        for length in lengths:
+            for at in range(len(words) - length + 1):
+                if name := phrases.get(words[at : at + length]):
+                    yield number, found[at].start(), found[at + length - 1].end(), name
