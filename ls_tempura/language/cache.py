@@ -6,6 +6,7 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 from ls_tempura import paths
 
@@ -21,8 +22,8 @@ _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 class Cache:
     """One SQLite file for each kind of result and each model."""
 
-    def __init__(self, kind: str, model: str) -> None:
-        self.path = paths.home() / "cache" / f"{kind}-{_key(model).hex()}.sqlite"
+    def __init__(self, kind: str, version: str) -> None:
+        self.path = paths.home() / "cache" / f"{kind}-{version}.sqlite"
 
     def values(self, texts: list[str], compute: Compute) -> list[bytes]:
         """A value for each text. Those not yet stored are computed once and stored as they come."""
@@ -71,6 +72,12 @@ class Cache:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
                 with suppress(OSError):
                     self.path.unlink()
+
+
+def fingerprint(files: Iterable[Path]) -> str:
+    """Changes when a model's files do, as when it is trained again in place."""
+    stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(files) if file.is_file()]
+    return _key(repr(stamps)).hex()
 
 
 def _key(text: str) -> bytes:

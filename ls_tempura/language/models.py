@@ -1,19 +1,18 @@
 """The pipeline and the sentence encoder that the user chose."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ls_tempura.arrays import Floats
-from ls_tempura.language import fetching
+from ls_tempura.language.encoders import ENGLISH, MULTILINGUAL, find_encoder
+from ls_tempura.language.pipelines import find_pipeline
 from ls_tempura.language.cache import Cache
 from ls_tempura.language.packing import unpack
 from ls_tempura.language.words import Words
 from ls_tempura.progress import Progress, silent
-
-ENGLISH_ENCODER = "Xenova/all-MiniLM-L6-v2"
 
 # Raise these whenever the same model would give other words or vectors than those in users' caches.
 _WORDS_REVISION = 1
@@ -33,35 +32,32 @@ class Language:
 
     def parse(self, texts: list[str], progress: Progress = silent) -> Words:
         """The words of each text."""
-        folder = fetching.find_pipeline(self.model, progress)
-        meta = json.loads((folder / "meta.json").read_bytes())
-        version = fetching.fingerprint(folder.rglob("*"))
+        pipeline = find_pipeline(self.model, progress)
 
         def compute(missing: list[str]) -> Iterator[list[bytes]]:
             from ls_tempura.language.workers import parse_batches
 
-            return _in_batches("Parsing queries", missing, lambda b: parse_batches(folder, version, b), progress)
+            return _in_batches("Parsing queries", missing, partial(parse_batches, pipeline), progress)
 
-        packed = Cache(f"words{_WORDS_REVISION}", version).values(texts, compute)
-        return unpack(texts, packed, tuple(sorted(meta.get("labels", {}).get("ner", ()))))
+        packed = Cache(f"words{_WORDS_REVISION}", pipeline.version).values(texts, compute)
+        return unpack(texts, packed, pipeline.entity_types)
 
     def embed(self, texts: list[str], progress: Progress = silent) -> Floats:
         """A float32 row of length one for each text."""
         if not texts:
             return np.zeros((0, 0), np.float32)
-        encoder = self.encoder or ENGLISH_ENCODER
-        tokenizer = fetching.find_encoder_file(encoder, ["tokenizer.json"], progress)
-        weights = fetching.find_encoder_file(encoder, ["onnx/model_quantized.onnx", "onnx/model.onnx"], progress)
+        files = find_encoder(self.encoder or self._suitable_encoder(progress), progress)
 
         def compute(missing: list[str]) -> Iterator[list[bytes]]:
             from ls_tempura.language.vectors import Encoder
 
-            return _in_batches("Embedding queries", missing, Encoder(tokenizer, weights).embed_batches, progress)
+            return _in_batches("Embedding queries", missing, Encoder(files).embed_batches, progress)
 
-        vectors = Cache(f"vectors{_VECTORS_REVISION}", fetching.fingerprint([tokenizer, weights])).values(
-            texts, compute
-        )
+        vectors = Cache(f"vectors{_VECTORS_REVISION}", files.version).values(texts, compute)
         return np.frombuffer(bytearray().join(vectors), np.float32).reshape(len(texts), -1)
+
+    def _suitable_encoder(self, progress: Progress) -> str:
+        return ENGLISH if find_pipeline(self.model, progress).language == "en" else MULTILINGUAL
 
 
 def _in_batches(

@@ -2,33 +2,47 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import loky
 import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer, Truncation
 
+from ls_tempura.errors import TempuraError
+from ls_tempura.language.encoders import EncoderFiles
+
 MAX_TOKENS = 128
+"""The rest of a longer text is not embedded."""
 
 
 class Encoder:
-    """Embeds one text a run: quantised weights would let a batch's texts affect each other."""
+    """Embeds one text a run. In a quantised model, the texts of a batch would affect each other."""
 
-    def __init__(self, tokenizer: Path, weights: Path) -> None:
-        self.tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
+    def __init__(self, files: EncoderFiles) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        self.session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        try:
+            self.tokenizer = Tokenizer.from_file(str(files.tokenizer)).compile()
+            self.session = onnxruntime.InferenceSession(files.onnx(), options, providers=["CPUExecutionProvider"])
+        except Exception as error:  # these libraries' errors share no narrower base
+            raise TempuraError(
+                f"Cannot load the encoder in {files.tokenizer.parent} ({type(error).__name__}). "
+                "Download it again, or set --encoder to another."
+            ) from error
+        self.input_names = [needed.name for needed in self.session.get_inputs()]
 
     def embed_batches(self, batches: list[list[str]]) -> Iterator[list[bytes]]:
         """The float32 vectors of each batch, in order."""
-        with ThreadPoolExecutor(loky.cpu_count()) as threads:
+        threads = ThreadPoolExecutor(loky.cpu_count())
+        try:
             for batch in batches:
                 yield list(threads.map(self._embed, batch))
+        finally:
+            threads.shutdown(cancel_futures=True)
 
     def _embed(self, text: str) -> bytes:
         ids = np.array([self.tokenizer.encode(text, padding=None, truncation=Truncation(MAX_TOKENS)).ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        vector = self.session.run(None, inputs)[0][0].mean(axis=0)
+        [tokens] = self.session.run(None, {name: inputs[name] for name in self.input_names})[0]
+        vector = tokens.mean(axis=0, dtype=np.float32)
         return (vector / np.linalg.norm(vector)).tobytes()

@@ -3,11 +3,12 @@
 import functools
 import multiprocessing
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import loky
 from threadpoolctl import threadpool_limits
+
+from ls_tempura.language.pipelines import Pipeline
 
 if TYPE_CHECKING:
     from ls_tempura.language.parsing import Parser
@@ -18,9 +19,9 @@ TEXTS_PER_WORKER = 1500
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
-def parse_batches(folder: Path, version: str, batches: list[list[str]]) -> Iterator[list[bytes]]:
+def parse_batches(pipeline: Pipeline, batches: list[list[str]]) -> Iterator[list[bytes]]:
     """The packed words of each batch, in order."""
-    parse = functools.partial(_parse, folder, version)
+    parse = functools.partial(_parse, pipeline)
     workers = min(loky.cpu_count(), sum(map(len, batches)) // TEXTS_PER_WORKER)
     if workers < 2 or multiprocessing.current_process().daemon:  # a daemon may have no children
         yield from map(parse, batches)
@@ -33,15 +34,14 @@ def parse_batches(folder: Path, version: str, batches: list[list[str]]) -> Itera
         pool.shutdown(kill_workers=True)
 
 
-def _parse(folder: Path, version: str, texts: list[str]) -> list[bytes]:
-    parser = _load(folder, version)
+def _parse(pipeline: Pipeline, texts: list[str]) -> list[bytes]:
+    parser = _load(pipeline)
     with threadpool_limits(1):
         return parser.parse(texts)
 
 
 @functools.lru_cache(maxsize=2)
-def _load(folder: Path, version: str) -> "Parser":
-    """`version` is only here so that a changed pipeline is loaded again."""
+def _load(pipeline: Pipeline) -> "Parser":
     from ls_tempura.language.parsing import Parser
 
-    return Parser(folder)
+    return Parser(pipeline.folder)

@@ -1,26 +1,49 @@
-"""Finds a model on this machine, or downloads it."""
+"""Finds a spaCy pipeline on this machine, or downloads it from conda-forge."""
 
 import asyncio
-import hashlib
+import json
 import importlib.util
 import re
 import tempfile
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
 from ls_tempura import paths
 from ls_tempura.errors import TempuraError
+from ls_tempura.language.cache import fingerprint
 from ls_tempura.progress import Progress
 
 SPACY_SERIES = "3.8"
 _PIPELINE_NAME = re.compile(r"[a-z]{2,3}(_[a-z]+){3}")
 
 
-def find_pipeline(name: str, progress: Progress) -> Path:
-    """The folder of a spaCy pipeline: at that path, in an installed package, or else from conda-forge."""
+@dataclass(frozen=True)
+class Pipeline:
+    """What is known of a pipeline without loading it."""
+
+    folder: Path
+    version: str
+    language: str
+    entity_types: tuple[str, ...]
+
+
+def find_pipeline(name: str, progress: Progress) -> Pipeline:
+    """The pipeline at that path, in the installed package of that name, or else from conda-forge."""
+    folder = _find_folder(name, progress)
+    try:
+        meta = json.loads((folder / "meta.json").read_bytes())
+        language = meta["lang"]
+    except (ValueError, KeyError) as error:
+        raise TempuraError(f"{folder / 'meta.json'} is damaged. Restore it, or set --model to another.") from error
+    labels = meta.get("labels", {})
+    entity_types = tuple(sorted({*labels.get("ner", ()), *labels.get("entity_ruler", ())}))
+    return Pipeline(folder, fingerprint(folder.rglob("*")), language, entity_types)
+
+
+def _find_folder(name: str, progress: Progress) -> Path:
     for place in [Path(name).expanduser(), *_package_folders(name)]:
         if folder := _pipeline_in(place):
             return folder
@@ -32,12 +55,6 @@ def find_pipeline(name: str, progress: Progress) -> Path:
     if folder := _pipeline_in(place):
         return folder
     raise TempuraError(f"The pipeline in {place} is damaged. Delete that folder, and it will be fetched again.")
-
-
-def fingerprint(files: Iterable[Path]) -> str:
-    """Changes when a model's files do, as when it is trained again in place."""
-    stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(files) if file.is_file()]
-    return hashlib.sha256(repr(stamps).encode()).hexdigest()
 
 
 def _package_folders(name: str) -> list[Path]:
@@ -85,34 +102,3 @@ async def _download_package(name: str, scratch: Path) -> Path:
             f"or install it with `python -m spacy download {name}`, or set --model to its folder."
         ) from error
     raise _unknown_pipeline(name)
-
-
-def find_encoder_file(encoder: str, choices: list[str], progress: Progress) -> Path:
-    """The first of these files that the encoder has: in its folder, among earlier downloads, or on Hugging Face."""
-    given = Path(encoder).expanduser()
-    folder = given if given.is_dir() else paths.model_cache() / re.sub(r"[^\w.-]", "--", encoder)
-    for file in choices:
-        if (folder / file).is_file():
-            return folder / file
-    for file in [] if given.is_dir() else choices:
-        if _download_file(encoder, file, folder, progress):
-            return folder / file
-    raise TempuraError(f"The encoder {encoder} has no {' or '.join(choices)}. Set --encoder to one that has.")
-
-
-def _download_file(encoder: str, file: str, folder: Path, progress: Progress) -> bool:
-    from huggingface_hub import errors, hf_hub_download
-
-    stage = f"Fetching {encoder}"
-    progress(stage, 0, 0)
-    try:
-        hf_hub_download(encoder, file, local_dir=folder)
-    except errors.RemoteEntryNotFoundError:
-        return False
-    except Exception as error:  # the hub's, its HTTP client's and the disk's
-        raise TempuraError(
-            f"Could not fetch the encoder {encoder!r} from Hugging Face. Check its name and the network, "
-            "or download it elsewhere and set --encoder to its folder."
-        ) from error
-    progress(stage, 1, 1)
-    return True
