@@ -29,6 +29,7 @@ COMMANDS = {
         "dismiss": ("review", "Keep a flagged label."),
         "defer": ("review", "Put a flag off, with a note."),
         "undo": ("review", "Revert the last action."),
+        "history": ("review", "List what reviewers did."),
         "mute": ("review", "Stop flags between two labels that overlap."),
         "protect": ("review", "Never flag a gold set."),
         "export": ("review", "Write a source out with its fixes applied."),

@@ -1,0 +1,115 @@
+"""Commands that add to a Label Studio project, or take it back."""
+
+import os
+
+import click
+
+from ls_tempura.cli.options import source_options
+from ls_tempura.cli.output import note, progress_bars
+from ls_tempura.errors import TempuraError
+from ls_tempura.settings import Settings
+from ls_tempura.workspace.sources import ProjectSource, open_source
+
+FOOTPRINT = (
+    "While `ls-tempura serve` runs, it adds tempura_* data columns, a Label conflicts tab, tabs for the largest "
+    "templates, and predictions on flagged tasks. `ls-tempura disconnect` takes them back."
+)
+
+project_argument = click.argument("project")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would be written, and stop.")
+alongside_option = click.option("--alongside", is_flag=True, help="Go ahead though the project has another backend.")
+
+
+@click.command()
+@project_argument
+@click.option("--url", metavar="BACKEND", help="Where Label Studio reaches `serve`.  [default: this machine, on PORT]")
+@dry_run_option
+@alongside_option
+@source_options
+def connect(project: str, url: str | None, dry_run: bool, alongside: bool, settings: Settings) -> None:
+    """Register a running `ls-tempura serve` as the ML backend of PROJECT.
+
+    Example: ls-tempura connect project:7
+    """
+    url = url or f"http://127.0.0.1:{os.environ.get('PORT') or 9090}"
+    if not url.startswith(("http://", "https://")):
+        raise TempuraError(f"{url!r} is not an address. Give --url as in http://127.0.0.1:9090.")
+    user, password = os.environ.get("BASIC_AUTH_USER", ""), os.environ.get("BASIC_AUTH_PASS", "")
+    if bool(user) != bool(password):
+        raise TempuraError("Only one of BASIC_AUTH_USER and BASIC_AUTH_PASS is set. Set both or neither.")
+    note(_open(project, settings).connect(url, (user, password) if user else None, dry_run, alongside))
+    note(FOOTPRINT)
+
+
+@click.command()
+@project_argument
+@dry_run_option
+@click.option("--rebuild", is_flag=True, help="Choose every task's template, and the template tabs, afresh.")
+@alongside_option
+@source_options
+def sync(project: str, dry_run: bool, rebuild: bool, alongside: bool, settings: Settings) -> None:
+    """Read PROJECT, analyse it, and write our columns, tabs and predictions. No server is needed.
+
+    Example: ls-tempura sync project:7 --dry-run
+    """
+    source = _open(project, settings)
+    with progress_bars() as progress:
+        analysis = source.analysis(progress)
+        plan = source.plan(analysis, rebuild, alongside)
+    if skipped := analysis.corpus.skipped:
+        note(f"Skipped {len(skipped):,} of the tasks, such as {skipped[0][0]}: {skipped[0][1]}.")
+    note(f"{source.title}: {len(analysis.corpus):,} queries, {len(analysis.flags()):,} flagged.")
+    if plan.lines:
+        note("A sync would:" if dry_run else "This sync will:")
+    for line in [*(f"  {line}" for line in plan.lines), *analysis.notes, *plan.notes]:
+        note(line)
+    if not dry_run:
+        source.resume(alongside=alongside or None)
+        with progress_bars() as progress:
+            pushed = source.push(analysis, progress, rebuild)
+        for line in pushed.notes:
+            if line not in plan.notes:
+                note(line)
+    if not plan.lines:
+        note("Nothing to write: the project is up to date.")
+    elif not dry_run:
+        note(f"Done: {source.url}/data")
+
+
+@click.command()
+@project_argument
+@click.argument("pattern", nargs=-1, required=True)
+@click.option("--cluster", is_flag=True, help="Take a cluster's path, such as want/VBP/ROOT, in place of a pattern.")
+@source_options
+def tab(project: str, pattern: tuple[str, ...], cluster: bool, settings: Settings) -> None:
+    """Add a tab of the queries that match PATTERN, and print its address.
+
+    Example: ls-tempura tab project:7 'how do i $VERB my $NOUN'
+    """
+    if len(pattern) > 1 and not cluster:
+        raise TempuraError("A pattern is one argument. Put it in single quotes.")
+    source = _open(project, settings)
+    with progress_bars() as progress:
+        analysis = source.analysis(progress)
+        url = source.add_tab(analysis, "" if cluster else pattern[0], pattern if cluster else (), progress)
+    click.echo(url)
+
+
+@click.command()
+@project_argument
+@click.option("--purge", is_flag=True, help="Also remove our keys from the tasks. Slow, and safe to run again.")
+def disconnect(project: str, purge: bool) -> None:
+    """Remove our tabs, predictions, backend and webhook from PROJECT, and blank our columns. Fixes stay.
+
+    Example: ls-tempura disconnect project:7 --purge
+    """
+    with progress_bars() as progress:
+        _open(project, Settings()).disconnect(purge, progress)
+    note("Disconnected." if purge else "Disconnected. Our columns are blank; --purge removes them.")
+
+
+def _open(name: str, settings: Settings) -> ProjectSource:
+    source = open_source(name, settings)
+    if not isinstance(source, ProjectSource):
+        raise TempuraError(f"{name!r} names no project. Write project:ID, or paste the address of the project's page.")
+    return source

@@ -1,0 +1,175 @@
+"""The control that classifies a project's text, and the translation between its regions and our labels."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any, TypeVar
+from xml.etree import ElementTree
+
+from ls_tempura.corpus.table import PATH_SEPARATOR, Span
+from ls_tempura.errors import TempuraError
+from ls_tempura.studio.client import Json
+
+CONTROL_TYPES = ("choices", "taxonomy")
+SEPARATORS = "|;¦\x1f"
+"""The first that no label holds joins the labels of one answer."""
+
+Path = tuple[str, ...]
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Control:
+    """A Choices or Taxonomy tag, and the text that it is about."""
+
+    name: str
+    to_name: str
+    text_key: str
+    type: str = "choices"
+    multiple: bool = False
+    nested: bool = False
+    """Whether regions hold paths."""
+    options: Mapping[str, Path] = field(default_factory=dict)
+    """Each label, with the aliases or values that a region stores for it. Empty when tasks bring their own."""
+
+    @cached_property
+    def separator(self) -> str:
+        return next(mark for mark in SEPARATORS if not any(mark in label for label in self.options))
+
+    def text(self, data: Json) -> str:
+        """A task's text, or "" when it has none."""
+        value = lookup(data, self.text_key)
+        if value is None:
+            value = data.get("$undefined$")
+        if isinstance(value, bool) or not isinstance(value, str | int | float):
+            return ""
+        return str(value).encode(errors="replace").decode()  # JSON can carry half of a surrogate pair
+
+    def owns(self, region: Json) -> bool:
+        return region.get("from_name") == self.name and region.get("type") == self.type
+
+    def label(self, result: Iterable[Json]) -> str:
+        """The label cell that an annotation's or prediction's regions give."""
+        paths = {path for region in result if self.owns(region) for path in picked(region)}
+        deepest = [path for path in paths if not any(path != other and path == other[: len(path)] for other in paths)]
+        names = (PATH_SEPARATOR.join(path) for path in deepest)
+        return self.separator.join(sorted({self._aliases.get(name, name) for name in names}))
+
+    def spans(self, result: Iterable[Json]) -> tuple[Span, ...]:
+        """What a Labels tag marked in the same text."""
+        values = (r["value"] for r in result if r.get("type") == "labels" and r.get("to_name") == self.to_name)
+        marked = (v for v in values if v.get("labels") and all(isinstance(v.get(e), int) for e in ("start", "end")))
+        return tuple(sorted(Span(value["start"], value["end"], value["labels"][0]) for value in marked))
+
+    def checked(self, label: str) -> str:
+        """The label cell in its usual spelling, if the config allows it."""
+        names = {self._aliases.get(name, name) for name in self.split(label)}
+        for name in sorted(names):
+            if not name or (self.options and name not in self.options):
+                raise unknown_label(name, self.options)
+        return self.separator.join(sorted(names))
+
+    def region(self, label: str) -> Json:
+        """The region that gives this label cell, in the control's own form."""
+        paths = [self.options.get(name) or tuple(name.split(PATH_SEPARATOR)) for name in self.split(label)]
+        stored = [list(path) if self.nested else PATH_SEPARATOR.join(path) for path in paths]
+        return {"from_name": self.name, "to_name": self.to_name, "type": self.type, "value": {self.type: stored}}
+
+    def split(self, label: str) -> list[str]:
+        return label.split(self.separator) if self.multiple else [label]
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        return {PATH_SEPARATOR.join(path): label for label, path in self.options.items()}
+
+
+def read_config(xml: str, label_column: str = "") -> Control:
+    """The control named `label_column`, or the only one that classifies a text."""
+    try:
+        tags = list(ElementTree.fromstring(xml.strip()).iter())
+    except ElementTree.ParseError:
+        tags = []
+    texts = {
+        tag.get("name"): tag.attrib["value"][1:]
+        for tag in tags
+        if tag.tag in ("Text", "HyperText") and tag.get("value", "").startswith("$") and tag.get("valueType") != "url"
+    }
+    controls = [
+        _control(tag, texts[tag.get("toName")])
+        for tag in tags
+        if tag.tag.lower() in CONTROL_TYPES and tag.get("toName") in texts and tag.get("perRegion") != "true"
+    ]
+    if not controls:
+        raise TempuraError(
+            "The project's labelling config classifies no text. Add a Choices or Taxonomy tag for a Text tag."
+        )
+    return choose({control.name: control for control in controls}, label_column, "control", "--label-column")
+
+
+def choose(candidates: Mapping[str, T], wanted: str, what: str, option: str) -> T:
+    """The candidate that the user named, or the only one."""
+    if wanted in candidates:
+        return candidates[wanted]
+    if len(candidates) == 1 and not wanted:
+        return next(iter(candidates.values()))
+    cause = f"There is no {what} named {wanted!r}" if wanted else f"More than one {what} could be meant"
+    raise TempuraError(f"{cause}. Pick one with {option}: {', '.join(map(repr, candidates)) or 'there is none'}.")
+
+
+def unknown_label(label: str, known: Iterable[str]) -> TempuraError:
+    nearest = ", ".join(map(repr, get_close_matches(label, list(known), cutoff=0)))
+    return TempuraError(f"There is no label {label!r}. Use one that exists{nearest and f', such as {nearest}'}.")
+
+
+def picked(region: Json) -> list[Path]:
+    """What a Choices or Taxonomy region holds, each as a path."""
+    picks = (region.get("value") or {}).get(region["type"]) or []
+    picks = picks if isinstance(picks, list) else [picks]
+    return [tuple(map(str, pick)) if isinstance(pick, list) else (str(pick),) for pick in picks if pick not in ([], "")]
+
+
+def lookup(data: Any, key: str) -> Any:
+    """`data["doc"]["body"]` for `doc.body`; None when it is missing."""
+    if isinstance(data, dict) and key in data:
+        return data[key]
+    for step in key.replace("[", ".").replace("]", "").split("."):
+        if isinstance(data, list) and step.isdecimal() and int(step) < len(data):
+            data = data[int(step)]
+        else:
+            data = data.get(step) if isinstance(data, dict) else None
+    return data
+
+
+def cell(data: Json, key: str) -> str:
+    """A data column's value as a person would type it."""
+    value = lookup(data, key)
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
+
+
+def _control(tag: ElementTree.Element, text_key: str) -> Control:
+    taxonomy = tag.tag == "Taxonomy"
+    nested = taxonomy or tag.get("allowNested") == "true"
+    dynamic = tag.get("value") or tag.get("apiUrl")
+    return Control(
+        name=tag.attrib["name"],
+        to_name=tag.attrib["toName"],
+        text_key=text_key,
+        type=tag.tag.lower(),
+        multiple=tag.get("maxUsages") != "1" if taxonomy else tag.get("choice") == "multiple",
+        nested=nested,
+        options={} if dynamic else _options(tag, nested),
+    )
+
+
+def _options(parent: ElementTree.Element, nested: bool, shown: Path = (), stored: Path = ()) -> dict[str, Path]:
+    options: dict[str, Path] = {}
+    for tag in parent:
+        above = shown, stored
+        if tag.tag == "Choice" and (value := tag.get("value")):
+            here = (*shown, value), (*stored, tag.get("alias") or value)
+            options[PATH_SEPARATOR.join(here[0])] = here[1]
+            above = here if nested else above
+        options |= _options(tag, nested, *above)
+    return options

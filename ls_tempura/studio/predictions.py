@@ -1,0 +1,111 @@
+"""Our predictions: what each task should have, and the writes that bring that about."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import pandas as pd
+
+from ls_tempura.errors import TempuraError
+from ls_tempura.progress import Progress
+from ls_tempura.studio.client import Json, StudioError
+from ls_tempura.studio.config import Control
+from ls_tempura.studio.project import Project, batches
+from ls_tempura.studio.tasks import VERSION, Task, read_task
+
+__all__ = ["VERSION", "Flag", "PredictionChanges", "Predictor", "score_moved"]
+
+SCORE_DRIFT = 0.05
+"""A pushed score stays until the true one is further away than this."""
+
+BULK_FROM = 200
+"""A bulk import recounts the whole project, so it pays only for many predictions."""
+
+
+class Flag(NamedTuple):
+    text: str
+    label: str
+    score: float
+    suggestion: str
+    summary: str
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """What one analysis says about a project's tasks. It makes no request."""
+
+    control: Control
+    flags: Mapping[str, Flag]
+
+    @classmethod
+    def of(cls, control: Control, flags: pd.DataFrame) -> "Predictor":
+        rows = flags[list(Flag._fields)].itertuples(index=False, name=None)
+        return cls(control, dict(zip(flags["id"], map(Flag._make, rows), strict=True)))
+
+    def flag(self, task: Task) -> Flag | None:
+        """The task's flag, unless it has changed since the analysis, or an annotator has yet to see it."""
+        flag = self.flags.get(task.id)
+        return flag if flag and task.finished and (flag.text, flag.label) == (task.text, task.label) else None
+
+    def predict(self, task: Json | Task, guess: tuple[str, float] | None = None) -> Json | None:
+        """A flagged task's suggestion, or `guess` for a task that still needs annotations."""
+        task = task if isinstance(task, Task) else read_task(task, self.control)
+        if flag := self.flag(task):
+            label, score = flag.suggestion, flag.score
+        elif guess and not task.finished:
+            label, score = guess
+        else:
+            return None
+        try:
+            region = self.control.region(self.control.checked(label))
+        except TempuraError:  # no suggestion, or one that the config does not have
+            return None
+        return {"result": [region], "score": round(float(score), 2), "model_version": VERSION}
+
+
+@dataclass
+class PredictionChanges:
+    add: list[Json] = field(default_factory=list)
+    remove: list[int] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, tasks: Iterable[Task], predictor: Predictor, prelabel: bool) -> "PredictionChanges":
+        changes = cls()
+        for task in tasks:
+            held = list(task.our_predictions)
+            if wanted := predictor.predict(task):
+                label = predictor.control.label(wanted["result"])
+                right = [p for p in held if p.label == label and not score_moved(p.score, wanted["score"])]
+                if right:
+                    held.remove(right[0])
+                else:
+                    changes.add.append(wanted | {"task": int(task.id)})
+            elif prelabel and not task.finished:
+                held = held[1:]  # the guess that /predict gave
+            changes.remove += [prediction.id for prediction in held]
+        return changes
+
+    def write(self, project: Project, progress: Progress) -> int:
+        """Returns how many predictions Label Studio refused."""
+        stage, total = "Writing suggestions", len(self.remove) + len(self.add)
+        for done, id in enumerate(self.remove, 1):
+            project.studio.delete(f"predictions/{id}/")
+            progress(stage, done, total)
+        done, stored = len(self.remove), 0
+        for batch in batches(self.add) if len(self.add) > BULK_FROM else batches(self.add, 1):
+            try:
+                if len(batch) > 1:
+                    stored += project.studio.post(f"projects/{project.id}/import/predictions", batch)["created"]
+                else:
+                    project.studio.post("predictions/", batch[0])
+                    stored += 1
+            except StudioError as error:
+                if error.status != 400:  # a task deleted meanwhile, or a form that it does not take
+                    raise
+            done += len(batch)
+            progress(stage, done, total)
+        return len(self.add) - stored
+
+
+def score_moved(pushed: float | None, score: float) -> bool:
+    return pushed is None or abs(pushed - score) > SCORE_DRIFT

@@ -1,0 +1,129 @@
+"""One project's part of the API."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from ls_tempura.errors import TempuraError
+from ls_tempura.progress import Progress, silent
+from ls_tempura.studio.client import Json, Studio, StudioError
+
+T = TypeVar("T")
+
+PAGE = 1000
+BATCH = 500
+"""The most tasks that one write names, which keeps the database free for annotators."""
+
+# The list trims annotations by the same names, and says nothing when their results are left out.
+WHOLE_TASK = (
+    "id,data,created_at,updated_at,is_labeled,predictions,annotations,result,was_cancelled,ground_truth,completed_by"
+)
+
+
+@dataclass(frozen=True)
+class Project:
+    studio: Studio
+    id: int
+
+    @property
+    def url(self) -> str:
+        return f"{self.studio.url}/projects/{self.id}"
+
+    def details(self) -> Json:
+        try:
+            details: Json = self.studio.get(f"projects/{self.id}/")
+        except StudioError as error:
+            if error.status != 404:
+                raise
+            raise StudioError(
+                f"There is no project {self.id} at {self.studio.url}. Check the id and LABEL_STUDIO_URL.", 404
+            ) from None
+        return details
+
+    def totals(self) -> tuple[int, int]:
+        """How many tasks and predictions there are."""
+        page = self._page([], "id", 1)
+        return page["total"], page["total_predictions"]
+
+    def tasks(self, *filters: Json, include: str = WHOLE_TASK, progress: Progress = silent) -> Iterator[Json]:
+        """The tasks that pass the filters. Paged by id, so that a deletion meanwhile hides no other task."""
+        done = last = 0
+        while True:
+            page = self._page([*filters, where("id", "greater", last)], include, PAGE)
+            yield from page["tasks"]
+            progress("Reading tasks", done + len(page["tasks"]), done + page["total"])
+            if len(page["tasks"]) >= page["total"]:
+                return
+            if not page["tasks"]:
+                raise TempuraError("Label Studio listed only part of the project. Try again.")
+            done, last = done + len(page["tasks"]), page["tasks"][-1]["id"]
+
+    def tasks_by_id(self, ids: Sequence[int], include: str = WHOLE_TASK) -> Iterator[Json]:
+        """Through the list: fetching one task makes Label Studio ask the project's backend, and store its answer."""
+        for batch in batches(ids, 25):  # the filter travels in the address
+            yield from self._page([where("id", "equal", id) for id in batch], include, PAGE, "or")["tasks"]
+
+    def predictions(self) -> list[Json]:
+        return self.listed("predictions/")
+
+    def user_names(self) -> dict[str, str]:
+        """Annotators' addresses, by user id."""
+        return {str(user["id"]): user["email"] for user in self.studio.get("users/")}
+
+    def listed(self, path: str) -> list[Json]:
+        """The project's tabs, backends, webhooks or predictions."""
+        return list(self.studio.get(path, project=self.id))
+
+    def columns(self) -> list[Json]:
+        return list(self.studio.get("dm/columns/", project=self.id)["columns"])
+
+    def set_column(self, name: str, value: str, ids: Sequence[int]) -> None:
+        for batch in batches(ids):  # never empty, which would mean every task
+            selection = {"all": False, "included": list(batch)}
+            body = {"selectedItems": selection, "value_name": name, "value_type": "String", "value": value}
+            self.studio.post_idempotent("dm/actions/", body, project=self.id, id="add_data_field")
+
+    def recount_columns(self) -> None:
+        self.studio.post_idempotent(f"projects/{self.id}/summary/reset/", {})
+
+    def _page(self, filters: list[Json], include: str, size: int, conjunction: str = "and") -> Json:
+        query = {"filters": {"conjunction": conjunction, "items": filters}, "ordering": ["tasks:id"]}
+        fields = {"fields": "all"} if "annotations" in include else {}
+        page: Json = self.studio.get(
+            "tasks/",
+            project=self.id,
+            page_size=size,
+            resolve_uri=False,
+            include=include,
+            query=json.dumps(query, separators=(",", ":")),
+            **fields,
+        )
+        return page
+
+
+def where(column: str, operator: str, value: Any, type: str = "Number") -> Json:
+    """One filter of the Data Manager."""
+    return {"filter": f"filter:tasks:{column}", "operator": operator, "type": type, "value": value}
+
+
+def batches(items: Sequence[T], size: int = BATCH) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def project_ids(studio: Studio) -> list[int]:
+    ids: list[int] = []
+    for number in range(1, 1000):
+        page = studio.get("projects/", page=number, page_size=100, include="id")
+        ids += [project["id"] for project in page["results"]]
+        if not page["next"]:
+            break
+    return ids
+
+
+def create_project(studio: Studio, title: str, label_config: str, tasks: Sequence[Json], **settings: Any) -> int:
+    """A new project holding `tasks`, which are in Label Studio's import format."""
+    id: int = studio.post("projects/", {"title": title, "label_config": label_config, **settings})["id"]
+    for batch in batches(tasks, 2000):
+        studio.post(f"projects/{id}/import", batch)
+    return id

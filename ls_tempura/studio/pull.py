@@ -1,0 +1,96 @@
+"""A copy of a project's tasks that is kept current by reading only what changed."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+from ls_tempura.progress import Progress, silent
+from ls_tempura.studio.client import Json
+from ls_tempura.studio.config import Control, read_config
+from ls_tempura.studio.project import Project, where
+from ls_tempura.studio.tasks import Task, our_columns, read_predictions, read_task
+
+SLOWEST_SAVE = timedelta(seconds=10)
+"""A save can become visible this long after its timestamp."""
+
+FULL_READ_EVERY = timedelta(minutes=30)
+"""Labels renamed in bulk leave no other trace."""
+
+TASK_SETTINGS = ("label_config", "maximum_annotations", "overlap_cohort_percentage", "skip_queue")
+"""The settings that change what every task means, and move no timestamp."""
+
+_NEVER = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Mirror:
+    """Not thread-safe. `tasks` is replaced whole by a pull, so a failed one leaves the last copy."""
+
+    control: Control
+
+    def __init__(self, project: Project, label_column: str = "") -> None:
+        self.project = project
+        self.details: Json = {}
+        self.tasks: dict[str, Task] = {}
+        self.names: dict[str, str] = {}
+        self.revision = 0
+        """Grows when anything changes that is not ours."""
+        self._label_column = label_column
+        self._newest = self._settled = self._read_in_full = _NEVER
+        self._totals: tuple[int, int] | None = None
+
+    def pull(self, progress: Progress = silent) -> None:
+        details = self.project.details()
+        started = self.project.studio.clock
+        control = read_config(details["label_config"] or "", self._label_column)
+        totals = self.project.totals()
+        in_full = started - self._read_in_full > FULL_READ_EVERY or self._differs(details, *TASK_SETTINGS)
+        since = _NEVER if in_full else min(self._newest, self._settled)
+        tasks = {} if in_full else dict(self.tasks)
+        newest = self._newest
+        changed = where("updated_at", "greater", since.strftime("%Y-%m-%dT%H:%M:%S.%fZ"), "Datetime")
+        for task in self.project.tasks(changed, progress=progress if in_full else silent):
+            tasks[str(task["id"])] = read_task(task, control)
+            newest = max(newest, datetime.fromisoformat(task["updated_at"]))
+        if len(tasks) != totals[0] or (totals != self._totals and not in_full):
+            tasks = self._with_untimed_changes(tasks, control, totals)
+        if tasks != self.tasks:
+            self.names = self.project.user_names()
+        self.revision += tasks != self.tasks or self._differs(details, "label_config", "model_version")
+        self.details, self.control, self.tasks, self._totals = details, control, tasks, totals
+        self._newest, self._settled = newest, started - SLOWEST_SAVE
+        self._read_in_full = started if in_full else self._read_in_full
+
+    def pull_our_columns(self) -> None:
+        """Read what another process pushed, which moves no timestamp."""
+        for task in self.project.tasks(include="id,data"):
+            if known := self.tasks.get(str(task["id"])):
+                known.our_columns.clear()
+                known.our_columns.update(our_columns(task["data"]))
+
+    def set_column(self, name: str, value: str, ids: Iterable[str]) -> None:
+        ids = list(ids)
+        self.project.set_column(name, value, [int(id) for id in ids])
+        for id in ids:
+            self.tasks[id].our_columns[name] = value
+
+    def _differs(self, details: Json, *keys: str) -> bool:
+        return any(details.get(key) != self.details.get(key) for key in keys)
+
+    def _with_untimed_changes(
+        self, tasks: dict[str, Task], control: Control, totals: tuple[int, int]
+    ) -> dict[str, Task]:
+        """Deleted tasks, and predictions imported or deleted in bulk, show only in the totals."""
+        if len(tasks) != totals[0]:
+            ids = [task["id"] for task in self.project.tasks(include="id")]
+            missed = self.project.tasks_by_id([id for id in ids if str(id) not in tasks])
+            found = tasks | {str(task["id"]): read_task(task, control) for task in missed}
+            tasks = {str(id): found[str(id)] for id in ids if str(id) in found}
+        if sum(len(task.predictions) + len(task.our_predictions) for task in tasks.values()) != totals[1]:
+            listed = defaultdict(list)
+            for prediction in self.project.predictions():
+                listed[str(prediction["task"])].append(prediction)
+            for id, task in tasks.items():
+                theirs, ours = read_predictions(listed[id], control)
+                tasks[id] = replace(task, predictions=theirs, our_predictions=ours)
+        return tasks

@@ -1,0 +1,147 @@
+"""Our tabs in the Data Manager."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from ls_tempura.studio.client import Json
+from ls_tempura.studio.config import Control
+from ls_tempura.studio.project import Project, where
+from ls_tempura.studio.tasks import GROUPS, OUR_COLUMNS, REASON, SCORE, TEMPLATE
+
+CONFLICTS = "Label conflicts"
+TEMPLATE_TABS = 5
+
+
+@dataclass
+class Tab:
+    kind: str
+    """all, conflicts, template (one of the largest), pattern or cluster"""
+    title: str
+    members: list[str] = field(default_factory=list)
+    """The pattern alone, or the cluster's path."""
+    group: int = 0
+    """The number that its tasks hold in the groups column."""
+    view: int | None = None
+    """Label Studio's id for it, once it is there."""
+    deleted: bool = False
+    """By a user, so it is not made again."""
+
+
+@dataclass
+class Tabs:
+    """Our tabs, checked against the project's."""
+
+    ours: list[Tab]
+    last_group: int
+    views: list[Json]
+    retired: list[Tab] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        present = {view["id"] for view in self.views}
+        for tab in self.ours:
+            tab.deleted = tab.view is not None and tab.view not in present
+            if tab.view is None:
+                self._adopt(tab)
+
+    @property
+    def live(self) -> list[Tab]:
+        return [tab for tab in self.ours if not tab.deleted]
+
+    @property
+    def other_groups(self) -> set[int]:
+        """The groups that tabs of another installation, or copies of ours, filter on."""
+        known = {tab.view for tab in self.ours + self.retired}
+        return {group for view in self.views if view["id"] not in known for group in _groups(view)}
+
+    def ensure(self, kind: str, title: str, members: Iterable[str] = ()) -> Tab:
+        """The tab with these members, which is added if we never had it."""
+        if not self.views and not self.ours:  # else the project would open on a filtered tab
+            self.ours.append(Tab("all", "All tasks"))
+        tab = Tab(kind, title, list(members))
+        for known in self.ours:
+            if (known.title, known.members) == (tab.title, tab.members):
+                return known
+        if not self._adopt(tab) and tab.members:
+            tab.group = max(self.last_group, *self.other_groups, 0) + 1
+        self.last_group = max(self.last_group, tab.group)
+        self.ours.append(tab)
+        return tab
+
+    def follow(self, overview: pd.DataFrame, sizes: dict[str, int], rebuild: bool) -> None:
+        """Keep tabs for the largest templates. One stays until it is under half the size that would earn a tab."""
+        largest = overview.nlargest(TEMPLATE_TABS, "coverage")
+        for tab in [tab for tab in self.live if tab.kind == "template" and tab.title not in set(largest["template"])]:
+            if rebuild or 2 * sizes[tab.title] < largest["coverage"].min():
+                self.ours.remove(tab)
+                self.retired.append(tab)
+        for template in largest["template"]:
+            if sum(tab.kind == "template" for tab in self.ours) < TEMPLATE_TABS:
+                self.ensure("template", template, [template])
+
+    def _adopt(self, tab: Tab) -> bool:
+        """Take over the same tab from a push that was cut short, or from another installation."""
+        taken = {known.view for known in self.ours + self.retired}
+        for view in self.views:
+            columns = [item.get("filter") for item in _filters(view)]
+            same = view["data"].get("title") == tab.title and columns == [f["filter"] for f in _filters_for(tab)]
+            if same and columns and view["id"] not in taken:
+                tab.view, tab.group = view["id"], next(iter(_groups(view)), 0)
+                return True
+        return False
+
+
+def create(project: Project, tab: Tab, control: Control) -> int:
+    text = f"data.{control.text_key.split('.')[0]}"
+    explanation = [f"data.{column}" for column in (SCORE, REASON)] if tab.kind == "conflicts" else []
+    shown = {"id", text, "annotations_results", f"data.{TEMPLATE}", *explanation}
+    listed = [f"data.{column['id']}" if column.get("parent") else column["id"] for column in project.columns()]
+    columns = sorted({*listed, *(f"data.{column}" for column in OUR_COLUMNS)} - {"data"})
+    if tab.kind == "all":
+        shown |= {"completed_at", "total_annotations", "annotators"}
+        shown |= {column for column in listed if column.startswith("data.") and column[5:] not in OUR_COLUMNS}
+    beside_task = {text, *explanation[1:]}
+    data = {
+        "title": tab.title,
+        "type": "list",
+        "target": "tasks",
+        "filters": {"conjunction": "and", "items": _filters_for(tab)},
+        "ordering": [f"-tasks:data.{SCORE}"] if tab.kind == "conflicts" else [],
+        "hiddenColumns": {
+            "explore": [f"tasks:{column}" for column in columns if column not in shown],
+            "labeling": [f"tasks:{column}" for column in columns if column not in beside_task],
+        },
+        "columnsWidth": {f"tasks:{text}": 380, f"tasks:data.{REASON}": 420, f"tasks:data.{TEMPLATE}": 260},
+    }
+    return int(project.studio.post("dm/views/", {"project": project.id, "data": data})["id"])
+
+
+def removable(tabs: Tabs) -> list[int]:
+    """The views to delete when we leave. The unfiltered tab has become the user's if they put filters on it."""
+    views = {view["id"]: view for view in tabs.views}
+    return [tab.view for tab in tabs.live if tab.view and not (tab.kind == "all" and _filters(views[tab.view]))]
+
+
+def read_groups(value: str) -> set[int]:
+    return {int(number) for number in re.findall(r"[0-9]+", value)}
+
+
+def write_groups(groups: Collection[int]) -> str:
+    return f"|{'|'.join(map(str, sorted(groups)))}|" if groups else ""
+
+
+def _filters_for(tab: Tab) -> list[Json]:
+    if tab.kind == "conflicts":
+        return [where(f"data.{SCORE}", "contains", ".", "String")]
+    return [where(f"data.{GROUPS}", "contains", write_groups([tab.group]), "String")] if tab.members else []
+
+
+def _filters(view: Json) -> list[Json]:
+    return list((view["data"].get("filters") or {}).get("items") or ())
+
+
+def _groups(view: Json) -> set[int]:
+    ours = (item for item in _filters(view) if item.get("filter") == f"filter:tasks:data.{GROUPS}")
+    return {group for item in ours for group in read_groups(str(item.get("value")))}

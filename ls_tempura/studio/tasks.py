@@ -1,0 +1,146 @@
+"""Label Studio's tasks, reduced to what we use, and the corpus that they make."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import pandas as pd
+
+from ls_tempura.corpus.table import Corpus, Span, Vote, majority
+from ls_tempura.studio.client import Json
+from ls_tempura.studio.config import Control, choose
+
+VERSION = "ls-tempura"
+"""The model version of our predictions, and the title of our backend."""
+
+OUR_COLUMNS = TEMPLATE, GROUPS, SCORE, REASON = "tempura_template", "tempura_groups", "tempura_score", "tempura_reason"
+
+
+class Answer(NamedTuple):
+    """An annotation that gives a label."""
+
+    id: int
+    annotator: str
+    label: str
+
+
+class Prediction(NamedTuple):
+    id: int
+    version: str
+    label: str
+    score: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """Two tasks are equal when they differ only in what we wrote."""
+
+    id: str
+    text: str
+    data: Json
+    created_at: str | None
+    answers: tuple[Answer, ...]
+    """Each annotator's latest."""
+    spans: tuple[Span, ...]
+    finished: bool
+    """Whether it needs no more annotations."""
+    ground_truth: bool
+    predictions: tuple[Prediction, ...]
+    our_predictions: tuple[Prediction, ...] = field(compare=False)
+    our_columns: dict[str, str] = field(compare=False)
+
+    @property
+    def label(self) -> str:
+        """The label that most annotators gave, or "" for a tie."""
+        return majority(votes_of(self.answers, {}))
+
+
+def read_task(task: Json, control: Control) -> Task:
+    """From the API, an export or a call to /predict."""
+    latest = {annotator(annotation): annotation for annotation in submitted(task)}
+    answers = (Answer(a.get("id") or 0, name, control.label(a.get("result") or ())) for name, a in latest.items())
+    spans = (control.spans(annotation.get("result") or ()) for annotation in reversed(latest.values()))
+    theirs, ours = read_predictions(task.get("predictions") or (), control)
+    data = task["data"]
+    return Task(
+        id=str(task["id"]),
+        text=control.text(data),
+        data={key: value for key, value in data.items() if key not in OUR_COLUMNS},
+        created_at=task.get("created_at"),
+        answers=tuple(answer for answer in answers if answer.label),
+        spans=next(filter(None, spans), ()),
+        finished=bool(latest and task.get("is_labeled", True)),
+        ground_truth=any(annotation.get("ground_truth") for annotation in latest.values()),
+        predictions=theirs,
+        our_predictions=ours,
+        our_columns=our_columns(data),
+    )
+
+
+def our_columns(data: Json) -> dict[str, str]:
+    return {key: str(data[key] or "") for key in OUR_COLUMNS if key in data}
+
+
+def submitted(task: Json) -> list[Json]:
+    """The annotations that are not skips, oldest first. By id, since a fix moves `updated_at`."""
+    annotations = (annotation for annotation in task.get("annotations") or () if not annotation.get("was_cancelled"))
+    return sorted(annotations, key=lambda annotation: annotation.get("id") or 0)
+
+
+def annotator(annotation: Json) -> str:
+    user = annotation.get("completed_by")
+    return str((user.get("email") or user.get("id") if isinstance(user, dict) else user) or "")
+
+
+def read_predictions(listed: Iterable[Json | int], control: Control) -> tuple[tuple[Prediction, ...], ...]:
+    """The user's predictions and ours, oldest first. An export may hold only their ids, which say nothing."""
+    whole = sorted((p for p in listed if isinstance(p, dict)), key=lambda p: p.get("id") or 0)
+    read = [
+        Prediction(p.get("id") or 0, p.get("model_version") or "", control.label(p.get("result") or ()), p.get("score"))
+        for p in whole
+    ]
+    return tuple(p for p in read if p.version != VERSION and p.label), tuple(p for p in read if p.version == VERSION)
+
+
+def to_corpus(
+    tasks: Sequence[Task],
+    control: Control,
+    version: str = "",
+    selected: str = "",
+    names: Mapping[str, str] | None = None,
+) -> Corpus:
+    """The tasks that have a text, with the predictions of `version`, else `selected`, else the newest."""
+    readable = [task for task in tasks if task.text.strip()]
+    model = _model(readable, version, selected)
+    votes = [votes_of(task.answers, names or {}) for task in readable]
+    several = control.multiple and any(control.separator in vote.label for cast in votes for vote in cast)
+    return Corpus.of(
+        {
+            "id": [task.id for task in readable],
+            "text": [task.text for task in readable],
+            "label": [task.label for task in readable],
+            "prediction": [{p.version: p.label for p in task.predictions}.get(model or "", "") for task in readable],
+            "date": pd.to_datetime(
+                pd.Series([task.created_at for task in readable]), utc=True, format="ISO8601", errors="coerce"
+            ).dt.tz_localize(None),
+            "votes": votes,
+            "spans": [task.spans for task in readable],
+        },
+        model="" if model is None else model or "unnamed version",
+        label_sep=control.separator if several else "",
+        skipped=tuple((task.id, f"no text under {control.text_key!r}") for task in tasks if not task.text.strip()),
+    )
+
+
+def votes_of(answers: Iterable[Answer], names: Mapping[str, str]) -> tuple[Vote, ...]:
+    return tuple(Vote(names.get(answer.annotator, answer.annotator), answer.label) for answer in answers)
+
+
+def _model(tasks: Sequence[Task], version: str, selected: str) -> str | None:
+    oldest_first = sorted((p for task in tasks for p in task.predictions), key=lambda prediction: prediction.id)
+    versions = {prediction.version: prediction.version for prediction in oldest_first}
+    if version:
+        return choose(versions, version, "model version", "--prediction-column")
+    if selected and selected in versions:
+        return selected
+    return oldest_first[-1].version if oldest_first else None

@@ -1,0 +1,238 @@
+"""What files and projects have in common: reading, verdicts and undo."""
+
+import getpass
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from filelock import BaseFileLock, FileLock
+
+from ls_tempura.corpus.table import Corpus
+from ls_tempura.errors import TempuraError
+from ls_tempura.progress import Progress, silent
+from ls_tempura.settings import Settings
+from ls_tempura.studio.config import unknown_label
+from ls_tempura.studio.fix import Edit
+from ls_tempura.workspace.store import Store
+from ls_tempura.workspace.verdicts import Action, Choice, GoldSet, with_verdicts
+
+if TYPE_CHECKING:
+    from ls_tempura.analysis import Analysis
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that an analysis needs. It pickles, so that the work can be done in another process."""
+
+    corpus: Corpus
+    settings: Settings
+    patterns: dict[str, str]
+    muted: tuple[frozenset[str], ...]
+    protected: tuple[str, ...]
+    """Patterns whose queries are trusted, which only an analysis can match."""
+
+    def analyse(self, progress: Progress = silent, previous: "Analysis | None" = None) -> "Analysis":
+        from ls_tempura.analysis import Analysis
+
+        if previous and previous.patterns == self.patterns:
+            analysis = previous.relabel(self.corpus, muted=self.muted)
+        else:
+            language, slots = self.settings.language, self.settings.slots
+            analysis = Analysis(
+                self.corpus, language, slots=slots, patterns=self.patterns, muted=self.muted, progress=progress
+            )
+        if not self.protected:
+            return analysis
+        gold = np.concatenate([analysis.rows(pattern) for pattern in self.protected])
+        return analysis.relabel(_trusting(self.corpus, self.corpus.table.index.isin(gold)), muted=self.muted)
+
+
+class Source(ABC):
+    """A file or a project, with what people said about it."""
+
+    name: str
+    """What to type to open it."""
+
+    _verdicts_follow_ids: bool
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.store = Store()
+        self._read_at: object = None
+
+    @property
+    @abstractmethod
+    def key(self) -> str:
+        """What its state is stored under."""
+
+    @property
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @abstractmethod
+    def labels(self) -> list[str]:
+        """The labels that a fix may give."""
+
+    def task_url(self, id: str) -> str:
+        return ""
+
+    def read(self, progress: Progress = silent) -> Corpus:
+        """The queries, with fixes and verdicts applied."""
+        return self.reading(progress).corpus
+
+    def reading(self, progress: Progress = silent) -> Reading:
+        revision = self._revision(progress), self.store.revision(self.key)
+        actions = self._standing()
+        corpus = with_verdicts(self._corpus(actions), actions, self._verdicts_follow_ids)
+        gold_sets = [GoldSet(*action.detail) for action in actions if action.kind == "protect"]
+        for gold in gold_sets:
+            if gold.kind != "pattern":
+                corpus = _trusting(corpus, corpus.table["id"].isin(self._members(gold)))
+        self._read_at = revision
+        return Reading(
+            corpus,
+            self.settings,
+            self.store.patterns(self.key),
+            muted=tuple(frozenset(action.detail) for action in actions if action.kind == "mute"),
+            protected=tuple(gold.value for gold in gold_sets if gold.kind == "pattern"),
+        )
+
+    def analysis(self, progress: Progress = silent, previous: "Analysis | None" = None) -> "Analysis":
+        return self.reading(progress).analyse(progress, previous)
+
+    def changed(self) -> bool:
+        """Whether a reading would differ from the last one."""
+        return (self._revision(silent), self.store.revision(self.key)) != self._read_at
+
+    def accept(self, choices: Sequence[Choice], reviewer: str = "") -> Action:
+        """Give each query its new label, as one action. Nothing is changed if any choice is out of date."""
+        with self._lock("verdicts"):
+            return self._fix(_distinct(choices), reviewer)
+
+    def dismiss(self, choices: Sequence[Choice], reviewer: str = "") -> Action:
+        """Confirm each query's label."""
+        return self._record("dismiss", reviewer, self._current(choices))
+
+    def defer(self, choices: Sequence[Choice], note: str = "", reviewer: str = "") -> Action:
+        return self._record("defer", reviewer, self._current(choices), note.strip() or "for later")
+
+    def mute(self, label: str, other: str, reviewer: str = "") -> Action:
+        """Stop flags between two labels that are known to overlap."""
+        known = self.labels()
+        if unknown := [name for name in (label, other) if name not in known]:
+            raise unknown_label(unknown[0], known)
+        if label == other:
+            raise TempuraError("A label cannot overlap with itself. Name two labels.")
+        return self._record("mute", reviewer, detail=sorted((label, other)))
+
+    def unmute(self, label: str, other: str) -> Action:
+        return self._lift("mute", sorted((label, other)), "Those labels are not muted")
+
+    def protect(self, gold: GoldSet, reviewer: str = "") -> Action:
+        """Trust the labels of a gold set, including the queries that join it later."""
+        self._revision(silent)
+        if gold.kind == "pattern":  # a saved pattern is stored as its text, since its name can be forgotten
+            gold = self._spelled_out(gold)
+        if not len(self.analysis().rows(gold.value) if gold.kind == "pattern" else self._members(gold)):
+            raise TempuraError(f"Nothing would be protected: there are none of {gold}. Check the filter.")
+        return self._record("protect", reviewer, detail=gold)
+
+    def unprotect(self, gold: GoldSet) -> Action:
+        return self._lift("protect", list(self._spelled_out(gold)), "That gold set is not protected")
+
+    def undo(self, reviewer: str | None = None, action: int | None = None) -> Action:
+        """Take back the last action, the last one of `reviewer`, or the one with this id."""
+        with self._lock("verdicts"):
+            standing = self._standing()
+            matching = [a for a in standing if reviewer in (None, a.reviewer) and action in (None, a.id)]
+            if not matching:
+                raise TempuraError(f"There is nothing to undo. `ls-tempura history {self.name}` lists what was done.")
+            last = matching[-1]
+            fixed = {choice.id for choice in last.choices if last.kind == "accept"}
+            for later in standing[standing.index(last) + 1 :]:
+                if later.kind == "accept" and fixed & {choice.id for choice in later.choices}:
+                    raise TempuraError(f"Action {later.id} fixed the same query again. Undo that one first.")
+            self._take_back(last)
+            return replace(last, undone=True)
+
+    def history(self) -> list[Action]:
+        """Newest first."""
+        return self.store.actions(self.key)[::-1]
+
+    @abstractmethod
+    def _revision(self, progress: Progress) -> object:
+        """Catch up with the source, and return something that differs whenever its content does."""
+
+    @abstractmethod
+    def _corpus(self, actions: Sequence[Action]) -> Corpus:
+        """The queries with their fixed labels, as of the last `_revision`."""
+
+    @abstractmethod
+    def _members(self, gold: GoldSet) -> set[str]:
+        """The ids in a gold set that is not given by a pattern."""
+
+    @abstractmethod
+    def _seen(self, ids: Sequence[str]) -> dict[str, tuple[str, str]]:
+        """The text and label that these queries have now."""
+
+    @abstractmethod
+    def _fix(self, choices: Sequence[Choice], reviewer: str) -> Action: ...
+
+    def _take_back(self, action: Action) -> None:
+        self.store.mark_undone(action.id)
+
+    def _standing(self) -> list[Action]:
+        return [action for action in self.store.actions(self.key) if not action.undone]
+
+    def _current(self, choices: Sequence[Choice]) -> list[Choice]:
+        choices = _distinct(choices)
+        refuse_stale(choices, self._seen([choice.id for choice in choices]))
+        return [choice._replace(new_label="") for choice in choices]
+
+    def _record(
+        self, kind: str, reviewer: str, choices: Sequence[Choice] = (), detail: Any = "", edits: Sequence[Edit] = ()
+    ) -> Action:
+        return self.store.record(self.key, kind, reviewer or _login_name(), choices, detail, edits)
+
+    def _lift(self, kind: str, detail: list[str], otherwise: str) -> Action:
+        rules = [action for action in self._standing() if (action.kind, action.detail) == (kind, detail)]
+        if not rules:
+            raise TempuraError(f"{otherwise}. `ls-tempura history {self.name}` lists what was done.")
+        return [self.undo(action=rule.id) for rule in rules][-1]
+
+    def _spelled_out(self, gold: GoldSet) -> GoldSet:
+        saved = {f"@{name}": pattern for name, pattern in self.store.patterns(self.key).items()}
+        return gold._replace(value=saved.get(gold.value, gold.value)) if gold.kind == "pattern" else gold
+
+    def _lock(self, purpose: str) -> BaseFileLock:
+        """Excludes other threads and processes from the same kind of write to this source."""
+        digest = hashlib.sha256(self.key.encode(errors="replace")).hexdigest()[:16]
+        return FileLock(self.store.path.parent / "locks" / f"{digest}.{purpose}")
+
+
+def refuse_stale(choices: Sequence[Choice], seen: dict[str, tuple[str, str]]) -> None:
+    for choice in choices:
+        if choice.id not in seen:
+            raise TempuraError(f"There is no query {choice.id!r} any more. Look at the flags again.")
+        if seen[choice.id] != (choice.text, choice.label):
+            raise TempuraError(f"Query {choice.id} has changed since you saw it. Look at it again.")
+
+
+def _distinct(choices: Sequence[Choice]) -> list[Choice]:
+    if not choices:
+        raise TempuraError("No query was chosen. Name at least one.")
+    return list({choice.id: choice for choice in choices}.values())
+
+
+def _trusting(corpus: Corpus, gold: Any) -> Corpus:
+    return corpus.assign(trusted=corpus.table["trusted"] | (gold & (corpus.table["label"] != "")))
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have none
+        return "unknown"

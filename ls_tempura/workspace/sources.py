@@ -1,0 +1,33 @@
+"""Opening a source by the name that a user typed."""
+
+import re
+from pathlib import Path
+
+from ls_tempura.errors import TempuraError
+from ls_tempura.settings import Settings
+from ls_tempura.studio.client import Studio
+from ls_tempura.studio.project import Project
+from ls_tempura.workspace.connection import ProjectSource
+from ls_tempura.workspace.file import FileSource
+from ls_tempura.workspace.project import canonical
+from ls_tempura.workspace.source import Reading, Source
+from ls_tempura.workspace.verdicts import Action, Choice, GoldSet
+
+__all__ = ["Action", "Choice", "FileSource", "GoldSet", "ProjectSource", "Reading", "Source", "open_source"]
+
+_PROJECT = re.compile(r"(?:project:|(?P<server>https?://\S+?)/projects/)(?P<id>[0-9]{1,9})(?:[/?#]\S*)?")
+
+
+def open_source(name: str, settings: Settings | None = None) -> Source:
+    """A file, `project:ID`, or a project's address as the browser shows it. Nothing is read yet."""
+    settings = settings or Settings()
+    if not name.startswith(("project:", "http://", "https://")):
+        return FileSource(Path(name), settings)
+    if not (found := _PROJECT.fullmatch(name.strip())):
+        raise TempuraError(f"{name!r} names no project. Write project:ID, or paste the address of the project's page.")
+    studio = Studio.from_environment()
+    if found["server"] and canonical(found["server"]) != canonical(studio.url):
+        raise TempuraError(
+            f"That project is not on {studio.url}. Set LABEL_STUDIO_URL and its key to the other server."
+        )
+    return ProjectSource(Project(studio, int(found["id"])), settings)

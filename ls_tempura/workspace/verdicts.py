@@ -1,0 +1,103 @@
+"""What people answered, and what their answers mean for a corpus."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ls_tempura.corpus.table import Corpus, Vote
+from ls_tempura.studio.config import cell
+from ls_tempura.studio.fix import Edit
+from ls_tempura.studio.tasks import Task
+
+
+class Choice(NamedTuple):
+    """A query as its reviewer saw it and, for a fix, the label that it should have."""
+
+    id: str
+    text: str
+    label: str
+    new_label: str = ""
+
+
+class GoldSet(NamedTuple):
+    """Queries whose labels are never flagged: by `pattern`, by a `column`'s value, or by `ground_truth`."""
+
+    kind: str
+    value: str = ""
+    column: str = ""
+
+    def holds(self, task: Task) -> bool:
+        """For a set that is not given by a pattern."""
+        return task.ground_truth if self.kind == "ground_truth" else cell(task.data, self.column) == self.value
+
+    def __str__(self) -> str:
+        filters = {"pattern": f"that match {self.value!r}", "column": f"whose {self.column} is {self.value!r}"}
+        return "the queries " + filters.get(self.kind, "marked as ground truth")
+
+
+@dataclass(frozen=True)
+class Action:
+    """One thing that a person did, which one undo takes back."""
+
+    id: int
+    kind: str
+    """accept, dismiss, defer, mute or protect"""
+    reviewer: str
+    at: str
+    detail: Any
+    """A deferral's note, the muted labels, or the fields of a gold set."""
+    choices: tuple[Choice, ...]
+    edits: tuple[Edit, ...]
+    """The journal of a fix in Label Studio."""
+    undone: bool
+
+    @property
+    def annotators(self) -> list[str]:
+        """Whose annotations a fix changed."""
+        return sorted({edit.annotator for edit in self.edits} - {""})
+
+    @property
+    def summary(self) -> str:
+        if self.kind == "mute":
+            return "Muted flags between {!r} and {!r}".format(*self.detail)
+        if self.kind == "protect":
+            return f"Protected {GoldSet(*self.detail)}"
+        first, several = self.choices[0], len(self.choices) > 1
+        queries = f"{len(self.choices)} queries" if several else f"query {first.id}"
+        if self.kind != "accept":
+            return f"Kept the label of {queries}" if self.kind == "dismiss" else f"Deferred {queries}: {self.detail}"
+        change = "" if several else f" from {first.label!r}" * bool(first.label) + f" to {first.new_label!r}"
+        whose = f", in the annotations of {', '.join(self.annotators)}" if self.annotators else ""
+        return f"Fixed {queries}{change}{whose}"
+
+
+def with_fixes(corpus: Corpus, actions: Sequence[Action]) -> Corpus:
+    """A file's corpus with its fixes laid over it. They follow the text and label, since rows move."""
+    fixes = [{(c.text, c.label): c.new_label for c in action.choices} for action in actions if action.kind == "accept"]
+    if not fixes:
+        return corpus
+    table = corpus.table
+    labels, votes, original = (table[name].tolist() for name in ("label", "votes", "original_votes"))
+    rows: dict[str, list[int]] = {text: [] for fix in fixes for text, _ in fix}
+    for row, text in enumerate(table["text"].tolist()):
+        rows.get(text, []).append(row)
+    for fix in fixes:
+        for row, label in [(r, new) for (text, old), new in fix.items() for r in rows[text] if labels[r] == old]:
+            labels[row], original[row] = label, original[row] or votes[row]
+            votes[row] = tuple(Vote(vote.annotator, label) for vote in votes[row])
+    return corpus.assign(label=labels, votes=votes, original_votes=original)
+
+
+def with_verdicts(corpus: Corpus, actions: Sequence[Action], by_id: bool) -> Corpus:
+    """The corpus with `trusted` and `deferred` set, for as long as a query's text and label stay as they were."""
+    latest: dict[tuple[str, str, str], tuple[bool, str]] = {}
+    for action in actions:
+        trusted = action.kind == "dismiss" or (action.kind == "accept" and len(action.choices) == 1)
+        note = action.detail if action.kind == "defer" else ""
+        for choice in action.choices:
+            latest[choice.id * by_id, choice.text, choice.new_label or choice.label] = trusted, note
+    if not latest:
+        return corpus
+    queries = zip(*(corpus.table[name].tolist() for name in ("id", "text", "label")), strict=True)
+    verdicts = [latest.get((id * by_id, text, label), (False, "")) for id, text, label in queries]
+    return corpus.assign(trusted=[trusted for trusted, _ in verdicts], deferred=[note for _, note in verdicts])
