@@ -7,15 +7,16 @@ from functools import partial
 import numpy as np
 
 from ls_tempura.arrays import Floats
-from ls_tempura.language.encoders import ENGLISH, MULTILINGUAL, find_encoder
-from ls_tempura.language.pipelines import find_pipeline
 from ls_tempura.language.cache import Cache
+from ls_tempura.language.encoders import ENGLISH, MULTILINGUAL, find_encoder
+from ls_tempura.language.foreign import check_language
 from ls_tempura.language.packing import unpack
+from ls_tempura.language.pipelines import find_pipeline
 from ls_tempura.language.words import Words
 from ls_tempura.progress import Progress, silent
 
 # Raise these whenever the same model would give other words or vectors than those in users' caches.
-_WORDS_REVISION = 1
+_WORDS_REVISION = 2
 _VECTORS_REVISION = 1
 
 _BATCH = 256
@@ -33,31 +34,39 @@ class Language:
     def parse(self, texts: list[str], progress: Progress = silent) -> Words:
         """The words of each text."""
         pipeline = find_pipeline(self.model, progress)
+        readable = _encodable(texts)
 
         def compute(missing: list[str]) -> Iterator[list[bytes]]:
             from ls_tempura.language.workers import parse_batches
 
+            check_language(readable, pipeline.language)
             return _in_batches("Parsing queries", missing, partial(parse_batches, pipeline), progress)
 
-        packed = Cache(f"words{_WORDS_REVISION}", pipeline.version).values(texts, compute)
+        packed = Cache(f"words{_WORDS_REVISION}", pipeline.version).values(readable, compute)
         return unpack(texts, packed, pipeline.entity_types)
 
     def embed(self, texts: list[str], progress: Progress = silent) -> Floats:
         """A float32 row of length one for each text."""
         if not texts:
             return np.zeros((0, 0), np.float32)
-        files = find_encoder(self.encoder or self._suitable_encoder(progress), progress)
+        readable = _encodable(texts)
+        language = "" if self.encoder else find_pipeline(self.model, progress).language
+        files = find_encoder(self.encoder or (ENGLISH if language == "en" else MULTILINGUAL), progress)
 
         def compute(missing: list[str]) -> Iterator[list[bytes]]:
             from ls_tempura.language.vectors import Encoder
 
+            if not self.encoder:
+                check_language(readable, language)
             return _in_batches("Embedding queries", missing, Encoder(files).embed_batches, progress)
 
-        vectors = Cache(f"vectors{_VECTORS_REVISION}", files.version).values(texts, compute)
+        vectors = Cache(f"vectors{_VECTORS_REVISION}", files.version).values(readable, compute)
         return np.frombuffer(bytearray().join(vectors), np.float32).reshape(len(texts), -1)
 
-    def _suitable_encoder(self, progress: Progress) -> str:
-        return ENGLISH if find_pipeline(self.model, progress).language == "en" else MULTILINGUAL
+
+def _encodable(texts: list[str]) -> list[str]:
+    """JSON can carry half an emoji, which no model accepts. It becomes a question mark."""
+    return [text if text.isascii() else text.encode(errors="replace").decode() for text in texts]
 
 
 def _in_batches(

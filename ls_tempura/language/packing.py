@@ -13,7 +13,7 @@ _COUNT_BYTES = 4
 Word = tuple[tuple[str, ...], tuple[int, ...]]
 """The string fields of `WORD`, which hold no tab or line break, and then its other fields."""
 
-_END: Word = (("",) * len(STRING_FIELDS), (0,) * len(_NUMBERS))
+_END: Word = (("",) * len(STRING_FIELDS), (0,) * len(_NUMBERS.names or ()))
 
 
 def pack(words: list[Word]) -> bytes:

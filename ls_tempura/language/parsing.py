@@ -1,32 +1,55 @@
-"""Runs a spaCy pipeline and reads each text's words off it."""
+"""Runs a spaCy pipeline."""
 
 import re
-from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 import spacy
 from spacy.tokens import Doc, Span
+from thinc.api import use_ops
 
-from ls_tempura.language.packing import Word, pack
-from ls_tempura.language.words import BEGINS, INSIDE, OUTSIDE
+from ls_tempura.errors import TempuraError
+from ls_tempura.language import casing
+from ls_tempura.language.packing import pack
+from ls_tempura.language.pipelines import Pipeline
+from ls_tempura.language.reading import read_words
 
 MAX_CHARACTERS = 5000
 """The rest of a longer text is not parsed."""
 
-_NOTATION_MARKS = re.compile(r'[()|"{}]|\.{3,}')
-_QUESTION_TAGS = {"WDT", "WP", "WP$", "WRB", "PWS", "PWAT", "PWAV"}
+_NOTATION_MARKS = re.compile(r'([()|"{}]|\.{3,})')
+_CHARACTERS_PER_BATCH = 10_000
 
 
 class Parser:
     """A loaded pipeline."""
 
-    def __init__(self, folder: Path) -> None:
-        self.nlp = spacy.load(folder)
+    def __init__(self, pipeline: Pipeline) -> None:
+        try:
+            with use_ops("numpy", use_blis=False):  # NumPy's own BLAS is faster
+                self.nlp = spacy.load(pipeline.folder)
+        except Exception as error:  # a pipeline may need any library, and fail in its way
+            cause = str(error).strip().partition("\n")[0][:200]
+            raise TempuraError(
+                f"Cannot load the pipeline in {pipeline.folder} ({cause}). Repair it, or set --model to another."
+            ) from error
+        meta = self.nlp.meta
+        self.name = f"{meta['lang']}_{meta['name']}"
+        self.recaser = casing.Recaser.load() if f"{self.name}-{meta['version']}" == casing.PIPELINE else None
 
     def parse(self, texts: list[str]) -> list[bytes]:
         """Each text's words, packed."""
-        docs = (self._tokenize(text[:MAX_CHARACTERS]) for text in texts)
-        return [pack(list(_words(doc))) for doc in self.nlp.pipe(docs, batch_size=128)]
+        docs = self._run([_unshouted(text[:MAX_CHARACTERS]) for text in texts])
+        if not all(doc.has_annotation("POS") for doc in docs):
+            raise TempuraError(f"The pipeline {self.name} gives no parts of speech. Set --model to one that does.")
+        if self.recaser:
+            recased = {place: text for place, doc in enumerate(docs) if (text := self.recaser.recase(doc))}
+            for place, doc in zip(recased, self._run(list(recased.values())), strict=True):
+                doc.set_ents(_merged_entities(docs[place], doc))
+                docs[place] = doc
+        return [pack(list(read_words(doc))) for doc in docs]
+
+    def _run(self, texts: list[str]) -> list[Doc]:
+        batch_size = 1 + _CHARACTERS_PER_BATCH * len(texts) // (1 + sum(map(len, texts)))
+        return list(self.nlp.pipe(map(self._tokenize, texts), batch_size=batch_size))
 
     def _tokenize(self, text: str) -> Doc:
         """The pipeline's own tokens, further split wherever a pattern would be."""
@@ -35,42 +58,30 @@ class Parser:
             return doc
         with doc.retokenize() as retokenizer:
             for token in doc:
-                pieces = [piece for piece in re.split(f"({_NOTATION_MARKS.pattern})", token.text) if piece]
+                pieces = list(filter(None, _NOTATION_MARKS.split(token.text)))
                 if len(pieces) > 1:
                     retokenizer.split(token, pieces, [(token, place) for place in range(len(pieces))])
-        return Doc(doc.vocab, [token.text for token in doc], [bool(token.whitespace_) for token in doc])
+        return doc
 
 
-def _words(doc: Doc) -> Iterator[Word]:
-    tokens = list(doc)
-    kept = [token for token in tokens if not (token.is_punct or token.is_space or token.text == "|")]
-    places = {token.i: place for place, token in enumerate(kept)}
-    entity_edges = _edges(doc.ents, places)
-    chunk_edges = _edges(doc.noun_chunks, places)
-    heads = _heads([token.head.i for token in tokens], places)
-    for place, (token, head) in enumerate(zip(kept, heads, strict=True)):
-        text, tag = token.lower_, token.tag_
-        lemma = " ".join(token.lemma_.lower().split()) or text
-        dep = "ROOT" if head == place else token.dep_
-        strings = (text, lemma, token.pos_, tag, dep, token.ent_type_)
-        extent = (token.idx, token.idx + len(token))
-        asks = tag in _QUESTION_TAGS
-        yield strings, (head - place, *extent, entity_edges[place], chunk_edges[place], asks, token.is_stop)
+def _unshouted(text: str) -> str:
+    """Capitals throughout say as little as none, and mislead the pipeline more."""
+    lowered = text.lower()
+    return lowered if text.isupper() and " " in text and len(lowered) == len(text) else text
 
 
-def _edges(spans: Iterable[Span], places: dict[int, int]) -> list[int]:
-    edges = [OUTSIDE] * len(places)
-    for span in spans:
-        for nth, place in enumerate(places[i] for i in range(span.start, span.end) if i in places):
-            edges[place] = INSIDE if nth else BEGINS
-    return edges
+def _merged_entities(plain: Doc, recased: Doc) -> list[Span]:
+    """The plain reading's entities, and those that the new capitals add or lengthen."""
+    typed = plain.text
+    spans = (recased.char_span(old.start_char, old.end_char, old.label, alignment_mode="expand") for old in plain.ents)
+    kept = [span for span in spans if span]
+    added = [
+        new
+        for new in recased.ents
+        if new.text != typed[new.start_char : new.end_char] and not any(_cuts(new, old) for old in kept)
+    ]
+    return spacy.util.filter_spans([*kept, *added])  # the longest, and of equals the first
 
 
-def _heads(token_heads: list[int], places: dict[int, int]) -> Iterator[int]:
-    """Each word's nearest ancestor that is a word. Under a root that is none, the first word takes over."""
-    stand_ins: dict[int, int] = {}
-    for token, place in places.items():
-        head = token_heads[token]
-        while head not in places and token_heads[head] != head:
-            head = token_heads[head]
-        yield places[head] if head in places else stand_ins.setdefault(head, place)
+def _cuts(new: Span, old: Span) -> bool:
+    return old.start < new.start < old.end or old.start < new.end < old.end

@@ -1,8 +1,8 @@
 """Finds a spaCy pipeline on this machine, or downloads it from conda-forge."""
 
 import asyncio
-import json
 import importlib.util
+import json
 import re
 import tempfile
 from concurrent.futures import ThreadPoolExecutor

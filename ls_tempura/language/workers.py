@@ -2,6 +2,7 @@
 
 import functools
 import multiprocessing
+import signal
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -27,11 +28,15 @@ def parse_batches(pipeline: Pipeline, batches: list[list[str]]) -> Iterator[list
         yield from map(parse, batches)
         return
     # Unlike multiprocessing, loky neither forks this process's threads nor runs the user's script again.
-    pool = loky.ProcessPoolExecutor(workers, env=_ONE_THREAD)
+    pool = loky.ProcessPoolExecutor(workers, initializer=_leave_stopping_to_parent, env=_ONE_THREAD)
     try:
         yield from pool.map(parse, batches)
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _leave_stopping_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _parse(pipeline: Pipeline, texts: list[str]) -> list[bytes]:
@@ -44,4 +49,4 @@ def _parse(pipeline: Pipeline, texts: list[str]) -> list[bytes]:
 def _load(pipeline: Pipeline) -> "Parser":
     from ls_tempura.language.parsing import Parser
 
-    return Parser(pipeline.folder)
+    return Parser(pipeline)
