@@ -2,7 +2,10 @@
 
 import functools
 import multiprocessing
+import os
 import signal
+import threading
+import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -28,15 +31,26 @@ def parse_batches(pipeline: Pipeline, batches: list[list[str]]) -> Iterator[list
         yield from map(parse, batches)
         return
     # Unlike multiprocessing, loky neither forks this process's threads nor runs the user's script again.
-    pool = loky.ProcessPoolExecutor(workers, initializer=_leave_stopping_to_parent, env=_ONE_THREAD)
+    pool = loky.ProcessPoolExecutor(workers, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD)
     try:
-        yield from pool.map(parse, batches)
+        # Not `pool.map`: it cancels its futures when interrupted, and loky then fails noisily on shutdown.
+        futures = [pool.submit(parse, batch) for batch in batches]
+        yield from (future.result() for future in futures)
     finally:
         pool.shutdown(kill_workers=True)
 
 
-def _leave_stopping_to_parent() -> None:
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and stop if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # elsewhere a launcher may stand between the two
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _parse(pipeline: Pipeline, texts: list[str]) -> list[bytes]:
