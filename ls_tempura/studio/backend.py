@@ -50,6 +50,16 @@ def register(project: Project, url: str, credentials: tuple[str, str] | None) ->
     unregister(project, before)
 
 
+def select_version(project: Project, version: str) -> None:
+    """Set the project's model version, or clear it if that version is gone."""
+    try:
+        project.studio.patch(f"projects/{project.id}/", {"model_version": version})
+    except StudioError as error:
+        if error.status != 400 or not version:
+            raise
+        select_version(project, "")
+
+
 def unregister(project: Project, backends: list[Json], former_urls: tuple[str, ...] = ()) -> None:
     """Delete these backends, and the webhooks that Label Studio leaves behind."""
     hooks = {url.rstrip("/") + "/webhook" for url in (*former_urls, *(backend["url"] for backend in backends))}

@@ -10,7 +10,7 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress
 from ls_tempura.studio.client import Json, StudioError
 from ls_tempura.studio.config import Control
-from ls_tempura.studio.project import Project, batches
+from ls_tempura.studio.project import BATCH, Project, batches
 from ls_tempura.studio.tasks import VERSION, Task, read_task
 
 __all__ = ["VERSION", "Flag", "PredictionChanges", "Predictor", "score_moved"]
@@ -92,7 +92,8 @@ class PredictionChanges:
             project.studio.delete(f"predictions/{id}/")
             progress(stage, done, total)
         done, stored = len(self.remove), 0
-        for batch in batches(self.add) if len(self.add) > BULK_FROM else batches(self.add, 1):
+        in_bulk = len(self.add) > BULK_FROM and not _has_nested_choices(self.add[0])
+        for batch in batches(self.add, BATCH if in_bulk else 1):
             try:
                 if len(batch) > 1:
                     stored += project.studio.post(f"projects/{project.id}/import/predictions", batch)["created"]
@@ -105,6 +106,11 @@ class PredictionChanges:
             done += len(batch)
             progress(stage, done, total)
         return len(self.add) - stored
+
+
+def _has_nested_choices(prediction: Json) -> bool:
+    """A bulk import drops these without a word."""
+    return any(isinstance(choice, list) for choice in prediction["result"][0]["value"].get("choices", ()))
 
 
 def score_moved(pushed: float | None, score: float) -> bool:

@@ -65,6 +65,11 @@ def plan_push(
     plan.groups = columns.difference(columns.group_cells(tasks, analysis, ours))
     plan.templates = columns.difference(columns.template_cells(tasks, analysis, rebuild))
 
+    if backends.ours and backends.others and backends.ours[0]["id"] < backends.others[0]["id"]:
+        plan.notes.append(
+            f"Label Studio asks only its first backend, which is ours. For {backends.others[0]['title']} to answer, "
+            "delete ours under Settings > Model."
+        )
     selected = backends.selected_version(mirror.details)
     if backends.others and not alongside:
         predictor, prelabel = Predictor(mirror.control, {}), False

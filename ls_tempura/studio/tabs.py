@@ -13,6 +13,8 @@ from ls_tempura.studio.tasks import GROUPS, OUR_COLUMNS, REASON, SCORE, TEMPLATE
 
 CONFLICTS = "Label conflicts"
 TEMPLATE_TABS = 5
+WIDTHS = {"id": 70, "annotations_results": 290, f"data.{SCORE}": 160, f"data.{REASON}": 310, f"data.{TEMPLATE}": 190}
+"""Pixels, so that a row of the conflicts tab fits a laptop's screen."""
 
 
 @dataclass
@@ -87,20 +89,20 @@ class Tabs:
         for view in self.views:
             columns = [item.get("filter") for item in _filters(view)]
             same = view["data"].get("title") == tab.title and columns == [f["filter"] for f in _filters_for(tab)]
-            if same and columns and view["id"] not in taken:
+            if same and view["id"] not in taken:
                 tab.view, tab.group = view["id"], next(iter(_groups(view)), 0)
                 return True
         return False
 
 
 def create(project: Project, tab: Tab, control: Control) -> int:
-    text = f"data.{control.text_key.split('.')[0]}"
+    text = f"data.{control.text_key}"
     explanation = [f"data.{column}" for column in (SCORE, REASON)] if tab.kind == "conflicts" else []
     shown = {"id", text, "annotations_results", f"data.{TEMPLATE}", *explanation}
     listed = [f"data.{column['id']}" if column.get("parent") else column["id"] for column in project.columns()]
     columns = sorted({*listed, *(f"data.{column}" for column in OUR_COLUMNS)} - {"data"})
     if tab.kind == "all":
-        shown |= {"completed_at", "total_annotations", "annotators"}
+        shown = {"id", "completed_at", "total_annotations", "annotators", f"data.{TEMPLATE}"}
         shown |= {column for column in listed if column.startswith("data.") and column[5:] not in OUR_COLUMNS}
     beside_task = {text, *explanation[1:]}
     data = {
@@ -113,7 +115,7 @@ def create(project: Project, tab: Tab, control: Control) -> int:
             "explore": [f"tasks:{column}" for column in columns if column not in shown],
             "labeling": [f"tasks:{column}" for column in columns if column not in beside_task],
         },
-        "columnsWidth": {f"tasks:{text}": 380, f"tasks:data.{REASON}": 420, f"tasks:data.{TEMPLATE}": 260},
+        "columnsWidth": {f"tasks:{column}": width for column, width in ({text: 270} | WIDTHS).items()},
     }
     return int(project.studio.post("dm/views/", {"project": project.id, "data": data})["id"])
 

@@ -96,7 +96,7 @@ class ProjectSource(ReviewedProject):
             ours_is_selected = backends.selected_version(self._details()) is None
             backend.unregister(self.project, backends.ours, tuple(self._fact("backend_urls") or ()))
             if ours_is_selected:
-                self.project.studio.patch(f"projects/{self.id}/", {"model_version": self._fact("model_version") or ""})
+                backend.select_version(self.project, self._fact("model_version") or "")
             for view in removable(tabs):
                 self.project.studio.delete(f"dm/views/{view}/")
             self._remember(tabs=[], backend_urls=[], prelabel=False, alongside=False)

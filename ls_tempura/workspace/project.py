@@ -9,7 +9,7 @@ import httpx
 
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import TempuraError
-from ls_tempura.progress import Progress
+from ls_tempura.progress import Progress, silent
 from ls_tempura.settings import Settings
 from ls_tempura.studio import fix
 from ls_tempura.studio.client import Json, StudioError
@@ -22,7 +22,7 @@ from ls_tempura.workspace.verdicts import Action, Choice, GoldSet
 
 
 class ReviewedProject(Source):
-    """Verdicts go straight to the server and never use the mirror, so they do not wait for a read or a push."""
+    """Verdicts ask the server rather than the mirror, so they do not wait for a read or a push."""
 
     _verdicts_follow_ids = True
 
@@ -67,8 +67,9 @@ class ReviewedProject(Source):
         """Where tasks bring their own choices, the labels in use."""
         if control.options:
             return list(control.options)
-        corpus = self.read()
-        return sorted({name for votes in corpus.table["votes"] for vote in votes for name in corpus.split(vote.label)})
+        self._revision(silent)
+        answers = (answer for task in self._mirror.tasks.values() for answer in task.answers)
+        return sorted({name for answer in answers for name in control.split(answer.label)})
 
     def _revision(self, progress: Progress) -> object:
         with self._mirror_lock:

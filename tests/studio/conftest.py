@@ -1,0 +1,20 @@
+import pytest
+
+from tests.studio.fake import FakeStudio
+
+
+@pytest.fixture(autouse=True)
+def own_state(tmp_path, monkeypatch):
+    monkeypatch.setattr("ls_tempura.workspace.store.home", lambda: tmp_path)
+
+
+@pytest.fixture
+def studio(monkeypatch):
+    monkeypatch.setattr("ls_tempura.studio.client.RETRY_PAUSES", (0, 0))
+    studio = FakeStudio()
+    studio.add("play jazz", "music", split="test")
+    studio.add("play rock", "timer", "timer", "music")
+    studio.add("play pop", "timer", finished=False)
+    studio.add("set a timer", "timer")
+    studio.add("will it rain")
+    return studio

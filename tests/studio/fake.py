@@ -1,0 +1,205 @@
+"""A Label Studio in memory, and an analysis whose answers the test chooses."""
+
+import copy
+import itertools
+import json
+import re
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
+import httpx
+import numpy as np
+import pandas as pd
+
+from ls_tempura.settings import Settings
+from ls_tempura.studio.client import Studio
+from ls_tempura.studio.project import Project
+from ls_tempura.workspace.sources import ProjectSource
+
+CONFIG = """<View><Text name="query" value="$text"/><Choices name="intent" toName="query">
+<Choice value="music"/><Choice value="timer"/><Choice value="weather"/></Choices></View>"""
+
+
+def region(*labels, name="intent"):
+    return {"from_name": name, "to_name": "query", "type": "choices", "value": {"choices": list(labels)}}
+
+
+class FakeStudio:
+    """One project, whose id is 1."""
+
+    def __init__(self, url="http://studio.test"):
+        self.url, self.now, self.ids = url, datetime(2026, 1, 1, tzinfo=UTC), itertools.count(1000)
+        self.details = {"title": "Queries", "label_config": CONFIG, "model_version": "", "created_at": "2026"}
+        self.tasks, self.views, self.backends, self.webhooks = {}, [], [], []
+        self.writes, self.tasks_read, self.unlisted = [], 0, set()
+        self.intercept = lambda request: None
+
+    def source(self, settings=None):
+        return ProjectSource(Project(Studio(self.url, "key", httpx.MockTransport(self)), 1), settings or Settings())
+
+    def add(self, text, *labels, finished=True, **data):
+        id = max(self.tasks, default=0) + 1
+        self.tasks[id] = {"id": id, "data": {"text": text, **data}, "annotations": [], "predictions": []}
+        self.tasks[id] |= {"is_labeled": finished and bool(labels), "created_at": self.touch(id)}
+        for user, label in enumerate(labels, 1):
+            self.annotate(id, label, user)
+
+    def annotate(self, id, label, user=1):
+        annotation = {"id": next(self.ids), "completed_by": user, "was_cancelled": False, "result": [region(label)]}
+        self.tasks[id]["annotations"].append(annotation)
+        self.touch(id)
+
+    def predict(self, id, label, version):
+        prediction = {"id": next(self.ids), "task": id, "model_version": version, "result": [region(label)]}
+        self.tasks[id]["predictions"].append(prediction)
+
+    def touch(self, id):
+        self.now += timedelta(minutes=0.5)
+        self.tasks[id]["updated_at"] = self.now.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        self.now += timedelta(seconds=15)
+        return self.tasks[id]["updated_at"]
+
+    def labels(self, id):
+        return [annotation["result"][0]["value"]["choices"][0] for annotation in self.tasks[id]["annotations"]]
+
+    def column(self, name):
+        return {id: task["data"][name] for id, task in self.tasks.items() if task["data"].get(name)}
+
+    def suggestions(self):
+        ours = [p for p in self.every("predictions") if p["model_version"] == "ls-tempura"]
+        return [(p["task"], p["result"][0]["value"]["choices"][0]) for p in ours]
+
+    def tabs(self):
+        """Each tab's tasks, by title."""
+        filters = {view["data"]["title"]: view["data"]["filters"] for view in self.views}
+        return {title: [task["id"] for task in self.filtered(filters[title])] for title in filters}
+
+    def every(self, part):
+        return [item for task in self.tasks.values() for item in task[part]]
+
+    def filtered(self, filters):
+        def passes(task, item):
+            column = item["filter"].removeprefix("filter:tasks:")
+            if item["operator"] == "contains":
+                return item["value"] in task["data"].get(column.removeprefix("data."), "")
+            return task[column] == item["value"] if item["operator"] == "equal" else task[column] > item["value"]
+
+        combine = all if filters["conjunction"] == "and" else any
+        return [task for task in self.tasks.values() if combine(passes(task, item) for item in filters["items"])]
+
+    def __call__(self, request):
+        if answer := self.intercept(request):
+            return answer
+        route = re.sub(r"/\d+", "", request.url.path.removeprefix("/api/").rstrip("/")).replace("/", "_")
+        id = int((re.findall(r"\d+", request.url.path) or [0])[-1])
+        if request.method != "GET":
+            self.writes.append(f"{request.method} {route}")
+        body = json.loads(request.content) if request.content else dict(request.url.params)
+        answer = getattr(self, f"{request.method.lower()}_{route}")(id, body)
+        return httpx.Response(200, json=copy.deepcopy(answer), headers={"date": format_datetime(self.now, True)})
+
+    def get_projects(self, id, body):
+        return self.details
+
+    def patch_projects(self, id, body):
+        self.details |= body
+
+    def get_users(self, id, body):
+        return [{"id": user, "email": f"{user}@example.com"} for user in (1, 2, 3)]
+
+    def get_tasks(self, id, body):
+        found = self.filtered(json.loads(body["query"])["filters"])
+        page = [
+            {k: v for k, v in t.items() if k in body["include"].split(",")} for t in found[: int(body["page_size"])]
+        ]
+        self.tasks_read += sum("annotations" in task for task in page)
+        return {"total": len(found), "total_predictions": len(self.every("predictions")), "tasks": page}
+
+    def patch_tasks(self, id, body):
+        self.tasks[id] |= body
+        self.touch(id)
+
+    def get_annotations(self, id, body):
+        return next(annotation for annotation in self.every("annotations") if annotation["id"] == id)
+
+    def patch_annotations(self, id, body):
+        annotation = self.get_annotations(id, body)
+        annotation.update(body)
+        self.touch(next(task["id"] for task in self.tasks.values() if annotation in task["annotations"]))
+
+    def get_predictions(self, id, body):
+        return self.every("predictions")
+
+    def post_predictions(self, id, body):
+        self.tasks[body["task"]]["predictions"].append(body | {"id": next(self.ids)})
+        self.touch(body["task"])
+
+    def post_projects_import_predictions(self, id, body):
+        for prediction in body:
+            self.tasks[prediction["task"]]["predictions"].append(prediction | {"id": next(self.ids)})
+        return {"created": len(body)}
+
+    def delete_predictions(self, id, body):
+        prediction = next(p for p in self.every("predictions") if p["id"] == id)
+        self.tasks[prediction["task"]]["predictions"].remove(prediction)
+        self.touch(prediction["task"])
+
+    def post_dm_actions(self, id, body):
+        assert 0 < len(body["selectedItems"]["included"]) <= 500
+        for id in body["selectedItems"]["included"]:
+            self.tasks[id]["data"][body["value_name"]] = body["value"]
+
+    def get_dm_columns(self, id, body):
+        keys = {key for task in self.tasks.values() for key in task["data"]} - self.unlisted
+        return {"columns": [{"id": "id"}, {"id": "inner_id"}, *({"id": key, "parent": "data"} for key in keys)]}
+
+    def post_projects_summary_reset(self, id, body):
+        self.unlisted = set()
+
+    def get_dm_views(self, id, body):
+        return self.views
+
+    def post_dm_views(self, id, body):
+        self.views.append(body | {"id": next(self.ids)})
+        return self.views[-1]
+
+    def delete_dm_views(self, id, body):
+        self.views = [view for view in self.views if view["id"] != id]
+
+    def get_ml(self, id, body):
+        return self.backends
+
+    def post_ml(self, id, body):
+        self.backends.append(body | {"id": next(self.ids), "state": "CO"})
+        self.webhooks.append({"id": next(self.ids), "url": body["url"] + "/webhook"})
+        self.details["model_version"] = self.details["model_version"] or body["title"]
+
+    def delete_ml(self, id, body):
+        self.backends = [backend for backend in self.backends if backend["id"] != id]
+
+    def get_webhooks(self, id, body):
+        return self.webhooks
+
+    def delete_webhooks(self, id, body):
+        self.webhooks = [webhook for webhook in self.webhooks if webhook["id"] != id]
+
+
+class ChosenAnalysis:
+    """Templates are the texts' beginnings. `flags` gives a task id its suggestion and score."""
+
+    def __init__(self, source, flags=None, templates=("play", "set")):
+        self.corpus, self._flags, self._templates = source.read(), flags or {}, templates
+
+    def rows(self, pattern):
+        return np.flatnonzero(self.corpus.table["text"].str.startswith(pattern))
+
+    def templates(self):
+        return pd.DataFrame({"template": self._templates, "coverage": [len(self.rows(t)) for t in self._templates]})
+
+    def own_templates(self):
+        return self.corpus.table["text"].map(lambda text: next(filter(text.startswith, self._templates), ""))
+
+    def flags(self):
+        rows = [(str(id), label, score, f"Looks like {label}.") for id, (label, score) in self._flags.items()]
+        flags = pd.DataFrame(rows, columns=["id", "suggestion", "score", "summary"]).astype({"id": "str"})
+        return flags.merge(self.corpus.table, on="id")

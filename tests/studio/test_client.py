@@ -1,0 +1,70 @@
+import time
+
+import httpx
+import jwt
+import pytest
+
+from ls_tempura.errors import TempuraError
+from ls_tempura.studio.client import Studio
+
+
+def token(kind, number=0):
+    return jwt.encode({"token_type": kind, "exp": time.time() + 300, "jti": str(number)}, "s" * 32)
+
+
+def client(handler, key="legacy-secret"):
+    return Studio("http://studio.test/ls/", key, httpx.MockTransport(handler))
+
+
+def test_a_legacy_key_is_sent_as_it_is():
+    echo = client(lambda request: httpx.Response(200, json=[str(request.url), request.headers["authorization"]]))
+    assert echo.get("users/") == ["http://studio.test/ls/api/users/", "Token legacy-secret"]
+
+
+def test_a_personal_token_is_exchanged_and_again_when_it_runs_out():
+    issued = []
+
+    def server(request):
+        if request.url.path == "/ls/api/token/refresh/":
+            issued.append(token("access", len(issued)))
+            return httpx.Response(200, json={"access": issued[-1]})
+        return httpx.Response(401 if len(issued) == 1 else 200, json=request.headers["authorization"])
+
+    assert client(server, token("refresh")).get("users/") == f"Bearer {issued[1]}"
+
+
+def down(request):
+    raise httpx.ConnectError("refused")
+
+
+@pytest.mark.parametrize("key", ["legacy-secret", token("refresh")], ids=["legacy", "personal"])
+@pytest.mark.parametrize(
+    ("handler", "cause"),
+    [
+        (lambda request: httpx.Response(401, json={"detail": "Invalid token."}), "refused the key"),
+        (lambda request: httpx.Response(200, text="<html>"), "does not answer as Label Studio"),
+        (lambda request: httpx.Response(302, headers={"location": "/login"}), "does not answer as Label Studio"),
+        (down, "does not answer at http://studio.test"),
+    ],
+)
+def test_failures_are_one_line_without_the_key(handler, cause, key):
+    with pytest.raises(TempuraError, match=cause) as raised:
+        client(handler, key).get("users/")
+    assert "\n" not in str(raised.value)
+    assert key not in str(raised.value)
+
+
+def test_a_server_without_legacy_tokens_is_named_as_such():
+    detail = "Authentication token no longer valid: legacy token authentication has been disabled"
+    with pytest.raises(TempuraError, match="legacy tokens turned off"):
+        client(lambda request: httpx.Response(401, json={"detail": detail})).get("users/")
+
+
+def test_only_calls_that_are_safe_to_repeat_are_repeated(monkeypatch):
+    monkeypatch.setattr("ls_tempura.studio.client.RETRY_PAUSES", (0, 0))
+    calls = []
+    locked = client(lambda request: calls.append(request.method) or httpx.Response(500, text="database is locked"))
+    for call in (lambda: locked.get("a"), lambda: locked.post("a", {}), lambda: locked.patch("a", {})):
+        with pytest.raises(TempuraError, match="answered 500"):
+            call()
+    assert calls == ["GET", "GET", "GET", "POST", "PATCH"]

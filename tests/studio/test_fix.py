@@ -1,0 +1,114 @@
+import copy
+
+import httpx
+import pytest
+
+from ls_tempura.errors import TempuraError
+from ls_tempura.workspace.sources import Choice, GoldSet
+from tests.studio.fake import FakeStudio, region
+
+ROCK = Choice("2", "play rock", "timer", "music")
+
+
+def test_a_fix_changes_only_our_region_of_dissenting_annotations_and_undo_restores_it(studio):
+    first = studio.tasks[2]["annotations"][0]
+    first["result"] = [first["result"][0] | {"id": "r1"}, region("glad", name="mood")]
+    before = copy.deepcopy(studio.tasks[2]["annotations"])
+    action = studio.source().accept([ROCK], reviewer="ada")
+    assert first["result"] == [region("music") | {"id": "r1"}, region("glad", name="mood")]
+    assert studio.writes == ["PATCH annotations"] * 2
+    assert (action.reviewer, action.annotators) == ("ada", ["1@example.com", "2@example.com"])
+    row = studio.source().read().table.iloc[1]
+    assert (row["label"], row["trusted"]) == ("music", True)
+    assert [vote.label for vote in row["original_votes"]] == ["timer", "timer", "music"]
+    studio.source().undo()
+    assert studio.tasks[2]["annotations"] == before
+
+
+@pytest.mark.parametrize(
+    ("choice", "cause"),
+    [
+        (ROCK._replace(new_label="sport"), "no label 'sport'"),
+        (ROCK._replace(label="weather"), "changed since"),
+        (ROCK._replace(text="play punk"), "changed since"),
+        (ROCK._replace(id="99"), "no query '99'"),
+        (Choice("5", "will it rain", "", "weather"), "no label to fix"),
+    ],
+)
+def test_one_bad_choice_refuses_the_whole_fix(studio, choice, cause):
+    source = studio.source()
+    with pytest.raises(TempuraError, match=cause):
+        source.accept([Choice("1", "play jazz", "music", "timer"), choice])
+    assert (studio.writes, source.history()) == ([], [])
+
+
+def test_an_edit_in_the_middle_of_a_fix_wins(studio):
+    def edit_second(request):
+        if request.method == "PATCH":
+            studio.tasks[2]["annotations"][1]["result"] = [region("weather")]
+
+    studio.intercept = edit_second
+    with pytest.raises(TempuraError, match="edited just now"):
+        studio.source().accept([ROCK])
+    assert studio.labels(2) == ["timer", "weather", "music"]
+
+
+def test_a_fix_whose_answer_was_lost_can_be_undone(studio):
+    def lose_answer(request):
+        if request.method == "PATCH":
+            studio.intercept = lambda request: None
+            studio(request)
+            raise httpx.ReadTimeout("lost")
+
+    studio.intercept = lose_answer
+    with pytest.raises(TempuraError, match="half done"):
+        studio.source().accept([ROCK])
+    assert studio.labels(2) == ["music", "timer", "music"]
+    studio.source().undo()
+    assert studio.labels(2) == ["timer", "timer", "music"]
+
+
+def test_undo_leaves_a_later_edit_alone(studio):
+    source = studio.source()
+    source.accept([ROCK])
+    studio.tasks[2]["annotations"][0]["result"] = [region("weather")]
+    with pytest.raises(TempuraError, match="stays as it is"):
+        source.undo()
+    assert studio.labels(2) == ["weather", "timer", "music"]
+
+
+def test_undo_never_writes_a_label_that_left_the_config(studio):
+    source = studio.source()
+    source.accept([ROCK])
+    studio.details["label_config"] = studio.details["label_config"].replace("timer", "alarm")
+    with pytest.raises(TempuraError, match="does not allow"):
+        source.undo()
+    assert studio.labels(2) == ["music"] * 3
+    assert not source.history()[0].undone
+
+
+def test_a_dismissal_lasts_until_the_label_changes(studio):
+    server = studio.source()
+    server.read()
+    studio.source().dismiss([Choice("4", "set a timer", "timer")])
+    assert server.changed()
+    assert server.read().table["trusted"].tolist() == [False, False, False, True, False]
+    studio.annotate(4, "music")
+    assert not server.read().table["trusted"].any()
+
+
+def test_gold_sets_by_column_and_ground_truth(studio):
+    studio.tasks[4]["annotations"][0]["ground_truth"] = True
+    source = studio.source()
+    assert not source.read().table["trusted"].any()
+    source.protect(GoldSet("column", "test", "split"))
+    source.protect(GoldSet("ground_truth"))
+    assert source.read().table["trusted"].tolist() == [True, False, False, True, False]
+
+
+def test_projects_with_one_id_are_kept_apart(studio):
+    studio.source().accept([ROCK])
+    assert FakeStudio("http://other.test").source().history() == []
+    assert len(FakeStudio().source().history()) == 1
+    studio.details["created_at"] = "2027"  # the server was set up anew
+    assert studio.source().history() == []

@@ -1,0 +1,90 @@
+from datetime import timedelta
+
+import httpx
+import pandas as pd
+import pytest
+
+from ls_tempura.corpus.columns import ReadOptions
+from ls_tempura.errors import TempuraError
+from ls_tempura.settings import Settings
+from tests.studio.fake import FakeStudio, region
+
+
+def column(source, name):
+    return source.read().table[name].tolist()
+
+
+def test_the_label_is_the_majority_of_each_annotators_latest_answer(studio):
+    studio.annotate(1, "timer", user=2)
+    studio.annotate(2, "music", user=1)
+    studio.annotate(4, "music", user=1)
+    studio.tasks[4]["annotations"][-1]["was_cancelled"] = True
+    table = studio.source().read().table
+    assert table["label"].tolist() == ["", "music", "timer", "timer", ""]
+    assert table["votes"][0] == (("1@example.com", "music"), ("2@example.com", "timer"))
+    assert table["date"][0] == pd.Timestamp("2026-01-01 00:00:30")
+
+
+def test_only_changed_tasks_are_read_again(studio):
+    source = studio.source()
+    source.read()
+    studio.tasks_read = 0
+    assert not source.changed()
+    studio.annotate(5, "weather")
+    assert source.changed()
+    assert column(source, "label")[4] == "weather"
+    assert studio.tasks_read == 1
+    assert not source.changed()
+
+
+def test_changes_that_move_no_timestamp_are_noticed(studio):
+    source = studio.source()
+    source.read()
+    del studio.tasks[2]
+    studio.add("play soul")
+    assert column(source, "id") == ["1", "3", "4", "5", "6"]
+    studio.predict(1, "timer", "v1")
+    assert column(source, "prediction")[0] == "timer"
+    studio.tasks[1]["annotations"][0]["result"] = [region("songs")]
+    studio.details["label_config"] = studio.details["label_config"].replace("music", "songs")
+    assert column(source, "label")[0] == "songs"
+    studio.tasks[1]["annotations"][0]["result"] = [region("timer")]
+    studio.now += timedelta(hours=1)
+    assert column(source, "label")[0] == "timer"
+
+
+def test_a_partial_read_is_a_failure(studio, monkeypatch):
+    monkeypatch.setattr("ls_tempura.studio.project.PAGE", 2)
+    source = studio.source()
+    studio.intercept = lambda request: httpx.Response(500) if studio.tasks_read else None
+    with pytest.raises(TempuraError, match="500"):
+        source.read()
+    studio.intercept = lambda request: None
+    assert len(source.read()) == 5
+
+
+def test_predictions_are_the_selected_or_newest_version_and_never_ours(studio):
+    for label, version in [("music", "v1"), ("timer", "v2"), ("weather", "ls-tempura")]:
+        studio.predict(1, label, version)
+
+    def read(selected, asked=""):
+        studio.details["model_version"] = selected
+        corpus = studio.source(Settings(ReadOptions(prediction_column=asked))).read()
+        return corpus.model, corpus.table["prediction"][0]
+
+    assert read("") == read("ls-tempura") == read("v1", asked="v2") == ("v2", "timer")
+    assert read("v1") == ("v1", "music")
+
+
+def test_tasks_without_a_text_are_listed(studio):
+    studio.add(None, "music")
+    assert studio.source().read().skipped == (("6", "no text under 'text'"),)
+
+
+def test_an_empty_or_missing_project_is_bad_input():
+    studio = FakeStudio()
+    with pytest.raises(TempuraError, match="has no tasks"):
+        studio.source().read()
+    studio.intercept = lambda request: httpx.Response(404)
+    with pytest.raises(TempuraError, match="no project 1"):
+        studio.source().read()
