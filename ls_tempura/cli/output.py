@@ -47,6 +47,25 @@ def print_table(table: pd.DataFrame, format: str, brief: list[str] | None = None
             note(f"The first {TABLE_ROWS} of {len(table):,} rows. --format csv gives them all.")
 
 
+def print_statistics(statistics: dict[str, Any], format: str) -> None:
+    """Print one group's figures: as one JSON object, or else as a row for each count."""
+    if format == "json":
+        click.echo(json.dumps(statistics))
+        return
+    rows: list[tuple[str, str, Any, Any]] = []
+    for measure, value in statistics.items():
+        if measure == "slots":
+            for number, slot in enumerate(value, 1):
+                name = f"slot {number}: {slot['slot']}"
+                rows += [(name, word["word"], word["coverage"], word["labels"] or "") for word in slot["words"]]
+        elif isinstance(value, dict):
+            commonest = list(value.items())[: None if format == "csv" else 8]
+            rows += [(measure, name, count, "") for name, count in commonest]
+        else:
+            rows.append((measure, "", value, ""))
+    print_table(pd.DataFrame(rows, columns=["measure", "name", "value", "labels"], dtype=object), format)
+
+
 def _print_for_reading(rows: pd.DataFrame) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     rows = rows.loc[:, (rows.notna() & (rows != "")).any()]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from ls_tempura.arrays import Ints
+from ls_tempura.arrays import Ints, ranges
 from ls_tempura.corpus.text import text_key, tidy
 
 PATH_SEPARATOR = " > "
@@ -97,6 +97,16 @@ class Corpus:
         if not label:
             return []
         return label.split(self.label_sep) if self.label_sep else [label]
+
+    def rows_of(self, texts: Ints) -> Ints:
+        """The rows that have these distinct texts, in order."""
+        by_text, offsets = self._rows_by_text
+        return np.sort(by_text[ranges(offsets[texts], offsets[texts + 1])[0]])
+
+    @cached_property
+    def _rows_by_text(self) -> tuple[Ints, Ints]:
+        of_row = self.distinct.of_row
+        return np.argsort(of_row, kind="stable"), np.concatenate([[0], np.cumsum(np.bincount(of_row))])
 
     @cached_property
     def distinct(self) -> Distinct:

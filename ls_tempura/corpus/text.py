@@ -37,3 +37,9 @@ def spelling(word: str) -> str:
     if word.isalnum():
         return word.lower()
     return word.strip("".join(char for char in word if unicodedata.category(char)[0] == "P")).lower()
+
+
+def quoted(text: str) -> str:
+    """A query as it stands inside a sentence: in quotes, on one line, and cut if long."""
+    line = " ".join(text.split())
+    return f"“{line}”" if len(line) <= 100 else f"“{line[:99]}…”"

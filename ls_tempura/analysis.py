@@ -1,0 +1,244 @@
+"""One snapshot of a source: its templates, clusters, flags and findings."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ls_tempura.arrays import Floats, Ints
+from ls_tempura.audit.explanations import Evidence, Explainer, Explanation
+from ls_tempura.audit.judgement import Judgement, judge
+from ls_tempura.clusters.cluster import Cluster, Filters
+from ls_tempura.corpus.table import Corpus
+from ls_tempura.corpus.tally import Tally
+from ls_tempura.corpus.text import text_key
+from ls_tempura.errors import TempuraError
+from ls_tempura.language.models import Language
+from ls_tempura.progress import Progress, silent
+from ls_tempura.structure import Structure
+from ls_tempura.templates import overview, tables
+from ls_tempura.templates.grouping import Members
+from ls_tempura.templates.notation import Group, Pattern, show
+from ls_tempura.templates.syntax import parse
+
+OBJECTIVES = ("readable", "paper", "labels", "errors")
+DEFAULT_COVER = 0.75
+
+
+class Analysis:
+    """Immutable. Each part is computed when first asked for, so a caller pays only for what it uses.
+
+    Tables of queries are indexed by row number. A pattern is given as text, or as "@name" for one of `patterns`.
+    """
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        language: Language | None = None,
+        *,
+        slots: Mapping[str, Sequence[str]] | None = None,
+        patterns: Mapping[str, str] | None = None,
+        muted: Collection[frozenset[str]] = (),
+        progress: Progress = silent,
+    ) -> None:
+        self.corpus, self.language = corpus, language or Language()
+        self.slots, self.patterns, self.muted = dict(slots or {}), dict(patterns or {}), muted
+        self.structure = Structure(corpus, self.language, self.slots, progress)
+        self._overviews: dict[tuple[float, str], pd.DataFrame] = {}
+
+    def relabel(
+        self,
+        corpus: Corpus,
+        muted: Collection[frozenset[str]] | None = None,
+        patterns: Mapping[str, str] | None = None,
+        progress: Progress = silent,
+    ) -> "Analysis":
+        """The next snapshot. While the texts are the same, it keeps their parses, vectors and templates."""
+        following = Analysis(
+            corpus,
+            self.language,
+            slots=self.slots,
+            patterns=self.patterns if patterns is None else patterns,
+            muted=self.muted if muted is None else muted,
+            progress=progress,
+        )
+        following.structure.take_over(self.structure)
+        return following
+
+    def prepare(self) -> Self:
+        """Compute now all that a push and the first pages need."""
+        self.flags(), self.templates()
+        return self
+
+    # Templates
+
+    def templates(self, cover: float = DEFAULT_COVER, objective: str = "readable") -> pd.DataFrame:
+        """The overview. `attrs` says how much it covers: `cover`, of which `whole_cover` and `partial_cover`."""
+        if not 0 < cover <= 1:
+            raise TempuraError(f"The cover is a share of the queries, not {cover}. Give one above 0, up to 1.")
+        if (cover, objective) not in self._overviews:
+            picks = self._picks(cover, objective)
+            self._overviews[cover, objective] = tables.overview_table(
+                picks, self.structure.grouping, self.corpus, self.tally
+            )
+        return self._overviews[cover, objective].copy()
+
+    def own_templates(self) -> pd.Series:
+        """For each row, the overview's template that it is shown under: a whole one if any, and the narrowest."""
+        own = np.full(len(self.corpus.distinct.keys), "", object)
+        for pick in sorted(self.structure.overview(DEFAULT_COVER), key=lambda p: (not p.is_partial, -len(p.texts))):
+            own[pick.texts] = str(pick)
+        return pd.Series(own[self.corpus.distinct.of_row], dtype="str")
+
+    def parse(self, pattern: str) -> Pattern:
+        """Read a pattern, or raise a `TempuraError` that points at its fault."""
+        saved = self.patterns.get(pattern[1:]) if pattern.startswith("@") else None
+        if saved is None and pattern.startswith("@") and len(pattern.split()) == 1:
+            known = ", ".join(f"@{name}" for name in self.patterns) or "none"
+            raise TempuraError(f"No pattern is saved as {pattern[:80]} (saved: {known}). For the word, write \\@.")
+        return parse(saved or pattern, self.structure.grouping.units.entity_types)
+
+    def rows(self, pattern: str) -> Ints:
+        """The numbers of the rows that match, in order."""
+        return self.corpus.rows_of(self.structure.grouping.matcher.members(self.parse(pattern)))
+
+    def match(self, pattern: str, page: slice = slice(None)) -> pd.DataFrame:
+        """The queries that match, or a page of them, with the words in each slot."""
+        return tables.match_table(self.parse(pattern), self.rows(pattern)[page], self.structure.grouping, self.corpus)
+
+    def marks(self, pattern: str, rows: Ints) -> list[list[tuple[int, int, str]]]:
+        """For each of these rows, the start and end in its text of what each slot took, with the slot."""
+        return tables.marks(self.parse(pattern), rows, self.structure.grouping, self.corpus)
+
+    def statistics(self, pattern: str) -> dict[str, Any]:
+        """A group's coverage, traffic, labels, predictions, error rate, and each slot's commonest words."""
+        parsed, grouping = self.parse(pattern), self.structure.grouping
+        texts = grouping.matcher.members(parsed)
+        slots = tables.slot_words(parsed, texts, grouping, self.corpus, self.tally.labels)
+        counts = self.tally.of(self.corpus.rows_of(texts))
+        return {"pattern": show(parsed), "queries": len(texts), **counts, "model": self.model, "slots": slots}
+
+    def traverse(self, template: str) -> pd.DataFrame:
+        """Parents, children and siblings at each position. A child's score is the paper's Sc, the others' its Sp."""
+        parsed = self.parse(template)
+        positions = tuple(term for term in parsed if not isinstance(term, Group))
+        if positions != parsed:
+            raise TempuraError("Only a template has parents and children. Leave out the ( ) groups.")
+        return tables.traversal_table(positions, self.structure.grouping)
+
+    def forms(self, query: str | int) -> pd.DataFrame:
+        """Every form of each unit of a query, given by its id or as any text."""
+        found = np.flatnonzero(self.corpus.table["id"] == str(query))
+        if len(found):
+            return tables.forms_table(self.corpus.distinct.of_row[found[0]], self.structure.grouping)
+        if (key := text_key(str(query))) in self.corpus.distinct.keys:
+            return tables.forms_table(self.corpus.distinct.keys.index(key), self.structure.grouping)
+        return tables.forms_table(0, Structure(Corpus.of({"text": [query]}), self.language, self.slots).grouping)
+
+    def families(self) -> pd.DataFrame:
+        """Patterns that each join templates of one meaning."""
+        grouping = self.structure.grouping
+        rows = [
+            (show(pattern), grouping.coverage(grouping.matcher.members(pattern)), [str(one) for one in templates])
+            for pattern, templates in self.structure.families
+        ]
+        return pd.DataFrame(rows, columns=["pattern", "coverage", "templates"])
+
+    # Clusters
+
+    def cluster(self, *path: str, **filters: Any) -> Cluster:
+        """The cluster at a path of nodes. Filters: `label`, `prediction`, `since`, `until` and `min_words`."""
+        return Cluster(self.structure.hierarchy, self.corpus, lambda: self.tally, path, Filters(**filters))
+
+    def clusters(self, *path: str, **filters: Any) -> pd.DataFrame:
+        """The sub-clusters under a path."""
+        return self.cluster(*path, **filters).subclusters()
+
+    def cluster_rows(self, *path: str) -> Ints:
+        return self.cluster(*path).rows
+
+    # Flags and findings
+
+    def flags(self, all: bool = False) -> pd.DataFrame:
+        """The flags, likeliest first. `all` adds the other labelled queries, with an empty `kind`."""
+        return self._judged.copy() if all else self._judged[self._judged["kind"] != ""]
+
+    def evidence(self, id: str | int) -> Evidence:
+        """The queries that a flag rests on."""
+        found = np.flatnonzero(self.corpus.table["id"] == str(id))
+        if not len(found):
+            raise TempuraError(f"No query has the id {str(id)[:80]!r}. List the flags to see their ids.")
+        row, queries = int(found[0]), self.corpus.table[["id", "text", "label"]]
+        template = self._explanations[row].template if row in self._explanations else None
+        agreeing, others = self._explainer.witnesses(row, template) if template else (found[:0], found[:0])
+        marks = tables.marks(template.template, found, self.structure.grouping, self.corpus)[0] if template else []
+        nearest = self._explainer.nearest(found)[0]
+        return Evidence(marks, queries.iloc[agreeing], queries.iloc[others], queries.iloc[nearest])
+
+    def findings(self) -> pd.DataFrame:
+        """What is wrong with whole groups of queries, the weightiest first."""
+        return self._findings.copy()
+
+    @property
+    def vectors(self) -> Floats:
+        return self.structure.vectors
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        has_labels = (self.corpus.table["label"] != "").any() or self.corpus.table["votes"].any()
+        vectors = self.vectors if has_labels else np.zeros((len(self.corpus.distinct.keys), 0), np.float32)
+        self.structure.progress("Judging labels", 0, 0)
+        return judge(self.corpus, vectors, self.muted)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What could not be judged."""
+        return self.judgement.notes
+
+    @property
+    def model(self) -> str:
+        """Whose predictions the error rates count."""
+        return self.corpus.model or "ls-tempura's held-out predictions"
+
+    @cached_property
+    def tally(self) -> Tally:
+        predictions = self.corpus.table["prediction"].to_numpy(object) if self.corpus.model else self.judgement.held_out
+        return Tally(self.corpus, predictions, self.judgement.kind != "")
+
+    def _picks(self, cover: float, objective: str) -> list[Members]:
+        if objective not in OBJECTIVES:
+            raise TempuraError(f"There is no objective {objective[:40]!r}. Choose from {', '.join(OBJECTIVES)}.")
+        if objective in ("readable", "paper"):
+            return self.structure.overview(cover, as_paper=objective == "paper")
+        if not self.tally.labels.codes.any():
+            raise TempuraError(f"The objective {objective} needs labels. Name their column with --label-column.")
+        choose = overview.by_mixed_labels if objective == "labels" else overview.by_errors
+        return choose(self.structure.grouping, self.tally, cover)
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self.corpus, self.structure.grouping, self.vectors, self.judgement)
+
+    @cached_property
+    def _explanations(self) -> dict[int, Explanation]:
+        flagged = np.flatnonzero(self.judgement.kind != "")
+        return self._explainer.explain(flagged) if len(flagged) else {}
+
+    @cached_property
+    def _judged(self) -> pd.DataFrame:
+        judgement, queries = self.judgement, self.corpus.table
+        table = queries[["id", "text", "label"]].assign(
+            kind=judgement.kind, score=judgement.score, suggestion=judgement.suggestion
+        )
+        said = {row: (str(why.template or ""), why.reason, why.summary) for row, why in self._explanations.items()}
+        explained = pd.DataFrame(list(said.values()), list(said), ["template", "reason", "summary"], dtype="str")
+        table = table.join(explained.reindex(table.index, fill_value="")).assign(deferred=queries["deferred"])
+        return table.dropna(subset="score").sort_values(["score", "text", "label"], ascending=[False, True, True])
+
+    @cached_property
+    def _findings(self) -> pd.DataFrame:
+        from ls_tempura.audit.findings import find  # only this needs SciPy's slow import of special functions
+
+        return find(self.corpus, self.structure.grouping, self.judgement, lambda: self.structure.families, self.muted)

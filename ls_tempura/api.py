@@ -1,0 +1,44 @@
+"""The way in from Python."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike, fspath
+from pathlib import Path
+
+import pandas as pd
+
+from ls_tempura.analysis import Analysis
+from ls_tempura.corpus.columns import ReadOptions
+from ls_tempura.corpus.frames import from_frame
+from ls_tempura.language.models import Language
+from ls_tempura.language.slots import read_slots
+from ls_tempura.settings import Settings
+from ls_tempura.workspace.sources import open_source
+
+__all__ = ["Analysis", "analyze"]
+
+
+def analyze(
+    source: pd.DataFrame | str | PathLike[str],
+    *,
+    model: str = Language.model,
+    encoder: str = "",
+    slots: Mapping[str, Sequence[str]] | str | PathLike[str] | None = None,
+    patterns: Mapping[str, str] | None = None,
+    **columns: str,
+) -> Analysis:
+    """Analyse a table, a file or "project:ID".
+
+    :param model: A spaCy pipeline's name or path.
+    :param encoder: A sentence encoder, if not the one that suits the pipeline's language.
+    :param slots: Your own entity types with their words, or the path of a YAML file of them.
+    :param patterns: Named patterns to use as "@name", beside those saved for the source.
+    :param columns: `text_column`, `label_column` and the like, where the usual names do not find them; `label_sep`.
+    :raises TempuraError: For bad input, with its cause and remedy.
+    """
+    lists = read_slots(Path(slots)) if isinstance(slots, str | PathLike) else slots or {}
+    settings = Settings(ReadOptions(**columns), Language(model, encoder), {name: [*lists[name]] for name in lists})
+    if isinstance(source, pd.DataFrame):
+        return Analysis(from_frame(source, settings.read), settings.language, slots=lists, patterns=patterns)
+    reading = open_source(fspath(source), settings).reading()
+    return replace(reading, patterns={**reading.patterns, **(patterns or {})}).analyse()

@@ -1,0 +1,137 @@
+"""Commands about templates and patterns."""
+
+import click
+import pandas as pd
+
+from ls_tempura.analysis import DEFAULT_COVER, OBJECTIVES
+from ls_tempura.cli.options import source_options
+from ls_tempura.cli.output import format_option, note, print_statistics, print_table
+from ls_tempura.cli.reading import analysed
+from ls_tempura.settings import Settings
+from ls_tempura.templates.notation import show
+from ls_tempura.workspace.sources import open_source
+
+NEIGHBOURS_SHOWN = 4
+
+
+@click.command()
+@click.argument("source")
+@click.option("--cover", default=DEFAULT_COVER, show_default=True, help="The share of the queries to cover.")
+@click.option("--objective", type=click.Choice(OBJECTIVES), default="readable", help="Which templates come first.")
+@format_option
+@source_options
+def templates(source: str, cover: float, objective: str, format: str, settings: Settings) -> None:
+    """List the templates that sum up SOURCE.
+
+    Example: ls-tempura templates queries.csv --objective errors
+    """
+    with analysed(source, settings) as analysis:
+        table = analysis.templates(cover, objective)
+    print_table(table, format, brief=["template", "coverage", "new", "majority", "purity", "error_rate", "flags"])
+    reached = table.attrs
+    note(
+        f"{len(table):,} templates cover {reached['cover']:.1%} of {len(analysis.corpus):,} queries: "
+        f"{reached['whole_cover']:.1%} whole, and {reached['partial_cover']:.1%} more in part."
+    )
+    if round(reached["cover"], 9) < cover:
+        note(f"A cover of {cover:.0%} cannot be reached: the other queries share no template under this objective.")
+    if table["error_rate"].notna().any():
+        note(f"Error rates count: {analysis.model}.")
+
+
+@click.command()
+@click.argument("source")
+@click.argument("pattern")
+@format_option
+@source_options
+def match(source: str, pattern: str, format: str, settings: Settings) -> None:
+    """List the queries that match PATTERN, or all of them for `...`.
+
+    Example: ls-tempura match queries.csv 'how ($VERB $PRON|to)+ $VERB $NOUN'
+    """
+    with analysed(source, settings) as analysis:
+        table = analysis.match(pattern)
+    print_table(table, format)
+
+
+@click.command()
+@click.argument("source")
+@click.argument("pattern")
+@format_option
+@source_options
+def stats(source: str, pattern: str, format: str, settings: Settings) -> None:
+    """Show the coverage, traffic, labels, predictions, error rate and commonest slot words of PATTERN.
+
+    Example: ls-tempura stats queries.csv 'play $NOUN'
+    """
+    with analysed(source, settings) as analysis:
+        statistics = analysis.statistics(pattern)
+    print_statistics(statistics, format)
+
+
+@click.command()
+@click.argument("source")
+@click.argument("template")
+@format_option
+@source_options
+def traverse(source: str, template: str, format: str, settings: Settings) -> None:
+    """List the parents, children and siblings of TEMPLATE. A higher score marks a more even split.
+
+    Example: ls-tempura traverse queries.csv 'how $ADJ $be $PERSON'
+    """
+    with analysed(source, settings) as analysis:
+        table = analysis.traverse(template)
+    if format == "table":
+        table = table.groupby(["position", "direction", "move"]).head(NEIGHBOURS_SHOWN)
+        note(f"The {NEIGHBOURS_SHOWN} largest of each move. --format csv gives them all.")
+    print_table(table, format, brief=["position", "direction", "move", "score", "template", "coverage"])
+
+
+@click.command()
+@click.argument("source")
+@click.argument("query")
+@format_option
+@source_options
+def forms(source: str, query: str, format: str, settings: Settings) -> None:
+    """Show every form of each unit of QUERY, an id or any text. One form from each row makes a template.
+
+    Example: ls-tempura forms queries.csv 'how rich is bill gates'
+    """
+    with analysed(source, settings) as analysis:
+        table = analysis.forms(query)
+    print_table(table, format)
+
+
+@click.command()
+@click.argument("source")
+@format_option
+@source_options
+def families(source: str, format: str, settings: Settings) -> None:
+    """Propose patterns that join templates of one meaning. Save one with `patterns --save`.
+
+    Example: ls-tempura families queries.csv
+    """
+    with analysed(source, settings) as analysis:
+        table = analysis.families()
+    print_table(table, format, brief=["pattern", "coverage"])
+
+
+@click.command()
+@click.argument("source")
+@click.option("--save", nargs=2, metavar="NAME PATTERN", help="Save a pattern, to be used as @NAME.")
+@click.option("--forget", metavar="NAME", help="Delete a saved pattern.")
+@format_option
+@source_options
+def patterns(source: str, save: tuple[str, str] | None, forget: str | None, format: str, settings: Settings) -> None:
+    """List the patterns saved for SOURCE.
+
+    Example: ls-tempura patterns queries.csv --save how-to 'how (to|$do i) $VERB $NOUN'
+    """
+    opened = open_source(source, settings)
+    if save:
+        with analysed(source, settings) as analysis:
+            pattern = show(analysis.parse(save[1]))
+        opened.store.save_pattern(opened.key, save[0], pattern)
+    if forget:
+        opened.store.forget_pattern(opened.key, forget)
+    print_table(pd.DataFrame(opened.store.patterns(opened.key).items(), columns=["name", "pattern"]), format)

@@ -1,0 +1,63 @@
+"""Counts of labels, predictions and errors over any rows of a corpus."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ls_tempura.arrays import Bools, Ints
+from ls_tempura.corpus.table import Corpus
+
+
+class Cells:
+    """A column of label cells as numbers. The empty cell is 0."""
+
+    def __init__(self, corpus: Corpus, cells: NDArray[Any]) -> None:
+        self.corpus = corpus
+        codes, names = pd.factorize(np.concatenate([np.array([""], object), cells]), sort=True)
+        self.codes: Ints = codes[1:]
+        self.names: list[str] = names.tolist()
+
+    def count(self, rows: Ints) -> dict[str, int]:
+        """How many of the rows have each label, commonest first."""
+        counts: Counter[str] = Counter()
+        cells = np.bincount(self.codes[rows])
+        for code in np.flatnonzero(cells):
+            counts.update(dict.fromkeys(self.corpus.split(self.names[code]), int(cells[code])))
+        return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+
+    def by_text(self) -> sparse.csr_array:
+        """Distinct texts by cells: how many rows of the text have the cell. The empty cell counts none."""
+        rows = np.flatnonzero(self.codes)
+        pairs = self.corpus.distinct.of_row[rows], self.codes[rows]
+        shape = len(self.corpus.distinct.keys), len(self.names)
+        return sparse.csr_array((np.ones(len(rows), np.int32), pairs), shape=shape)
+
+
+class Tally:
+    def __init__(self, corpus: Corpus, predictions: NDArray[Any], flagged: Bools) -> None:
+        labels = corpus.table["label"].to_numpy(object)
+        self.labels, self.predictions = Cells(corpus, labels), Cells(corpus, predictions)
+        self.judged: Bools = (labels != "") & (predictions != "")
+        self.wrong: Bools = self.judged & (labels != predictions)
+        self.flagged = flagged
+        self.frequency: Ints = corpus.table["frequency"].to_numpy()
+
+    def of(self, rows: Ints) -> dict[str, Any]:
+        """A group's statistics. A share of nothing is None."""
+        labels = self.labels.count(rows)
+        majority = next(iter(labels), "")
+        labelled, judged = np.count_nonzero(self.labels.codes[rows]), int(self.judged[rows].sum())
+        return {
+            "coverage": len(rows),
+            "majority": majority,
+            "purity": float(labels[majority] / labelled) if labelled else None,
+            "error_rate": int(self.wrong[rows].sum()) / judged if judged else None,
+            "flags": int(self.flagged[rows].sum()),
+            "traffic": int(self.frequency[rows].sum()),
+            "labels": labels,
+            "predictions": self.predictions.count(rows),
+        }

@@ -1,0 +1,86 @@
+"""Between what a person writes and the parser's words: `can't` is written as one, and parsed as "ca" and "n't"."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+
+from ls_tempura.arrays import Bools, Ints, ranges, scramble
+from ls_tempura.corpus.text import spelling
+from ls_tempura.language.units import Form, Units
+from ls_tempura.templates.notation import Literal, Position, Slot
+
+Reading = tuple[int, ...]
+"""The words, by number, that one written word may be."""
+
+
+class Lexicon:
+    def __init__(self, units: Units) -> None:
+        self.units = units
+        self._compounds: dict[str, set[Reading]] = defaultdict(set)
+        self._compound_at: dict[int, tuple[int, str]] = {}
+        words = units.forms[Form.TEXT]
+        for start, end in _unspaced_runs(units):
+            written = units.quote(start, end).lower()
+            self._compounds[spelling(written)].add(tuple(words[start:end].tolist()))
+            self._compound_at[start] = end, written
+        self._is_ambiguous: Bools = np.zeros(len(units.strings), bool)
+        for readings in map(self.readings, list(self._compounds)):
+            if len(readings) > 1:
+                self._is_ambiguous[[word for reading in readings for word in reading]] = True
+
+    def readings(self, written: str) -> list[Reading]:
+        """Every way in which the texts hold this word."""
+        spelled = spelling(written)
+        found = sorted(self._compounds.get(spelled, ()))
+        if word := self._word(spelled):
+            found.append((word,))
+        if not found and all(parts := tuple(map(self._word, re.findall(r"\w+", spelled)))) and len(parts) > 1:
+            found.append(parts)
+        return found
+
+    def position(self, form: Form, start: int, end: int) -> Position:
+        """The term that names the words at these places in this form."""
+        strings = self.units.strings
+        if form != Form.TEXT:
+            return Slot(form, strings[self.units.forms[form][start]])
+        written = []
+        while start < end:
+            after, compound = self._compound_at.get(start, (end + 1, ""))
+            written.append(compound if after <= end else strings[self.units.words.rows["text"][start]])
+            start = after if after <= end else start + 1
+        return Literal(tuple(written))
+
+    def positions(self, form: Form, starts: Ints, ends: Ints) -> list[Position]:
+        return [self.position(form, start, end) for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+    def are_ambiguous(self, starts: Ints, ends: Ints) -> Bools:
+        """Whether each run of words, once printed, could also be read as other words."""
+        places, source = ranges(starts, ends)
+        return np.bincount(source, self._is_ambiguous[self.units.forms[Form.TEXT][places]], len(starts)) > 0
+
+    def is_compound(self, start: int, end: int) -> bool:
+        return self._compound_at.get(start, (None,))[0] == end
+
+    def _word(self, spelled: str) -> int:
+        number = self.units.numbers.get(spelled, 0)
+        return number if self.units.counts[Form.TEXT][number] else 0
+
+
+def phrase_keys(units: Units, starts: Ints, ends: Ints) -> Ints:
+    """A number for each run of words, equal where the words are."""
+    places, source = ranges(starts, ends)
+    keys = np.zeros(len(starts), np.uint64)
+    np.add.at(keys, source, scramble(units.forms[Form.TEXT][places].astype(np.int64) << 16 | places - starts[source]))
+    return keys
+
+
+def _unspaced_runs(units: Units) -> list[tuple[int, int]]:
+    """The places of each run of words with no space between them."""
+    rows, texts = units.words.rows, units.words.texts
+    spaces = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), np.uint32) == ord(" ")
+    spaces_before = np.concatenate([[0], np.cumsum(spaces, dtype=np.int32)])
+    origin = np.cumsum([0, *map(len, texts)])[units.text_of]
+    unspaced = spaces_before[origin + rows["end"]][:-1] == spaces_before[origin + rows["start"]][1:]
+    edges = np.diff(unspaced & units.is_word[:-1] & units.is_word[1:], prepend=False, append=False).nonzero()[0]
+    return list(zip(edges[::2].tolist(), (edges[1::2] + 1).tolist(), strict=True))

@@ -1,0 +1,65 @@
+"""How well each proposed template would serve a reader, judged without labels."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from ls_tempura.arrays import Floats
+from ls_tempura.language.units import Form, Units
+from ls_tempura.templates.proposals import ENTITY, LEMMA, Proposals
+
+WHOLE_LIKENESS = 0.3
+"""Sharing a whole template makes queries as alike as this much shared vocabulary does."""
+ANCHOR_BONUS = 2
+"""What a template that starts where its queries do is worth beside one that floats."""
+FUNCTION_SLOT = 0.2
+"""What is left of a template's worth for each function word that it hides: `of` reads better than `$ADP`."""
+SMALL_GROUP = 5
+"""The likeness of this many queries counts half, since so few are easily alike."""
+
+
+@dataclass(frozen=True)
+class Merit:
+    bits: Floats
+    """How specific a template is."""
+    legibility: Floats
+    """Grows with how much of its queries a template spells out. 0 if it hides a question word, or every word."""
+    likeness: Floats
+    """How alike its queries are."""
+
+    @classmethod
+    def of(cls, proposals: Proposals, units: Units) -> Self:
+        base = np.where(proposals.is_partial, 0.01, WHOLE_LIKENESS)
+        bits = proposals.bits(units)
+        return cls(bits, _legibility(proposals, units, bits), base + _shared_vocabulary(proposals, units))
+
+    def at(self, focus: float) -> Floats:
+        """The higher the focus, the more a narrow group is preferred to a large one."""
+        return self.legibility * self.likeness**focus
+
+
+def _legibility(proposals: Proposals, units: Units, bits: Floats) -> Floats:
+    in_text = np.bincount(units.text_of, units.bits[Form.TEXT][units.forms[Form.TEXT]] * units.is_word)
+    spelled_out = bits * proposals.sizes / (proposals.members @ in_text)
+    is_class = proposals.piece_forms >= ENTITY
+    heads = units.head[proposals.piece_starts]
+    function_slots = proposals.total(is_class & units.words.rows["stop"][heads])
+    keeps_question = proposals.total(is_class & units.words.rows["asks"][heads]) == 0
+    has_word = proposals.total(proposals.piece_forms <= LEMMA) > 0
+    bonus = np.where(proposals.open_start, 1, ANCHOR_BONUS)
+    return np.sqrt(np.minimum(spelled_out, 1)) * FUNCTION_SLOT**function_slots * bonus * (keeps_question & has_word)
+
+
+def _shared_vocabulary(proposals: Proposals, units: Units) -> Floats:
+    """The mean cosine between two members' content lemmas, each weighted by its rarity."""
+    at = np.flatnonzero(units.is_content)
+    pairs = units.text_of[at], units.words.rows["lemma"][at]
+    vectors = sparse.csr_array((np.ones(len(at), np.float32), pairs), shape=(len(units), len(units.strings)))
+    vectors.data[:] = np.log1p(len(units) / np.bincount(vectors.indices)[vectors.indices])
+    lengths = np.sqrt(vectors.power(2).sum(axis=1))
+    vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
+    sums = proposals.members @ vectors
+    between_members = sums.power(2).sum(axis=1) - proposals.members @ (lengths > 0).astype(float)
+    return np.maximum(between_members, 0) / np.maximum(proposals.sizes - 1, 1) / (proposals.sizes + SMALL_GROUP)

@@ -1,0 +1,114 @@
+"""Templates as the tables that people read."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ls_tempura.arrays import Ints
+from ls_tempura.corpus.table import Corpus
+from ls_tempura.corpus.tally import Cells, Tally
+from ls_tempura.corpus.text import carry_span
+from ls_tempura.language.units import Form
+from ls_tempura.templates.grouping import Grouping, Members
+from ls_tempura.templates.matcher import Capture
+from ls_tempura.templates.notation import Pattern, Slot, Template, show
+from ls_tempura.templates.overview import newly_covered
+from ls_tempura.templates.traversal import traverse
+
+SLOT_WORDS = 10
+_OVERVIEW = ["template", "coverage", "new", "majority", "purity", "error_rate", "flags"]
+
+
+def overview_table(picks: list[Members], grouping: Grouping, corpus: Corpus, tally: Tally) -> pd.DataFrame:
+    """A row for each pick. `attrs` holds the share covered: in all, by whole templates, and by partial ones alone."""
+    rows = [
+        {"template": str(pick), "new": grouping.coverage(new), "partial": pick.is_partial}
+        | tally.of(corpus.rows_of(pick.texts))
+        for pick, new in zip(picks, newly_covered(picks, len(grouping.units)), strict=True)
+    ]
+    table = pd.DataFrame(rows, columns=[*_OVERVIEW, "partial", "traffic", "labels", "predictions"])
+    table = table.astype({"purity": float, "error_rate": float})
+    whole = sum(map(grouping.coverage, newly_covered((p for p in picks if not p.is_partial), len(grouping.units))))
+    covered = int(table["new"].sum())
+    table.attrs = {
+        "cover": covered / len(corpus),
+        "whole_cover": whole / len(corpus),
+        "partial_cover": (covered - whole) / len(corpus),
+    }
+    return table
+
+
+def match_table(pattern: Pattern, rows: Ints, grouping: Grouping, corpus: Corpus) -> pd.DataFrame:
+    """These rows, which match the pattern, each with the words that its slots took, in order."""
+    texts = corpus.distinct.of_row[rows]
+    taken = _taken(pattern, np.unique(texts), grouping)
+    slots = {text: [grouping.units.quote(start, end) for start, end, _ in spans] for text, spans in taken.items()}
+    table = corpus.table[["id", "text", "label", "prediction"]].iloc[rows]
+    return table.assign(slots=pd.Series([slots.get(text, []) for text in texts.tolist()], table.index, object))
+
+
+def marks(pattern: Pattern, rows: Ints, grouping: Grouping, corpus: Corpus) -> list[list[tuple[int, int, str]]]:
+    """For each row, the characters of its text that each slot took."""
+    units, texts = grouping.units, corpus.distinct.of_row[rows]
+    taken = _taken(pattern, np.unique(texts), grouping)
+    return [
+        [
+            (*carry_span(*units.characters(start, end), units.words.texts[text], written), str(slot))
+            for start, end, slot in taken.get(text, [])
+        ]
+        for text, written in zip(texts.tolist(), corpus.table["text"].iloc[rows], strict=True)
+    ]
+
+
+def slot_words(
+    pattern: Pattern, texts: Ints, grouping: Grouping, corpus: Corpus, labels: Cells
+) -> list[dict[str, Any]]:
+    """Each slot's commonest head words, with the labels of the queries that have them there."""
+    units, slots = grouping.units, []
+    for capture in _slot_captures(pattern, texts, grouping):
+        pairs = pd.DataFrame({"word": units.forms[Form.TEXT][units.head[capture.starts]], "text": capture.texts})
+        pairs = pairs.drop_duplicates()
+        sizes = np.bincount(pairs["word"], grouping.repeats[pairs["text"]])
+        words = []
+        for word in np.argsort(-sizes, kind="stable")[: min(SLOT_WORDS, np.count_nonzero(sizes))]:
+            rows = corpus.rows_of(pairs["text"].to_numpy()[pairs["word"] == word])
+            words.append({"word": units.strings[word], "coverage": len(rows), "labels": labels.count(rows)})
+        slots.append({"slot": str(capture.term), "words": words})
+    return slots
+
+
+def traversal_table(template: Template, grouping: Grouping) -> pd.DataFrame:
+    rows = []
+    for moved in traverse(template, grouping):
+        before, after = show(moved.before), show(moved.after)
+        for middle, coverage in zip(map(show, moved.middles), moved.coverages, strict=True):
+            neighbour = " ".join(filter(None, (before, middle, after)))
+            rows.append((moved.position, moved.direction, moved.score, neighbour, coverage, str(moved.move), middle))
+    return pd.DataFrame(rows, columns=["position", "direction", "score", "template", "coverage", "move", "term"])
+
+
+def forms_table(text: int, grouping: Grouping) -> pd.DataFrame:
+    """A row for each unit of a text, with the term that names it in each form that it has."""
+    units, lexicon = grouping.units, grouping.matcher.lexicon
+    starts = units.first[text] + np.flatnonzero(units.begins[units.first[text] : units.last[text]])
+    rows = [
+        [position, units.quote(start, units.end[start])]
+        + [str(lexicon.position(form, start, units.end[start])) if units.forms[form][start] else "" for form in Form]
+        for position, start in enumerate(starts.tolist(), 1)
+    ]
+    return pd.DataFrame(rows, columns=["position", "unit", *map(str, Form)])
+
+
+def _slot_captures(pattern: Pattern, texts: Ints, grouping: Grouping) -> list[Capture]:
+    return [capture for capture in grouping.matcher.captures(pattern, texts) if isinstance(capture.term, Slot)]
+
+
+def _taken(pattern: Pattern, texts: Ints, grouping: Grouping) -> dict[int, list[tuple[int, int, Slot]]]:
+    """For each text, the places that each slot took, from left to right."""
+    taken: dict[int, list[Any]] = defaultdict(list)
+    for term, *arrays in _slot_captures(pattern, texts, grouping):
+        for text, start, end in zip(*(array.tolist() for array in arrays), strict=True):
+            taken[text].append((start, end, term))
+    return {text: sorted(spans) for text, spans in taken.items()}
