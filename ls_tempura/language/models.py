@@ -16,7 +16,7 @@ from ls_tempura.language.words import Words
 from ls_tempura.progress import Progress, silent
 
 # Raise these whenever the same model would give other words or vectors than those in users' caches.
-_WORDS_REVISION = 2
+_WORDS_REVISION = 3
 _VECTORS_REVISION = 1
 
 _BATCH = 256

@@ -45,6 +45,9 @@ class Parser:
             for place, doc in zip(recased, self._run(list(recased.values())), strict=True):
                 doc.set_ents(_merged_entities(docs[place], doc))
                 docs[place] = doc
+        else:
+            for doc in docs:
+                doc.set_ents([entity for entity in doc.ents if not _is_command(entity)])
         return [pack(list(read_words(doc))) for doc in docs]
 
     def _run(self, texts: list[str]) -> list[Doc]:
@@ -68,6 +71,12 @@ def _unshouted(text: str) -> str:
     """Capitals throughout say as little as none, and mislead the pipeline more."""
     lowered = text.lower()
     return lowered if text.isupper() and " " in text and len(lowered) == len(text) else text
+
+
+def _is_command(entity: Span) -> bool:
+    """Pipelines that learnt from news take lower-case commands for names: "spiele musik", "gib mir"."""
+    has_verb = any(token.pos_ in ("VERB", "AUX") for token in entity)
+    return has_verb and entity.label_ in ("PER", "LOC", "ORG", "MISC") and entity.text.islower()
 
 
 def _merged_entities(plain: Doc, recased: Doc) -> list[Span]:

@@ -98,6 +98,10 @@ def test_german_has_its_own_words_and_entity_types():
     assert GERMAN.parse([]).entity_types == ("LOC", "MISC", "ORG", "PER")
 
 
+def test_a_german_command_is_not_a_name():
+    assert column("staubsauge mein haus", "entity", GERMAN) == ["", "", ""]
+
+
 @pytest.mark.parametrize("code", ["en", "xx"])
 def test_a_pipeline_without_parser_or_chunker_gives_lone_words(code, tmp_path):
     nlp = spacy.blank(code)
