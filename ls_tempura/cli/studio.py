@@ -54,7 +54,7 @@ def sync(project: str, dry_run: bool, rebuild: bool, alongside: bool, settings: 
     """
     source = _open(project, settings)
     with progress_bars() as progress:
-        analysis = source.analysis(progress)
+        analysis = source.analysis(progress).prepare()
         plan = source.plan(analysis, rebuild, alongside)
     if skipped := analysis.corpus.skipped:
         note(f"Skipped {len(skipped):,} of the tasks, such as {skipped[0][0]}: {skipped[0][1]}.")

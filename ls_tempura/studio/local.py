@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
@@ -38,13 +38,13 @@ QUIET_AND_LOCAL = {
 
 
 class LocalStudio:
-    """Keeps its data and keys in `folder`. Port 0 is any free one; `settings` are environment variables."""
+    """Keeps its data and keys in `folder`. Port 0 is any free one."""
 
     username = "demo@example.com"
 
-    def __init__(self, folder: Path, port: int = 0, settings: Mapping[str, str] | None = None) -> None:
+    def __init__(self, folder: Path, port: int = 0) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.folder, self.port, self._settings = folder.absolute(), port, settings or {}
+        self.folder, self.port = folder.absolute(), port
         self._secrets_file = self.folder / "secrets.json"
         if not self._secrets_file.exists():
             sizes = {"password": 8, "legacy_key": 20, "secret_key": 32}
@@ -106,7 +106,7 @@ class LocalStudio:
             "LABEL_STUDIO_PASSWORD": self.password,
             "LABEL_STUDIO_USER_TOKEN": self.legacy_key,
         }
-        return {**inherited, **QUIET_AND_LOCAL, **ours, **self._settings}
+        return inherited | QUIET_AND_LOCAL | ours
 
     def _await(self, server: subprocess.Popen[bytes]) -> None:
         deadline = time.monotonic() + STARTS_WITHIN

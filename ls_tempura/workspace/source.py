@@ -37,8 +37,8 @@ class Reading:
     def analyse(self, progress: Progress = silent, previous: "Analysis | None" = None) -> "Analysis":
         from ls_tempura.analysis import Analysis
 
-        if previous and previous.patterns == self.patterns:
-            analysis = previous.relabel(self.corpus, muted=self.muted)
+        if previous:
+            analysis = previous.relabel(self.corpus, self.muted, self.patterns, progress)
         else:
             language, slots = self.settings.language, self.settings.slots
             analysis = Analysis(
@@ -47,7 +47,7 @@ class Reading:
         if not self.protected:
             return analysis
         gold = np.concatenate([analysis.rows(pattern) for pattern in self.protected])
-        return analysis.relabel(_trusting(self.corpus, self.corpus.table.index.isin(gold)), muted=self.muted)
+        return analysis.relabel(_trusting(self.corpus, self.corpus.table.index.isin(gold)), progress=progress)
 
 
 class Source(ABC):

@@ -68,12 +68,17 @@ class Store:
             return dict(db.execute("SELECT name, pattern FROM patterns WHERE source = ? ORDER BY name", (source,)))
 
     def save_pattern(self, source: str, name: str, pattern: str) -> None:
+        name = name.removeprefix("@")
+        if name.split() != [name]:
+            raise TempuraError(f"{name!r} cannot name a pattern. Use one word, such as greetings.")
         with self._transaction() as db:
             db.execute("REPLACE INTO patterns VALUES (?, ?, ?)", (source, name, pattern))
 
     def forget_pattern(self, source: str, name: str) -> None:
         with self._transaction() as db:
-            db.execute("DELETE FROM patterns WHERE source = ? AND name = ?", (source, name))
+            found = db.execute("DELETE FROM patterns WHERE source = ? AND name = ?", (source, name.removeprefix("@")))
+            if not found.rowcount:
+                raise TempuraError(f"No pattern is saved as {name!r}. `ls-tempura patterns` lists the names.")
 
     def fact(self, source: str, name: str, default: Any = None) -> Any:
         """Something that we remember about a project, such as our tabs."""

@@ -26,7 +26,11 @@ def test_a_broken_file_is_reported_and_kept(tmp_path):
 
 def test_patterns_belong_to_one_source(tmp_path):
     store = Store(tmp_path / "state")
-    for source, name, pattern in [("a", "x", "old"), ("a", "x", "new"), ("a", "y", "gone"), ("b", "y", "other")]:
+    for source, name, pattern in [("a", "x", "old"), ("a", "@x", "new"), ("a", "y", "gone"), ("b", "y", "other")]:
         store.save_pattern(source, name, pattern)
     store.forget_pattern("a", "y")
     assert (store.patterns("a"), store.patterns("b")) == ({"x": "new"}, {"y": "other"})
+    with pytest.raises(TempuraError, match="No pattern is saved"):
+        store.forget_pattern("a", "y")
+    with pytest.raises(TempuraError, match="cannot name"):
+        store.save_pattern("a", "two words", "hi")
