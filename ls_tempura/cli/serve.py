@@ -1,0 +1,104 @@
+"""The `serve` command, and the parts of it that `demo` shares."""
+
+import os
+import signal
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import NoReturn
+
+import click
+
+from ls_tempura.cli.options import source_options
+from ls_tempura.cli.output import note, progress_bars
+from ls_tempura.errors import TempuraError
+from ls_tempura.settings import Settings
+from ls_tempura.web.config import DEFAULT_HOST, DEFAULT_PORT, ServerConfig, start_logging
+from ls_tempura.web.server import listen, serving
+from ls_tempura.workspace.live import LiveSource
+from ls_tempura.workspace.live_sources import LiveSources
+from ls_tempura.workspace.sources import open_source
+
+port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True, envvar="PORT", metavar="N"
+)
+
+
+@click.command()
+@click.argument("names", metavar="[SOURCE]...", nargs=-1)
+@port_option
+@click.option("--host", default=DEFAULT_HOST, show_default=True, help="Other than loopback needs BASIC_AUTH_*.")
+@click.option("--prelabel", is_flag=True, envvar="TEMPURA_PRELABEL", help="Also suggest labels for new tasks.")
+@source_options
+def serve(names: tuple[str, ...], port: int, host: str, prelabel: bool, settings: Settings) -> None:
+    """Serve the ML backend and the site, and keep projects in sync.
+
+    A project named here is followed by polling. Any other is followed once this server's address is added under its
+    Settings > Model.
+
+    Example: ls-tempura serve project:1 queries.csv
+    """
+    start_logging()
+    config = ServerConfig.from_environment(host, port)
+    named = [open_source(name, settings) for name in names]
+    with (
+        until_interrupted(),
+        listen(host, port) as listener,
+        closing(LiveSources(settings, prelabel)) as sources,
+        serving(sources, config, listener) as address,
+    ):
+        click.echo(f"Site:        {site_link(address, config)}\nML backend:  {address}")
+        followed = [sources.follow(source) for source in named]
+        sources.recall()
+        await_first_round(followed)
+        wait_forever()
+
+
+def site_link(address: str, config: ServerConfig) -> str:
+    """A token that the user chose stays out of logs."""
+    return (
+        f"{address}/ (opened by TEMPURA_TOKEN)"
+        if os.environ.get("TEMPURA_TOKEN")
+        else f"{address}/?token={config.token}"
+    )
+
+
+def await_first_round(followed: Sequence[LiveSource]) -> None:
+    """Show progress until each source has been analysed and pushed. One that cannot be analysed is bad input."""
+    for live in followed:
+        with progress_bars() as progress:
+            while not live.first_round.wait(0.1):
+                if step := live.step:
+                    progress(*step)
+        if live.snapshot is None:
+            raise TempuraError(live.error)
+        counts = live.snapshot.counts
+        note(f"{live.title}: {counts['queries']:,} queries, {counts['flags']:,} flagged.")
+
+
+def wait_forever() -> NoReturn:
+    while True:
+        time.sleep(3600)
+
+
+@contextmanager
+def until_interrupted() -> Iterator[None]:
+    """Make Ctrl-C, SIGTERM and a closed terminal unwind the block. Further signals do not cut that short."""
+    signals = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+    def interrupt(*_: object) -> None:
+        for number in signals:
+            signal.signal(number, signal.SIG_IGN)
+        raise KeyboardInterrupt
+
+    before = {number: signal.getsignal(number) for number in signals}
+    for number in signals:
+        if (number.name, before[number]) != ("SIGHUP", signal.SIG_IGN):  # as under nohup
+            signal.signal(number, interrupt)
+    try:
+        yield
+    except KeyboardInterrupt:
+        note("Stopped.")
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

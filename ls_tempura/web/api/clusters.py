@@ -1,0 +1,49 @@
+"""Dependency clusters. Every view takes a cluster's `path` and the same filters."""
+
+from dataclasses import asdict
+from typing import Any
+
+from flask import Blueprint, Response
+
+from ls_tempura.clusters.cluster import Cluster, Filters
+from ls_tempura.web.api.tables import listing
+from ls_tempura.web.context import source_named
+from ls_tempura.web.requests import optional, required
+
+bp = Blueprint("clusters", __name__)
+
+
+@bp.get("/clusters")
+def subclusters(slug: str) -> Response:
+    cluster = _cluster(slug)
+    return listing(cluster.subclusters(), beside={"path": cluster.path})
+
+
+@bp.get("/clusters/queries")
+def queries(slug: str) -> Response:
+    return listing(source_named(slug).ready().amend(_cluster(slug).queries()))
+
+
+@bp.get("/clusters/export")
+def export(slug: str) -> Response:
+    return listing(source_named(slug).ready().amend(_cluster(slug).export()))
+
+
+@bp.get("/clusters/stats")
+def stats(slug: str) -> dict[str, Any]:
+    return _cluster(slug).statistics() | {"model": source_named(slug).ready().analysis.model}
+
+
+@bp.get("/clusters/find")
+def find(slug: str) -> Response:
+    return listing(_cluster(slug).find(required("word")))
+
+
+@bp.get("/clusters/compare")
+def compare(slug: str) -> Response:
+    return listing(_cluster(slug).compare(_cluster(slug, "other")), "measure")
+
+
+def _cluster(slug: str, parameter: str = "path") -> Cluster:
+    filters = {name: optional(name, default) for name, default in asdict(Filters()).items()}
+    return source_named(slug).ready().analysis.cluster(*optional(parameter, "").split(), **filters)

@@ -1,0 +1,74 @@
+"""The server's settings, and the rules that keep a careless one from opening it to others."""
+
+import ipaddress
+import logging
+import os
+import re
+import secrets
+from dataclasses import dataclass, field
+from typing import Self
+
+from ls_tempura.errors import TempuraError
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 9090
+
+
+@dataclass(frozen=True)
+class ServerConfig:
+    host: str = DEFAULT_HOST
+    port: int = DEFAULT_PORT
+    token: str = field(default_factory=lambda: secrets.token_urlsafe(24), repr=False)
+    """Opens the site and the JSON API."""
+    credentials: tuple[str, str] | None = field(default=None, repr=False)
+    """The user and password that guard the backend routes."""
+    names: tuple[str, ...] = ()
+    """Host names that the site answers to, beside localhost and IP addresses."""
+
+    def __post_init__(self) -> None:
+        if not self.credentials and not is_loopback(self.host):
+            raise TempuraError(
+                f"Listening on {self.host!r} would open the ML backend to other machines. "
+                "Set BASIC_AUTH_USER and BASIC_AUTH_PASS, or listen on 127.0.0.1."
+            )
+        if not re.fullmatch(r"[!-~]{8,}", self.token):
+            raise TempuraError("TEMPURA_TOKEN is too weak. Use 8 or more ASCII characters with no space, or unset it.")
+
+    @classmethod
+    def from_environment(cls, host: str = DEFAULT_HOST, port: int = DEFAULT_PORT) -> Self:
+        user, password = os.environ.get("BASIC_AUTH_USER", ""), os.environ.get("BASIC_AUTH_PASS", "")
+        if bool(user) != bool(password):
+            raise TempuraError("Only one of BASIC_AUTH_USER and BASIC_AUTH_PASS is set. Set both, or neither.")
+        return cls(
+            host,
+            port,
+            os.environ.get("TEMPURA_TOKEN") or secrets.token_urlsafe(24),
+            (user, password) if user else None,
+            tuple(os.environ.get("TEMPURA_ALLOWED_HOSTS", "").lower().replace(",", " ").split()),
+        )
+
+    def answers_to(self, name: str) -> bool:
+        """A name that an outsider controls could be pointed at this machine; an address cannot."""
+        return name in ("localhost", "host.docker.internal", self.host.lower(), *self.names) or bool(_address(name))
+
+
+def is_loopback(host: str) -> bool:
+    address = _address(host)
+    return address.is_loopback if address else host.lower() == "localhost"
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(host)
+    except ValueError:
+        return None
+
+
+def start_logging() -> None:
+    """Log to stderr. LOG_LEVEL governs our own lines only, since libraries log whole requests when debugging."""
+    level = (os.environ.get("LOG_LEVEL") or "INFO").upper()
+    if level not in logging.getLevelNamesMapping():
+        raise TempuraError(f"LOG_LEVEL is {level!r}. Use DEBUG, INFO, WARNING or ERROR.")
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    logging.getLogger("ls_tempura").setLevel(level)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request waits for a thread

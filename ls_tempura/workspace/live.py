@@ -1,0 +1,168 @@
+"""A source whose analysis is kept current by a thread of its own."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Event, Lock, Thread
+from typing import NamedTuple
+
+from ls_tempura.errors import TempuraError
+from ls_tempura.workspace.live_snapshot import Snapshot
+from ls_tempura.workspace.live_worker import Worker
+from ls_tempura.workspace.sources import Action, Source
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Times in seconds."""
+
+    poll: float = 10
+    """Between looks at an idle source."""
+    settle: float = 0.5
+    """From a hint to the look, so that a burst of changes makes one refresh."""
+    rest: float = 5
+    """The longest rest after a refresh. A quick one rests only as long as it took."""
+    retry: tuple[float, ...] = (2, 5, 15, 30, 60)
+    """After each failure in a row; the last repeats."""
+
+
+class Step(NamedTuple):
+    stage: str
+    done: int
+    total: int
+
+
+class NotReadyError(Exception):
+    """There is no analysis yet."""
+
+
+class StoppedError(Exception):
+    """Ends the following from inside, when the source is closed or is no longer ours."""
+
+
+class LiveSource:
+    def __init__(self, slug: str, source: Source, pace: Pace, prelabel: bool = False) -> None:
+        self.slug, self.source, self.title = slug, source, source.name
+        self.snapshot: Snapshot | None = None
+        self.step: Step | None = None
+        self.error = ""
+        self.first_round = Event()
+        """Set when the first refresh has ended, well or badly."""
+        self._pace = pace
+        self._worker = Worker(prelabel)
+        self._swap = Lock()
+        self._hint, self._stop = Event(), Event()
+        self._stale = True  # analyse even if the source reports no change
+        self._thread = Thread(target=self._follow, name=slug, daemon=True)
+
+    @property
+    def state(self) -> str:
+        if self.error:
+            return "failed"
+        if self.snapshot is None:
+            return "loading"
+        return "refreshing" if self._stale or self.step else "ready"
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self.snapshot.analysis.notes) if self.snapshot else []
+
+    @property
+    def stopped(self) -> bool:
+        return self._stop.is_set()
+
+    def ready(self) -> Snapshot:
+        """The latest snapshot, which outlasts a failed refresh."""
+        if self.snapshot is None:
+            raise NotReadyError(self.error or "The first analysis is still running. Try again in a moment.")
+        return self.snapshot
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def close(self) -> None:
+        self._stop.set()
+        self._hint.set()
+        self._worker.close()
+        self._thread.join(2)  # one that still waits for Label Studio writes nothing more
+
+    def hasten(self) -> None:
+        """Look for changes soon. A look at an unchanged source analyses and writes nothing."""
+        self._hint.set()
+
+    def refresh(self) -> None:
+        """Analyse soon, changed or not."""
+        self._stale = True
+        self._hint.set()
+
+    def record(self, act: Callable[[Source], Action]) -> Action:
+        """Make or undo an action. It shows in the snapshot at once, and the next analysis follows."""
+        try:
+            action = act(self.source)
+        except TempuraError:
+            self.hasten()  # the reviewer may have seen something out of date
+            raise
+        with self._swap:
+            self.snapshot = self.snapshot and self.snapshot.after(action)
+        self.refresh()
+        return action
+
+    def _follow(self) -> None:
+        failures = 0
+        while not self.stopped:
+            self._hint.clear()
+            started = time.monotonic()
+            try:
+                self._look()
+                failures, self.error, pause = 0, "", self._pace.poll
+            except StoppedError as reason:
+                self.error, pause = str(reason), 0
+                self._stop.set()
+            except Exception as error:
+                self._fail(error)
+                failures, pause = failures + 1, self._pace.retry[min(failures, len(self._pace.retry) - 1)]
+            self.step = None
+            self.first_round.set()
+            ended = time.monotonic()
+            if not self.stopped and self._hint.wait(pause):
+                rested_at = ended + min(ended - started, self._pace.rest)
+                self._stop.wait(max(self._pace.settle, rested_at - time.monotonic()))
+        self._worker.close()
+
+    def _look(self) -> None:
+        if self._stale or self.source.changed():
+            self._analyse()
+
+    def _analyse(self) -> None:
+        self._report("Reading queries", 0, 0)
+        self._stale = False
+        before = self.snapshot
+        try:
+            reading = self.source.reading(self._report)
+            self.title, labels = self.source.title, self.source.labels()
+            self._report("Analysing", 0, 0)
+            previous = before.analysis if before else None
+            analysis, prelabeller = self._worker.analyse(reading, previous, self._report)
+        except Exception:
+            self._stale = True
+            raise
+        with self._swap:
+            # An action taken during the analysis may be missing from it, so it stays pending.
+            late = self.snapshot.pending[len(before.pending) :] if before and self.snapshot else ()
+            self.snapshot = Snapshot(analysis, labels, prelabeller, before.version + 1 if before else 1, late)
+        log.debug("%s: analysis %d is ready", self.source.name, self.snapshot.version)
+
+    def _report(self, stage: str, done: int, total: int) -> None:
+        if self.stopped:
+            raise StoppedError
+        self.step = Step(stage, done, total)
+
+    def _fail(self, error: Exception) -> None:
+        expected = isinstance(error, TempuraError)
+        message = str(error) if expected else f"An unexpected {type(error).__name__}. The server's log has more."
+        if message != self.error and not self.stopped:
+            log.warning("%s: %s", self.source.name, message, exc_info=not expected)
+        self.error = message

@@ -1,0 +1,106 @@
+"""A live project: each new analysis is pushed, and answers Label Studio's calls for predictions."""
+
+import logging
+from collections.abc import Callable
+
+from ls_tempura.studio.client import Json, StudioError
+from ls_tempura.studio.predictions import Predictor
+from ls_tempura.workspace.live import LiveSource, Pace, StoppedError
+from ls_tempura.workspace.sources import ProjectSource
+
+log = logging.getLogger(__name__)
+
+SAVED_WITHIN = (0, 1, 2, 4)
+"""Seconds between looks for our backend, which Label Studio calls before it has saved it."""
+
+
+class LiveProject(LiveSource):
+    """A project that the operator named. It is followed for as long as the server runs."""
+
+    source: ProjectSource
+
+    def __init__(self, source: ProjectSource, pace: Pace, prelabel: bool) -> None:
+        super().__init__(f"project-{source.id}", source, pace, prelabel)
+        self._prelabel = prelabel
+        self._begun = False
+        self._pushed = 0  # the version of the last snapshot that reached Label Studio
+        self._push_notes: list[str] = []
+        self._predictor: Predictor | None = None
+
+    @property
+    def notes(self) -> list[str]:
+        return [*super().notes, *self._push_notes]
+
+    def predict(self, tasks: list[Json]) -> list[Json | None]:
+        """For each task a prediction or None, from the last analysis and with no call to Label Studio."""
+        snapshot, predictor = self.snapshot, self._predictor
+        if snapshot is None or predictor is None:
+            return [None] * len(tasks)
+        guesses = snapshot.guess([predictor.control.text(task["data"]) for task in tasks])
+        return [
+            None if str(task.get("id")) in snapshot.answered else predictor.predict(task, guess)
+            for task, guess in zip(tasks, guesses, strict=True)
+        ]
+
+    def _look(self) -> None:
+        if not self._begun:
+            self._begin()
+            self._begun = True
+        super()._look()
+        snapshot = self.ready()
+        if self.source.disconnected:
+            self._pushed, self._predictor = 0, None
+            self._push_notes = [f"Nothing is pushed since `disconnect`. `ls-tempura sync {self.source.name}` resumes."]
+        elif self._pushed != snapshot.version:
+            self._push()
+
+    def _begin(self) -> None:
+        self.source.resume(prelabel=self._prelabel)
+
+    def _push(self) -> None:
+        snapshot = self.ready()
+        self._predictor = self.source.predictor(snapshot.analysis)
+        self._report("Updating Label Studio", 0, 0)
+        plan = self.source.push(snapshot.analysis, self._report)
+        self._pushed, self._push_notes = snapshot.version, list(plan.notes)
+        if plan.lines:
+            log.debug("%s: %s", self.source.name, "; ".join(plan.lines))
+
+
+class AdoptedProject(LiveProject):
+    """A project that added us as its ML backend. It is followed until the backend is removed."""
+
+    def __init__(self, source: ProjectSource, pace: Pace, prelabel: bool, remember: Callable[[bool], None]) -> None:
+        super().__init__(source, pace, prelabel)
+        self._remember = remember
+
+    def _look(self) -> None:
+        if self._begun and (self.error or self.source.disconnected):
+            self._require_backend()
+        super()._look()
+
+    def _begin(self) -> None:
+        self._require_backend(SAVED_WITHIN)
+        self._remember(True)
+        log.info("%s has this server as its ML backend, and is now followed.", self.source.name)
+        super()._begin()
+
+    def _push(self) -> None:
+        self._require_backend()
+        super()._push()
+
+    def _require_backend(self, pauses: tuple[float, ...] = (0,)) -> None:
+        """Asking makes Label Studio call each of the project's backends, so an idle project is not asked."""
+        for pause in pauses:
+            if self._stop.wait(pause):
+                raise StoppedError
+            try:
+                if self.source.registered():
+                    return
+            except StudioError as error:
+                if error.status != 404:
+                    raise
+        self._remember(False)
+        reason = f"{self.source.name} does not have this server as its ML backend, so it is not followed."
+        log.info(reason)
+        raise StoppedError(reason)

@@ -1,0 +1,80 @@
+"""A source that is kept current in the background."""
+
+import multiprocessing
+import os
+
+import pytest
+
+from ls_tempura.demo.sample import read_sample
+from ls_tempura.workspace.sources import open_source
+from tests.web.support import NEVER_POLLS, choice, eventually, server, settled
+
+
+@pytest.fixture
+def path(tmp_path):
+    sample = read_sample()
+    sample[sample["label"].isin(["weather", "translate", "recipe"])].to_csv(tmp_path / "queries.csv", index=False)
+    return tmp_path / "queries.csv"
+
+
+def test_a_file_is_followed_through_changes_and_failures(path):
+    good = path.read_text()
+    path.write_text("")
+    with server() as (sources, client):
+        live = sources.follow(open_source(str(path)))
+        live.first_round.wait()
+        status = client.get("/api/sources/queries.csv").json()
+        assert status["state"] == "failed" and "--text-column" in status["error"]
+        assert client.get("/api/sources/queries.csv/flags").status_code == 503
+
+        path.write_text(good)
+        eventually(lambda: live.state == "ready")
+        path.write_text(good + "9001,how do you say river in Spanish,weather\n")
+        eventually(lambda: client.get("/api/sources/queries.csv/flags?id=9001").json()["total"])
+
+        path.unlink()
+        eventually(lambda: live.state == "failed")
+        assert client.get("/api/sources/queries.csv/flags?id=9001").json()["total"] == 1
+
+
+def test_an_unchanged_source_is_not_analysed_again(live, monkeypatch):
+    version, looks, changed = live.snapshot.version, [], live.source.changed
+    monkeypatch.setattr(live.source, "changed", lambda: looks.append(1) or changed())
+    live.hasten()
+    eventually(lambda: len(looks) >= 3)
+    assert live.snapshot.version == version
+
+
+def test_the_worker_has_low_priority_and_is_replaced_when_killed(path):
+    others = set(multiprocessing.active_children())
+    with server() as (sources, _):
+        live = sources.follow(open_source(str(path)))
+        settled(live)
+        (worker,) = set(multiprocessing.active_children()) - others
+        assert os.getpriority(os.PRIO_PROCESS, worker.pid) > os.getpriority(os.PRIO_PROCESS, 0)
+        worker.terminate()
+        live.refresh()
+        eventually(lambda: live.snapshot.version > 1)
+    assert set(multiprocessing.active_children()) <= others
+
+
+def test_a_verdict_shows_before_the_next_analysis(path, monkeypatch):
+    with server(NEVER_POLLS) as (sources, client):
+        live = sources.follow(open_source(str(path)))
+        settled(live)
+        monkeypatch.setattr(live, "refresh", lambda: None)
+        client.base_url = client.base_url.join("/api/sources/queries.csv/")
+        before = client.get("flags").json()["rows"]
+        fixed, deferred = before[:2]
+
+        client.post("accept", json={"choices": [choice(fixed, fixed["suggestion"])]}).raise_for_status()
+        client.post("defer", json={"choices": [choice(deferred)], "note": "ask"}).raise_for_status()
+        assert client.get("flags").json()["rows"] == before[2:]
+        assert [row["deferred"] for row in client.get("flags?deferred=true").json()["rows"]] == ["ask"]
+        shown = client.get("match", params={"pattern": "...", "id": fixed["id"]}).json()["rows"]
+        assert [row["label"] for row in shown] == [fixed["suggestion"]]
+
+        for _ in range(2):
+            client.post("undo", json={}).raise_for_status()
+        assert client.get("flags").json()["rows"] == before
+        assert live.snapshot.version == 1
