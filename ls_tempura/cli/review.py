@@ -39,7 +39,7 @@ def accept(name: str, ids: tuple[str, ...], label: str | None, reviewer: str, se
         with progress_bars() as progress:
             analysis = source.analysis(progress)
             choices = _choices(analysis.corpus, ids)
-            suggestions = dict(analysis.flags()[["id", "suggestion"]].itertuples(index=False))
+            suggestions = analysis.flags().set_index("id")["suggestion"]
         if missing := [id for id in ids if not suggestions.get(id)]:
             raise TempuraError(f"Query {missing[0]} has no suggestion. Name its label with --label.")
         choices = [choice._replace(new_label=suggestions[choice.id]) for choice in choices]

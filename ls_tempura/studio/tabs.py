@@ -104,7 +104,7 @@ def create(project: Project, tab: Tab, control: Control) -> int:
     if tab.kind == "all":
         shown = {"id", "completed_at", "total_annotations", "annotators", f"data.{TEMPLATE}"}
         shown |= {column for column in listed if column.startswith("data.") and column[5:] not in OUR_COLUMNS}
-    beside_task = {text, *explanation[1:]}
+    beside_task = explanation[-1] if explanation else text  # an open task leaves room for one column
     data = {
         "title": tab.title,
         "type": "list",
@@ -113,7 +113,7 @@ def create(project: Project, tab: Tab, control: Control) -> int:
         "ordering": [f"-tasks:data.{SCORE}"] if tab.kind == "conflicts" else [],
         "hiddenColumns": {
             "explore": [f"tasks:{column}" for column in columns if column not in shown],
-            "labeling": [f"tasks:{column}" for column in columns if column not in beside_task],
+            "labeling": [f"tasks:{column}" for column in columns if column != beside_task],
         },
         "columnsWidth": {f"tasks:{column}": width for column, width in ({text: 270} | WIDTHS).items()},
     }

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.corpus.readers import read_csv
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import TempuraError
@@ -17,11 +18,18 @@ from ls_tempura.workspace.source import Source, refuse_stale
 from ls_tempura.workspace.verdicts import Action, Choice, GoldSet, with_fixes
 
 
+def read_file(path: Path, options: ReadOptions) -> tuple[Corpus, list[Task] | None]:
+    """A file's queries without any verdict, and its tasks if it is a Label Studio export."""
+    if path.suffix.lower() != ".json":
+        return read_csv(path, options), None
+    tasks, control = read_export(path, options)
+    return to_corpus(tasks, control, options.prediction_column), tasks
+
+
 class _Content(NamedTuple):
     stamp: tuple[int, int]
     corpus: Corpus
     tasks: list[Task] | None
-    """None unless the file is a Label Studio export."""
 
 
 class FileSource(Source):
@@ -53,19 +61,15 @@ class FileSource(Source):
         return status.st_mtime_ns, status.st_size
 
     def _content(self) -> _Content:
-        stamp, options = self._revision(), self.settings.read
+        stamp = self._revision()
         if self._last is None or self._last.stamp != stamp:
-            if self.path.suffix.lower() == ".json":
-                tasks, control = read_export(self.path, options)
-                self._last = _Content(stamp, to_corpus(tasks, control, options.prediction_column), tasks)
-            else:
-                self._last = _Content(stamp, read_csv(self.path, options), None)
+            self._last = _Content(stamp, *read_file(self.path, self.settings.read))
         return self._last
 
     def _corpus(self, actions: Sequence[Action]) -> Corpus:
         return with_fixes(self._content().corpus, actions)
 
-    def _members(self, gold: GoldSet) -> set[str]:
+    def members(self, gold: GoldSet) -> set[str]:
         if (tasks := self._content().tasks) is not None:
             return {task.id for task in tasks if gold.holds(task)}
         if gold.kind == "ground_truth":

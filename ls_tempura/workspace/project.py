@@ -104,7 +104,7 @@ class ReviewedProject(Source):
     def _empty(self) -> TempuraError:
         return TempuraError(f"Project {self.id} has no tasks. Import some, and try again.")
 
-    def _members(self, gold: GoldSet) -> set[str]:
+    def members(self, gold: GoldSet) -> set[str]:
         return {task.id for task in self._mirror.tasks.values() if gold.holds(task)}
 
     def _seen(self, ids: Sequence[str]) -> dict[str, tuple[str, str]]:

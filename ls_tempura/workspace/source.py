@@ -76,6 +76,10 @@ class Source(ABC):
     def labels(self) -> list[str]:
         """The labels that a fix may give."""
 
+    @abstractmethod
+    def members(self, gold: GoldSet) -> set[str]:
+        """The ids in a set that is not given by a pattern, as of the last reading."""
+
     def task_url(self, id: str) -> str:
         return ""
 
@@ -90,7 +94,7 @@ class Source(ABC):
         gold_sets = [GoldSet(*action.detail) for action in actions if action.kind == "protect"]
         for gold in gold_sets:
             if gold.kind != "pattern":
-                corpus = _trusting(corpus, corpus.table["id"].isin(self._members(gold)))
+                corpus = _trusting(corpus, corpus.table["id"].isin(self.members(gold)))
         self._read_at = revision
         return Reading(
             corpus,
@@ -136,7 +140,7 @@ class Source(ABC):
         self._revision(silent)
         if gold.kind == "pattern":  # a saved pattern is stored as its text, since its name can be forgotten
             gold = self._spelled_out(gold)
-        if not len(self.analysis().rows(gold.value) if gold.kind == "pattern" else self._members(gold)):
+        if not len(self.analysis().rows(gold.value) if gold.kind == "pattern" else self.members(gold)):
             raise TempuraError(f"Nothing would be protected: there are none of {gold}. Check the filter.")
         return self._record("protect", reviewer, detail=gold)
 
@@ -169,10 +173,6 @@ class Source(ABC):
     @abstractmethod
     def _corpus(self, actions: Sequence[Action]) -> Corpus:
         """The queries with their fixed labels, as of the last `_revision`."""
-
-    @abstractmethod
-    def _members(self, gold: GoldSet) -> set[str]:
-        """The ids in a gold set that is not given by a pattern."""
 
     @abstractmethod
     def _seen(self, ids: Sequence[str]) -> dict[str, tuple[str, str]]:
