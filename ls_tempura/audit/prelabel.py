@@ -1,49 +1,72 @@
 """Labels for new queries, given only where such guesses are nearly always right."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ls_tempura.arrays import Floats
 from ls_tempura.audit.judgement import Judgement
 from ls_tempura.corpus.table import Corpus
+from ls_tempura.corpus.text import text_key
+
+if TYPE_CHECKING:
+    from ls_tempura.audit.examples import Examples
 
 ACCURACY = 0.95
-FOLDS = 5
+"""The share of guesses that must be right on held-out queries."""
+
+_TRIALS = 2000  # held-out queries on which the bar is set
+_LEAST_CHANCE = 0.75  # no single guess is less likely than this, however good the average
 
 
 @dataclass(frozen=True, eq=False)
 class Prelabeller:
-    """A classifier that abstains below a confidence."""
+    """A classifier that abstains unless its best label leads the next by a margin."""
 
-    model: Any = None
-    threshold: float = np.inf
+    examples: "Examples | None" = None
+    margins: tuple[float, ...] = ()
+    """Ascending, from the least that earns a guess."""
+    chances: tuple[float, ...] = ()
+    """How often held-out guesses were right at each of those margins."""
 
     def guess(self, texts: list[str], vectors: Floats) -> list[tuple[str, float] | None]:
-        """For each text, a label and its probability, or None."""
-        if self.model is None or not texts:
+        """For each text, a label cell and its probability, or None."""
+        if self.examples is None or not texts:
             return [None] * len(texts)
         return [
-            (str(self.model.classes_[row.argmax()]), float(row.max())) if row.max() >= self.threshold else None
-            for row in self.model.predict_proba(vectors)
+            (label, float(np.interp(margin, self.margins, self.chances))) if margin >= self.margins[0] else None
+            for label, margin in self.examples.classify([text_key(text) for text in texts], vectors)
         ]
 
 
 def fit_prelabeller(corpus: Corpus, vectors: Floats, judgement: Judgement) -> Prelabeller:
-    """Learn from the labels that are not flagged."""
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import cross_val_predict
-
-    rows = corpus.table.assign(place=corpus.distinct.of_row)[(corpus.table["label"] != "") & (judgement.kind == "")]
-    rows = rows.drop_duplicates("place").sort_values("place")
-    rows = rows[rows.groupby("label")["place"].transform("size") >= FOLDS]
-    if rows["label"].nunique() < 2:
+    """Learn from the labels that are not flagged, and set the bar on held-out texts, flagged or not."""
+    rows = corpus.table[["label"]].assign(
+        text=corpus.distinct.of_row, score=judgement.score, flagged=judgement.kind != "", fix=judgement.suggestion
+    )
+    rows = rows[rows["label"] != ""].sort_values(["text", "flagged", "score", "label"]).drop_duplicates("text")
+    sound = rows[~rows["flagged"]]
+    if sound["label"].nunique() < 2:
         return Prelabeller()
-    inputs, labels = vectors[rows["place"]], rows["label"].to_numpy(object)
-    model = LogisticRegression(C=10, max_iter=200).fit(inputs, labels)
-    held_out = cross_val_predict(model, inputs, labels, cv=FOLDS, method="predict_proba")
-    order = np.argsort(-held_out.max(1))
-    right = (model.classes_[held_out.argmax(1)] == labels)[order]
-    enough = np.cumsum(right) / np.arange(2, len(right) + 2) >= ACCURACY
-    return Prelabeller(model, held_out.max(1)[order][enough].min(initial=np.inf))
+
+    from sklearn.isotonic import isotonic_regression
+
+    from ls_tempura.audit.examples import Examples
+
+    keys = np.array(corpus.distinct.keys, object)
+    examples = Examples(keys[sound["text"]].tolist(), vectors[sound["text"]], sound["label"].tolist())
+    trials = rows.sample(min(len(rows), _TRIALS), random_state=0)
+    guesses = examples.classify(keys[trials["text"]].tolist(), vectors[trials["text"]], held_out=True)
+    labels, margins = map(np.array, zip(*guesses, strict=True))
+    # A guess against a flagged label counts as right only as far as the flag is likely.
+    right = np.where(trials["label"] == labels, 1, np.where(trials["fix"] == labels, trials["score"], 0))
+    order = np.argsort(-margins)
+    tried, wrong = np.arange(1, len(order) + 1), np.cumsum(1 - right[order])
+    chances = isotonic_regression(right[order], increasing=False)
+    # The root allows for luck in the trials: about one and a half standard errors.
+    enough = (wrong + 1.5 * np.sqrt(wrong + 1) <= (1 - ACCURACY) * tried) & (chances >= _LEAST_CHANCE)
+    if not enough.any():
+        return Prelabeller()
+    last = np.flatnonzero(enough)[-1]
+    return Prelabeller(examples, tuple(margins[order][last::-1]), tuple(chances[last::-1]))

@@ -1,0 +1,111 @@
+"""How much each labelled text says about every other text: kernel ridge regression, solved in overlapping blocks."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+from sklearn.cluster import KMeans
+
+from ls_tempura.arrays import Bools, Floats, Ints
+from ls_tempura.audit import wording
+
+PENALTY = 0.35  # the ridge, against kernels whose diagonal is 1
+_CELL = 500  # texts predicted by one solve, on average
+_BLOCK = 1400  # labelled texts in one solve; time grows with its cube
+_KEPT = 100  # weights kept for each text; the rest are too small to matter
+_NEAREST = 30  # neighbours listed for each text
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """No text draws on itself, so `weights @ labels` is a held-out prediction for every text."""
+
+    meaning: dict[int, sparse.csr_array]
+    """Weights from sentence vectors, by how many of each text's nearest siblings are held out with it."""
+    wording: dict[int, sparse.csr_array]
+    """The same, from words."""
+    nearest: Ints
+    """For each text, the nearest labelled ones, nearest first."""
+    similarity: Floats
+    """How near they are."""
+
+
+def meaning_kernel(cosines: Floats) -> Floats:
+    """A Gaussian kernel on unit vectors."""
+    return np.exp(2 * (cosines - 1))
+
+
+def find_neighbours(vectors: Floats, words: sparse.csr_array, labelled: Bools, siblings: set[int]) -> Neighbours:
+    """The weights for each number of held-out `siblings`. They depend on which texts have labels, not on the labels."""
+    parts = defaultdict(list)
+    order = []
+    for cell, block in _blocks(vectors, labelled):
+        inside = np.flatnonzero(np.isin(block, cell))
+        texts = np.concatenate([block, np.setdiff1d(cell, block)])
+        own = np.concatenate([inside, np.arange(len(block), len(texts))])
+        cosines, shared = vectors[texts] @ vectors[block].T, wording.cosines(words[texts], len(block))
+        similarity = (2 + cosines[own] + shared[own]) / 2  # positive, so that a text's own zero comes last
+        similarity[np.arange(len(inside)), inside] = np.inf
+        groups = _largest(similarity[: len(inside)], 1 + max(siblings))
+        similarity[np.arange(len(inside)), inside] = 0
+        order.append(texts[own])
+        parts["nearest", 0].append(_sparse(similarity, min(_NEAREST, labelled.sum() - 1), block, len(vectors)))
+        for name, kernel in ("meaning", meaning_kernel(cosines)), ("wording", shared):
+            inverse = _ridge_inverse(kernel[: len(block)])
+            unlabelled = kernel[len(block) :] @ inverse
+            for count in siblings:
+                weights = np.vstack([_held_out_weights(inverse, groups[:, : 1 + count]), unlabelled])
+                parts[name, count].append(_sparse(weights, _KEPT, block, len(vectors)))
+    rows = np.argsort(np.concatenate(order))
+    whole = {key: sparse.vstack(parts.pop(key), format="csr")[rows] for key in list(parts)}
+    by_meaning, by_wording = ({count: whole[name, count] for count in siblings} for name in ("meaning", "wording"))
+    nearest = whole["nearest", 0]
+    return Neighbours(
+        by_meaning, by_wording, *(part.reshape(len(vectors), -1) for part in (nearest.indices, nearest.data))
+    )
+
+
+def _blocks(vectors: Floats, labelled: Bools) -> Iterator[tuple[Ints, Ints]]:
+    """Cells of similar texts, each with the labelled texts in and around it. A new label moves no cell."""
+    known = np.flatnonzero(labelled)
+    count = 1 if len(vectors) <= _BLOCK else len(vectors) // _CELL
+    cell_of = KMeans(count, init="random", n_init=1, max_iter=10, random_state=0).fit_predict(vectors)
+    for number in np.unique(cell_of):
+        members = np.flatnonzero(cell_of == number)
+        for cell in np.array_split(members, -(-len(members) // _BLOCK)):
+            closeness = vectors @ vectors[cell].mean(axis=0)
+            closeness[cell] = np.inf
+            size = max(_BLOCK, labelled[cell].sum() + _CELL)
+            yield cell, np.sort(known[np.argsort(-closeness[known])[:size]])
+
+
+def _ridge_inverse(kernel: Floats) -> Floats:
+    factor, _ = lapack.spotrf(kernel + PENALTY * np.eye(len(kernel), dtype=np.float32), lower=True)
+    lower, _ = lapack.spotri(factor, lower=True)
+    return np.ascontiguousarray(lower + np.tril(lower, -1).T)
+
+
+def _held_out_weights(inverse: Floats, groups: Ints) -> Floats:
+    """The weights that predict each group's first text had the whole group been left out, in closed form."""
+    mix = np.linalg.inv(inverse[groups[:, :, None], groups[:, None, :]])[:, 0]
+    starts = np.arange(len(groups) + 1) * groups.shape[1]
+    weights = sparse.csr_array((-mix.ravel(), groups.ravel(), starts), (len(groups), len(inverse))) @ inverse
+    np.put_along_axis(weights, groups, 0, axis=1)
+    return weights
+
+
+def _largest(values: Floats, count: int) -> Ints:
+    """The columns of each row's largest values, largest first."""
+    columns = np.argpartition(-values, min(count, values.shape[1]) - 1, axis=1)[:, :count]
+    return np.take_along_axis(columns, np.argsort(-np.take_along_axis(values, columns, 1), axis=1), 1)
+
+
+def _sparse(values: Floats, count: int, block: Ints, width: int) -> sparse.csr_array:
+    """Each row's `count` strongest values, strongest first, in the columns of the block's texts."""
+    columns = _largest(np.abs(values), count)
+    kept = np.take_along_axis(values, columns, 1).ravel()
+    starts = np.arange(len(values) + 1, dtype=np.int32) * columns.shape[1]
+    return sparse.csr_array((kept, block[columns].ravel().astype(np.int32), starts), (len(values), width))

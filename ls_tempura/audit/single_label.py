@@ -1,0 +1,101 @@
+"""The true class of each text, when a query has one label."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from ls_tempura.arrays import Bools, Floats
+from ls_tempura.audit.mixture import Cases, fit_mixture, fitted_texts
+from ls_tempura.audit.signals import Signals
+
+ROUNDS = (10, 10, 10, 3, 0)
+"""How many siblings each round holds out. Each learns from the labels as the last one corrected them, so a run of
+siblings with the same wrong label is corrected before its members are allowed to speak for each other."""
+
+_FEW_SIBLINGS = 3  # beyond this, only the signals that can hold siblings out are used
+_CLASS_TO_GROUP = 4  # a round corrects only classes this many times larger than the group that it holds out
+_WEIGHTS = np.array([6, 4, 2, 10, 3], np.float32)  # defaults for `_stack`'s signals, near what large projects learn
+_HABITS = np.array([50, 1, 0.5, 0.5])  # imagined cases of each of `_habits`
+_LEAST_SHARE = 0.006  # of each mistaken habit: a fit alone explains rare mistakes away as its own uncertainty
+_RANKS = (0, 1, 2, 3, 4, 5, 7, 11, 20, 45)  # in a fit, one class stands for all those from each rank to the next
+_NEW_CONFUSION = 3  # imagined mistakes of each class, spread over all labels
+_TRUST = 2  # a confirmed label teaches as much as this many others
+_MISFIT = 0.25  # a text is as likely junk as not when it has this share of the fit of a class's weakest tenth
+_MISFIT_SLOPE = 20  # log-odds of junk for each unit of that share
+_TINY = 1e-18  # keeps probabilities, and their products, within the range of fast floats
+
+
+class Beliefs(NamedTuple):
+    """What the labels of all texts say about each one."""
+
+    held_out: Floats
+    """The probability of each (text, class), without the text's own label."""
+    truth: Floats
+    """The same, with it."""
+    junk: Floats
+    """The probability that the text belongs to no class."""
+
+
+def believe(signals: Signals, given: Floats, trusted: Bools) -> Beliefs:
+    """`given` holds each class's share of a text's labels, so that repeats of a text count once."""
+    labelled, sizes = given.any(axis=1), (given > 0).sum(axis=0)
+    held_out = truth = labels = given
+    for number, siblings in enumerate(ROUNDS):
+        stack = _stack(signals, labels, siblings)
+        habits = _habits(given, *((held_out * labelled[:, None], truth * labelled[:, None]) if number else ()))
+        held_out, chances = _fit(stack, habits, given)
+        chances[trusted], chances[~labelled] = given[trusted], 1
+        truth = held_out * chances
+        truth = (truth / truth.sum(axis=1, keepdims=True)).clip(_TINY)
+        correctable = given @ (sizes > _CLASS_TO_GROUP * (siblings + 1)) > 0
+        labels = np.where(correctable[:, None], truth, given)
+        labels[trusted] *= _TRUST
+    return Beliefs(held_out, truth, _junk(signals.centre(labels) + stack[0] + stack[1], given, truth))
+
+
+def _stack(signals: Signals, labels: Floats, siblings: int) -> Floats:
+    found = [measure(labels, siblings) for measure in (signals.meaning, signals.wording, signals.keyword)]
+    if siblings <= _FEW_SIBLINGS:
+        found += [signals.discriminant(labels), signals.nearest(labels, siblings)]
+    return np.stack(found)
+
+
+def _habits(given: Floats, held_out: Floats | None = None, truth: Floats | None = None) -> list[Floats]:
+    """The chance of each text's label, for each true class, under each way of labelling.
+
+    An annotator is right, or picks any other label, or repeats a confusion seen on other texts, or picks a class
+    that resembles the true one. The last two are learnt from the previous round.
+    """
+    count, other = given.shape[1], 1 - given
+    at_random = other / (count - 1)
+    if held_out is None or truth is None:
+        return [given, at_random, at_random, at_random]
+    apart = 1 - np.eye(count, dtype=np.float32)
+    confusions, own = truth.T @ given * apart, truth * other
+    repeated = (given @ confusions.T - own).clip(0) + _NEW_CONFUSION * at_random
+    repeated /= (confusions.sum(axis=1) - own).clip(0) + _NEW_CONFUSION
+    resemblance = (held_out.T @ held_out + 1e-9) * apart
+    return [given, at_random, repeated, given @ (resemblance / resemblance.sum(axis=1, keepdims=True)).T]
+
+
+def _fit(stack: Floats, habits: list[Floats], given: Floats) -> tuple[Floats, Floats]:
+    """For each (text, class): its probability by the signals, and the chance of the text's label if it is true."""
+    count, texts, weights = given.shape[1], fitted_texts(given.any(axis=1)), _WEIGHTS[: len(stack)]
+    edges = np.array([*(rank for rank in _RANKS if rank < count), count])
+    ranking = np.argsort(-np.where(given > 0, np.inf, np.tensordot(weights, stack, 1))[texts], axis=1)
+    classes = ranking[:, (edges[:-1] + edges[1:] - 1) // 2].T
+    seen = np.stack([habit[texts, classes] for habit in habits])
+    cases = Cases(stack[:, texts, classes], classes, np.log(np.diff(edges))[:, None], seen)
+    fit = fit_mixture(cases, weights, count, _HABITS)
+    held_out = softmax(np.tensordot(fit.weights, stack, 1) + fit.bias, axis=1).clip(_TINY)
+    return held_out, sum(share * habit for share, habit in zip(fit.shares.clip(_LEAST_SHARE), habits, strict=True))
+
+
+def _junk(fit: Floats, given: Floats, truth: Floats) -> Floats:
+    """Junk fits neither its label nor the likeliest class. Each class sets its own bar, so a catch-all's is low."""
+    texts, likeliest, labelled = np.arange(len(fit)), truth.argmax(axis=1), given.any(axis=1)
+    members = [fit[labelled & (likeliest == k), k] for k in range(fit.shape[1])]
+    bars = np.array([np.quantile(fits, 0.1) if len(fits) else np.inf for fits in members])
+    shortfalls = [(bars[k] - fit[texts, k]) / bars[k].clip(0.05) for k in (given.argmax(axis=1), likeliest)]
+    return expit(_MISFIT_SLOPE * (np.fmin(*shortfalls) - 1 + _MISFIT))

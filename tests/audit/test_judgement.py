@@ -1,0 +1,210 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.preprocessing import normalize
+
+from ls_tempura.audit import neighbours
+from ls_tempura.audit.judgement import judge
+from ls_tempura.audit.prelabel import fit_prelabeller
+from ls_tempura.corpus.table import Corpus, Vote
+
+TOPICS = {
+    "music": "play song album band jazz louder playlist track",
+    "weather": "rain sunny forecast wind cold snow umbrella degrees",
+    "bank": "card transfer balance account fee deposit loan cash",
+    "food": "pizza recipe dinner cook pasta oven salad bake",
+}
+FILLERS = "please now today my the some again quickly for me".split()  # noqa: SIM905
+
+
+def embed(texts):
+    """Random word vectors, summed."""
+    counts = HashingVectorizer(n_features=2048, alternate_sign=False).transform(texts)
+    return normalize(counts @ np.random.default_rng(0).normal(size=(2048, 96))).astype(np.float32)
+
+
+def queries(each=50, seed=0):
+    rng, labels = np.random.default_rng(seed), [topic for topic in TOPICS for _ in range(each)]
+    words = [[*rng.choice(TOPICS[label].split(), 4, replace=False), *rng.choice(FILLERS, 2)] for label in labels]
+    return [" ".join(text) for text in words], labels
+
+
+def judged(texts, labels, muted=(), label_sep="", **columns):
+    corpus = Corpus.of({"text": texts, "label": labels, **columns}, label_sep=label_sep)
+    return judge(corpus, embed(corpus.distinct.texts), muted)
+
+
+def flags(judgement):
+    return {int(row): (judgement.kind[row], judgement.suggestion[row]) for row in np.flatnonzero(judgement.kind != "")}
+
+
+def with_extra(*rows, **options):
+    """The judgement of these (text, label) rows, placed before 200 sound ones."""
+    texts, labels = queries()
+    return judged([row[0] for row in rows] + texts, [row[1] for row in rows] + labels, **options)
+
+
+def test_sound_labels_raise_no_flag():
+    judgement = with_extra()
+    assert not flags(judgement)
+    assert not judgement.notes
+    assert set(judgement.suggestion) == {""}
+
+
+def test_a_wrong_label_is_a_conflict_and_ranks_first():
+    judgement = pickle.loads(pickle.dumps(with_extra(("play jazz song louder", "bank"))))
+    assert flags(judgement) == {0: ("conflict", "music")}
+    assert 0.5 < judgement.score[0] < 1
+    assert judgement.score.argmax() == 0
+    assert len(set(judgement.score)) == len(judgement.score)
+
+
+@pytest.mark.parametrize("run", [2, 5, 10])
+def test_siblings_with_the_same_wrong_label_do_not_vouch_for_each_other(run):
+    siblings = [(f"play jazz song album {filler}", "bank") for filler in FILLERS[:run]]
+    assert flags(with_extra(*siblings)) == dict.fromkeys(range(run), ("conflict", "music"))
+
+
+def test_repeats_do_not_vouch_for_each_other():
+    once = with_extra(("play jazz song louder", "bank"))
+    often = with_extra(*[("play jazz song louder", "bank")] * 30)
+    assert flags(often) == dict.fromkeys(range(30), ("conflict", "music"))
+    assert often.score[0] == pytest.approx(once.score[0])
+
+
+def test_junk_is_a_misfit_with_no_suggestion():
+    assert flags(with_extra(("zxqv wkjh brrt", "bank"))) == {0: ("misfit", "")}
+
+
+def test_a_catch_all_class_keeps_its_oddities():
+    rng = np.random.default_rng(1)
+    odd = [(" ".join("".join(rng.choice(list("abcdefghij"), 5)) for _ in range(4)), "other") for _ in range(50)]
+    assert not flags(with_extra(*odd))
+
+
+def test_a_lone_pair_of_duplicates_has_no_winner():
+    judgement = with_extra(("Play jazz song!", "music"), ("play  jazz song", "bank"))
+    assert flags(judgement) == {0: ("duplicate", ""), 1: ("duplicate", "")}
+    assert judgement.score[1] > judgement.score[0]
+
+
+def test_duplicates_follow_their_majority_even_with_nothing_to_learn_from():
+    assert flags(judged(["hi", "Hi", "hi!", "hi"], ["a", "a", "b", ""])) == {2: ("duplicate", "a")}
+
+
+def test_other_texts_overrule_a_majority_of_repeats():
+    judgement = with_extra(*[("play jazz song", label) for label in ("bank", "bank", "music")])
+    assert flags(judgement) == {0: ("duplicate", "music"), 1: ("duplicate", "music")}
+
+
+def test_a_trusted_repeat_wins():
+    judgement = judged(["hi"] * 3, ["a", "a", "b"], trusted=[False, False, True])
+    assert flags(judgement) == {0: ("duplicate", "b"), 1: ("duplicate", "b")}
+
+
+def test_annotators_who_disagree():
+    votes = [tuple(Vote(str(who), label) for who, label in enumerate(labels)) for labels in ("ab", "aab", "aa", "")]
+    judgement = judged(["one", "two", "three", "four"], ["", "a", "a", ""], votes=votes)
+    assert flags(judgement) == {0: ("disagreement", ""), 1: ("disagreement", "a")}
+    np.testing.assert_allclose(judgement.score, [1 / 2, 1 / 3, 0, np.nan])
+
+
+def test_trusted_labels_are_never_flagged_and_teach():
+    siblings = [(f"play jazz song album {filler}", "bank") for filler in FILLERS[:5]]
+    before, after = with_extra(*siblings), with_extra(*siblings, trusted=[True] * 4 + [False] * 201)
+    assert len(flags(before)) == 5
+    assert not flags(after)
+    assert after.score[4] < 0.5
+
+
+def test_a_muted_pair_silences_only_itself():
+    rows = ("play jazz song", "bank"), ("cook pasta dinner", "bank"), ("loan fee", "bank"), ("loan fee", "music")
+    assert flags(with_extra(*rows, muted=[frozenset({"bank", "music"})])) == {1: ("conflict", "food")}
+
+
+def test_taxonomy_paths_are_suggested_whole():
+    texts, labels = queries()
+    paths = [f"home > {label}" for label in labels]
+    assert flags(judged(texts, ["home > bank", *paths[1:]])) == {0: ("conflict", "home > music")}
+
+
+def test_a_missing_and_a_surplus_label():
+    (texts, labels), (more, _) = queries(), queries(seed=1)
+    texts += [f"{first} and {second}" for first, second in zip(more[:50], more[100:150], strict=True)]
+    labels += ["bank|music"] * 50
+    labels[60], labels[249] = "food|weather", "bank"
+    judgement = judged(texts, labels, label_sep="|")
+    assert flags(judgement) == {60: ("conflict", "weather"), 249: ("conflict", "bank|music")}
+    assert judgement.held_out[248] == "bank|music"
+
+
+@pytest.mark.parametrize("labels", [[], [""] * 10, ["a"] * 10, list("aabbccddee")], ids=["empty", "none", "one", "ten"])
+def test_too_little_to_judge_gives_one_note(labels):
+    corpus = Corpus.of({"text": queries()[0][: len(labels)], "label": labels})
+    vectors = embed(corpus.distinct.texts) if any(labels) else np.empty((len(labels), 0))
+    judgement = judge(corpus, vectors)
+    assert not flags(judgement)
+    assert len(judgement.notes) == 1
+    assert fit_prelabeller(corpus, vectors, judgement).guess(["hi"], embed(["hi"])) == [None]
+
+
+def test_the_smallest_project_that_can_be_judged():
+    judgement = judged(*(column[:10] for column in queries(each=5)))
+    assert not flags(judgement)
+    assert not judgement.notes
+
+
+@pytest.mark.parametrize("size", [1, 4, 6])
+def test_a_rare_class_is_not_flagged_for_being_rare(size):
+    judgement = with_extra(*[(f"wake alarm clock {filler}", "alarm") for filler in FILLERS[:size]])
+    assert not flags(judgement)
+    assert ["alarm" in note for note in judgement.notes] == [True] * (size < 5)
+
+
+def test_unlabelled_queries_get_a_prediction_and_no_score():
+    judgement = with_extra(("play jazz song", ""))
+    assert judgement.held_out[0] == "music"
+    assert np.isnan(judgement.score[0])
+
+
+def test_held_out_predictions_cannot_see_random_labels():
+    texts, labels = queries(each=100)
+    labels = np.random.default_rng(0).permutation(labels)
+    judgement = judged(texts, labels)
+    assert (judgement.held_out == labels).mean() < 0.35
+    assert len(flags(judgement)) < 8
+
+
+def test_blocks_find_the_same_flags_in_any_row_order_and_after_a_new_label(monkeypatch):
+    monkeypatch.setattr(neighbours, "_CELL", 60)
+    monkeypatch.setattr(neighbours, "_BLOCK", 150)
+    texts, labels = (np.array(column, object) for column in queries(each=100))
+    labels[:100:20], labels[150:160] = "food", ""
+    first = judged(texts, labels)
+    assert set(flags(first)) == {0, 20, 40, 60, 80}
+    assert set(first.held_out[150:160]) == {"weather"}
+    order = np.random.default_rng(0).permutation(len(texts))
+    np.testing.assert_array_equal(judged(texts[order], labels[order]).score, first.score[order])
+    labels[150] = "weather"
+    assert flags(judged(texts, labels)) == flags(first)
+
+
+def prelabeller(texts, labels):
+    corpus = Corpus.of({"text": texts, "label": labels})
+    vectors = embed(corpus.distinct.texts)
+    return pickle.loads(pickle.dumps(fit_prelabeller(corpus, vectors, judge(corpus, vectors))))
+
+
+def test_prelabelling_guesses_plain_queries_and_abstains_on_junk():
+    texts = ["Play a jazz song, the album track", "zxqv wkjh"]
+    (label, chance), junk = prelabeller(*queries()).guess(texts, embed(texts))
+    assert (label, junk) == ("music", None)
+    assert 0.9 < chance <= 1
+
+
+def test_prelabelling_abstains_when_labels_cannot_be_learnt():
+    texts, labels = queries()
+    model = prelabeller(texts, np.random.default_rng(0).permutation(labels))
+    assert model.guess(texts, embed(texts)) == [None] * len(texts)
