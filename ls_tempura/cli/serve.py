@@ -41,17 +41,15 @@ def serve(names: tuple[str, ...], port: int, host: str, prelabel: bool, settings
     start_logging()
     config = ServerConfig.from_environment(host, port)
     named = [open_source(name, settings) for name in names]
-    with (
-        until_interrupted(),
-        listen(host, port) as listener,
-        closing(LiveSources(settings, prelabel)) as sources,
-        serving(sources, config, listener) as address,
-    ):
-        click.echo(f"Site:        {site_link(address, config)}\nML backend:  {address}")
+    for source in named:
+        source.labels()  # a wrong path, key or config fails here, before anything starts
+    with until_interrupted(), listen(host, port) as listener, closing(LiveSources(settings, prelabel)) as sources:
         followed = [sources.follow(source) for source in named]
-        sources.recall()
-        await_first_round(followed)
-        wait_forever()
+        with serving(sources, config, listener) as address:
+            sources.recall()
+            click.echo(f"Site:        {site_link(address, config)}\nML backend:  {address}")
+            await_first_round(followed)
+            wait_forever()
 
 
 def site_link(address: str, config: ServerConfig) -> str:

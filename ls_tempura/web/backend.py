@@ -34,7 +34,7 @@ def predict() -> dict[str, Any]:
     body = json_body()
     tasks = body.get("tasks")
     if not isinstance(tasks, list) or not all(map(_is_task, tasks)):
-        abort(400, "`tasks` must be a list of tasks, each with its `data`.")
+        abort(400, "`tasks` must be a list of tasks, each with its `id` and `data`.")
     live = sources().project(_project_id(body.get("project")))
     predictions = live.predict(tasks) if live else [None] * len(tasks)
     return {"results": [prediction or [] for prediction in predictions]}
@@ -61,4 +61,4 @@ def _project_id(project: Any) -> int:
 
 
 def _is_task(task: Any) -> bool:
-    return isinstance(task, dict) and isinstance(task.get("data"), dict)
+    return isinstance(task, dict) and "id" in task and isinstance(task.get("data"), dict)

@@ -38,7 +38,7 @@ class LiveProject(LiveSource):
             return [None] * len(tasks)
         guesses = snapshot.guess([predictor.control.text(task["data"]) for task in tasks])
         return [
-            None if str(task.get("id")) in snapshot.answered else predictor.predict(task, guess)
+            None if str(task["id"]) in snapshot.answered else predictor.predict(task, guess)
             for task, guess in zip(tasks, guesses, strict=True)
         ]
 

@@ -9,7 +9,7 @@ import pandas as pd
 from ls_tempura.analysis import Analysis
 from ls_tempura.audit.prelabel import Prelabeller
 from ls_tempura.corpus.table import Vote
-from ls_tempura.corpus.text import text_key
+from ls_tempura.corpus.text import tidy
 from ls_tempura.workspace.sources import Action
 
 
@@ -70,9 +70,9 @@ class Snapshot:
         """A label for each text where pre-labelling is on and sure enough."""
         if self.prelabeller is None:
             return [None] * len(texts)
-        keys = [text_key(text) for text in texts]
-        guesses = self.prelabeller.guess(keys, self.analysis.language.embed(keys))
-        return [guess if key else None for key, guess in zip(keys, guesses, strict=True)]
+        texts = [tidy(text) for text in texts]
+        guesses = self.prelabeller.guess(texts, self.analysis.language.embed(texts))
+        return [guess if text else None for text, guess in zip(texts, guesses, strict=True)]
 
     @property
     def _standing(self) -> list[Action]:

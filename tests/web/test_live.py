@@ -24,7 +24,7 @@ def test_a_file_is_followed_through_changes_and_failures(path):
         live = sources.follow(open_source(str(path)))
         live.first_round.wait()
         status = client.get("/api/sources/queries.csv").json()
-        assert status["state"] == "failed" and "--text-column" in status["error"]
+        assert status["state"] == "failed" and "holds no queries" in status["error"]
         assert client.get("/api/sources/queries.csv/flags").status_code == 503
 
         path.write_text(good)

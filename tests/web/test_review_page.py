@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from ls_tempura.demo.sample import read_sample
 from ls_tempura.workspace.sources import open_source
-from tests.web.support import TOKEN, eventually, server
+from tests.web.support import TOKEN, choice, eventually, server
 
 MARKUP = "<img src=x onerror=alert(1)> 🙂 how do you say river in Spanish"
 
@@ -23,9 +23,23 @@ def page():
         expect.set_options(timeout=60_000)
         errors = []
         page.on("pageerror", lambda error: errors.append(error.message))
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on(
+            "console",
+            lambda message: message.type == "error" and "400" not in message.text and errors.append(message.text),
+        )
         yield page
         assert not errors
+
+
+def test_a_refused_verdict_is_explained_and_its_row_reopened(page, live, api):
+    page.goto(str(api.base_url.join(f"/sources/{live.slug}/review?token={TOKEN}")))
+    flag = api.get("flags").json()["rows"][0]
+    expect(page.locator("#query")).to_have_text(flag["text"])
+    api.post("accept", json={"choices": [choice(flag, "translate")]}).raise_for_status()  # another reviewer is first
+    page.keyboard.press("a")
+    expect(page.get_by_role("status")).to_contain_text("has changed since you saw it")
+    expect(page.locator("#queue li").first).not_to_contain_text("Changed to")
+    page.close()
 
 
 def test_a_review_by_keyboard(page, tmp_path):
@@ -63,6 +77,7 @@ def test_a_review_by_keyboard(page, tmp_path):
         expect(query).to_have_text(fourth["text"])
         assert [action.undone for action in source.history()] == [False, True, False, False, False]
         expect(page.locator("#queue li").first).to_contain_text(first["text"])
+        expect(page.locator("#queue li").nth(1)).to_contain_text("Dismissed")
 
         page.locator("#queue").get_by_text("onerror").click()
         page.reload()

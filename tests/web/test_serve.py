@@ -14,7 +14,8 @@ from tests.web.support import TOKEN, Command, eventually
 def refusal(*arguments, **environment):
     result = CliRunner().invoke(main, ["serve", *arguments], env=environment)
     assert result.exit_code == 2
-    return result.stderr.splitlines()[-1]
+    (line,) = result.output.splitlines()
+    return line
 
 
 def test_a_port_in_use_gets_one_line():

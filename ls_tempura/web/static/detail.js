@@ -5,7 +5,8 @@ const KINDS = { conflict: "Conflict", duplicate: "Duplicate", misfit: "Fits no l
 
 export function showFlag(flag) {
   byId("kind").textContent = KINDS[flag.kind];
-  byId("score").textContent = `Query ${flag.id} · score ${flag.score.toFixed(2)}`;
+  const facts = [`Query ${flag.id}`, `score ${flag.score.toFixed(2)}`, flag.deferred && `deferred: ${flag.deferred}`];
+  byId("score").textContent = facts.filter(Boolean).join(" · ");
   byId("query").textContent = flag.text;
   byId("reason").replaceChildren(...withTemplate(flag.reason, flag.template));
   byId("change").replaceChildren(fact("Labelled", flag.label), flag.suggestion && fact("Suggested", flag.suggestion));
@@ -18,10 +19,10 @@ export function showEvidence(flag, evidence) {
   Object.assign(byId("task"), { href: evidence.url, hidden: !evidence.url });
   const votes = evidence.votes.map((vote) => ({ text: vote.annotator, label: vote.label }));
   byId("evidence").replaceChildren(
+    section("Annotators", { rows: votes, total: flag.kind === "disagreement" ? votes.length : 0 }),
     section("Same form, with the suggested label", evidence.agreeing),
     section("Same form, with another label", evidence.disagreeing),
     section("Nearest in meaning", evidence.nearest),
-    section("Annotators", { rows: votes, total: votes.length }),
   );
 }
 

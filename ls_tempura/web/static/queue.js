@@ -31,22 +31,29 @@ export class Queue {
     }
   }
 
-  /** Bring the rows near the cursor up to date with a new analysis. The one being read is left as it is. */
+  /** The row of one flag, wherever it ranks. */
+  async find(id) {
+    const { rows } = await get(this.url, { id });
+    if (rows.length && !this.rows.has(id)) this.#add(rows[0]);
+    return this.rows.get(id);
+  }
+
+  /** Bring the rows near the cursor up to date. The one being read stays as it is, unless a verdict on it was refused. */
   async revise() {
     const all = [...this.rows.values()];
     const near = all.slice(Math.max(0, all.indexOf(this.current) - PAGE / 2)).slice(0, PAGE);
     const answers = near.map((row) => row.answers);
     const { rows } = await get(this.url, [["limit", PAGE], ...near.map((row) => ["id", row.flag.id])]);
     near.forEach((row, i) => {
-      if (row === this.current || row.mine || row.answers !== answers[i]) return;
+      if ((row === this.current && !row.refused) || row.mine || row.answers !== answers[i]) return;
       const flag = rows.find(({ id }) => id === row.flag.id);
       this.#draw(Object.assign(row, { flag: flag ?? row.flag, outcome: flag ? "" : "No longer flagged" }));
     });
   }
 
   /** Record the reviewer's own verdict, or with an empty outcome take it back. */
-  answer(row, outcome) {
-    this.#draw(Object.assign(row, { outcome, mine: Boolean(outcome), answers: row.answers + 1 }));
+  answer(row, outcome, refused = false) {
+    this.#draw(Object.assign(row, { outcome, refused, mine: Boolean(outcome), answers: row.answers + 1 }));
   }
 
   select(row) {
@@ -71,7 +78,7 @@ export class Queue {
   }
 
   #add(flag) {
-    const row = { flag, outcome: "", mine: false, answers: 0 };
+    const row = { flag, outcome: "", mine: false, refused: false, answers: 0 };
     row.button = element("button", { tabIndex: -1, onclick: () => this.select(row) });
     this.rows.set(flag.id, row);
     this.list.append(element("li", {}, row.button));

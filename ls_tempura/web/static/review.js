@@ -58,7 +58,8 @@ function give(verdict, outcome, newLabel = "") {
       made.push(action.id);
       say(action.summary);
     } catch (error) {
-      queue.answer(row, "");
+      queue.answer(row, "", true);
+      version = -1; // so the rows are fetched again
       draw();
       throw new Error(`“${text}” was not changed. ${error.message}`);
     }
@@ -103,14 +104,15 @@ async function follow() {
   labels = await get(`${api}/labels`);
   if (queue.rows.size) await queue.revise();
   await queue.extend();
-  if (!queue.current) queue.select(queue.rows.get(linked) ?? queue.open[0]);
+  if (!queue.current) queue.select((linked && (await queue.find(linked))) || queue.open[0]);
   version = source.version;
 }
 
-function showState({ state, activity, error }) {
+function showState({ state, activity, error, notes = [] }) {
   byId("state").dataset.state = state;
   byId("state").textContent = activity;
   Object.assign(byId("failure"), { textContent: error, hidden: !error });
+  byId("notes").textContent = notes.join(" ");
   byId("loading").hidden = Boolean(version || error);
 }
 
