@@ -40,7 +40,9 @@ class Studio:
         self.clock = datetime.now(UTC)
         """The server's time at its last answer."""
         self._api_key = api_key
-        self._http = httpx.Client(transport=transport, timeout=TIMEOUT)
+        # Label Studio's own server answers a reused connection several times slower. HTTPS means a proxy is in front.
+        headers = {"Connection": "close"} if url.startswith("http:") else {}
+        self._http = httpx.Client(transport=transport, timeout=TIMEOUT, headers=headers)
 
     @classmethod
     def from_environment(cls) -> Self:
