@@ -6,9 +6,28 @@ from typing import TYPE_CHECKING, Any
 from ls_tempura.errors import TempuraError
 
 if TYPE_CHECKING:
-    from ls_tempura.api import Analysis, analyze
+    from ls_tempura.api import *  # noqa: F403
 
-__all__ = ["Analysis", "TempuraError", "analyze"]
+# ruff: noqa: F405
+__all__ = [
+    "Analysis",
+    "Backend",
+    "Endpoint",
+    "TempuraError",
+    "analyze",
+    "augment",
+    "build_set",
+    "check",
+    "compare",
+    "export",
+    "read_predictions",
+    "read_run",
+    "read_set",
+    "run_set",
+    "send_set",
+    "split",
+    "write_set",
+]
 
 
 def __getattr__(name: str) -> Any:

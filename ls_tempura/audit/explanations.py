@@ -1,7 +1,10 @@
 """Why each label was flagged, in counted facts only."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +16,15 @@ from ls_tempura.audit.judgement import Judgement
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Cells
 from ls_tempura.corpus.text import quoted
+from ls_tempura.language.units import Form
 from ls_tempura.templates.grouping import Grouping, Members
+from ls_tempura.templates.notation import GAP
 
 LEAST_WITNESSES, LEAST_SHARE = 3, 0.75
 """A template explains a flag when this many of its other labelled queries, and this share, bear out the suggestion."""
 NEAREST = 5
+WORD_PAIRS = 10
+"""How many pairs of a query's words are recounted before it goes without a template."""
 
 
 class Explanation(NamedTuple):
@@ -44,13 +51,12 @@ class Explainer:
         self.corpus, self.grouping, self.vectors, self.judgement = corpus, grouping, vectors, judgement
         self.labels = Cells(corpus, corpus.table["label"].to_numpy(object))
         self._cell_sets = [set(corpus.split(cell)) for cell in self.labels.names]
-        self._is_labelled = np.zeros(len(grouping.units), bool)
-        self._is_labelled[corpus.distinct.of_row[self.labels.codes > 0]] = True
+        self._by_text = self.labels.by_text()
+        self._is_labelled = self._by_text.sum(axis=1) > 0
 
     def explain(self, rows: Ints) -> dict[int, Explanation]:
         """An explanation for each of these flagged rows."""
-        counts = self.grouping.proposals.members @ self.labels.by_text()
-        templates = {row: self._template(row, counts) for row in rows.tolist()}
+        templates = {row: self._template(row) for row in rows.tolist()}
         bare = np.array([row for row, template in templates.items() if template is None], int)
         nearest = dict(zip(bare.tolist(), self.nearest(bare), strict=True))
         return {
@@ -95,19 +101,45 @@ class Explainer:
         added, dropped = self._change(row)
         return np.array([bool(cell) and added <= cell and dropped.isdisjoint(cell) for cell in self._cell_sets])
 
-    def _template(self, row: int, counts: sparse.csr_array) -> Members | None:
+    def _template(self, row: int) -> Members | None:
         """The most specific template that explains the row's flag."""
-        if not self.judgement.suggestion[row]:
-            return None
-        proposals = self.grouping.proposals.holding(self.corpus.distinct.of_row[row])
-        bears_out, own, labelled = self._bears_out(row), self.labels.codes[row], counts[proposals]
-        likely = _explains(labelled @ bears_out.astype(int) - bears_out[own], labelled.sum(axis=1) - (own > 0))
-        for proposal in proposals[likely][np.argsort(-self.grouping.merit.bits[proposals[likely]], kind="stable")]:
-            template = self.grouping.recount(int(proposal))
-            agreeing, others = self.witnesses(row, template)
-            if _explains(len(agreeing), len(agreeing) + len(others)):
-                return template
+        if self.judgement.suggestion[row]:
+            for template in chain(self._mined(row), self._word_pairs(row)):
+                agreeing, others = self.witnesses(row, template)
+                if _explains(len(agreeing), len(agreeing) + len(others)):
+                    return template
         return None
+
+    def _mined(self, row: int) -> Iterator[Members]:
+        """The row's mined templates that look as if they explain its flag, the most specific first."""
+        proposals = self.grouping.proposals.holding(self.corpus.distinct.of_row[row])
+        counts = self._by_proposal[proposals]
+        likely = proposals[self._look_right(row, counts @ self._bears_out(row).astype(int), counts.sum(axis=1))]
+        order = np.argsort(-self.grouping.merit.bits[likely], kind="stable")
+        return map(self.grouping.recount, likely[order].tolist())
+
+    def _word_pairs(self, row: int) -> Iterator[Members]:
+        """The same among templates of two words apart, such as `... card ... stolen ...`, which are not mined."""
+        units, lexicon = self.grouping.units, self.grouping.matcher.lexicon
+        places, having = self.grouping.content_words(self.corpus.distinct.of_row[row])
+        texts = np.flatnonzero(np.bincount(having.indices) > 1)
+        having, counts = having[texts].toarray().astype(int), self._by_text[texts]
+        weights = counts @ self._bears_out(row).astype(int), counts.sum(axis=1)
+        agreeing, labelled = ((having.T * weight) @ having for weight in weights)
+        pairs = places[np.argwhere(np.triu(self._look_right(row, agreeing, labelled), 1))]
+        bits = units.bits[Form.TEXT][units.forms[Form.TEXT][pairs]].sum(axis=1)
+        for pair in pairs[np.argsort(-bits, kind="stable")][:WORD_PAIRS]:
+            one, other = lexicon.positions(Form.TEXT, pair, pair + 1)
+            yield self.grouping.members((GAP, one, GAP, other, GAP))
+
+    def _look_right(self, row: int, agreeing: Ints, labelled: Ints) -> Bools:
+        """Whether groups would explain the flag, by counts that include the row itself."""
+        own = self.labels.codes[row]
+        return _explains(agreeing - self._bears_out(row)[own], labelled - (own > 0))
+
+    @cached_property
+    def _by_proposal(self) -> sparse.csr_array:
+        return self.grouping.proposals.members @ self._by_text
 
     def _claim(self, row: int, plural: bool = True) -> str:
         """What the queries that bear out the suggestion do: "are X", or for sets of labels "have X and lack Y"."""

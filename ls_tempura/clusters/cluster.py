@@ -94,7 +94,7 @@ class Cluster:
         same = ["key", "label", "prediction"]
         table["frequency"] = table.groupby(same)["frequency"].transform("sum")
         table = table.drop_duplicates(same).sort_values(["frequency", "key"], ascending=[False, True])
-        return table.drop(columns=["key", "date"]).assign(subclusters=[below[text] for text in table["key"]])
+        return table.drop(columns=["key", "date"]).assign(subclusters=table["key"].map(below))
 
     def export(self) -> pd.DataFrame:
         """Every one of its queries, as the source has them."""

@@ -16,6 +16,8 @@ from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import TempuraError
 
 SEPARATORS = ",;\t|"
+NO_SEPARATOR = "\x1f"
+"""Reads a lone column, which needs no quotes around its commas."""
 ROWS_ABOVE_HEADER = 30
 
 
@@ -31,29 +33,36 @@ def read_text(path: Path) -> str:
 
 
 def read_csv(path: Path, options: ReadOptions) -> Corpus:
-    """Read a table whatever its separator, skipping empty rows and any title above the header."""
+    return from_frame(read_table(path, options), options)
+
+
+def read_table(path: Path, options: ReadOptions) -> pd.DataFrame:
+    """A file's cells, without empty rows and any title, indexed by the line on which each row ends.
+
+    `attrs["separator"]` is the one that was found.
+    """
     text = read_text(path)
     separator, skipped = _find_header(text, options)
     rows = islice(_rows(text, separator), skipped, None)
     line, header = next(rows, (0, []))
     width = len(header)
-    body = []
+    body = {}
     try:
         for line, row in rows:
-            if width == 1:  # a lone column needs no quotes around its commas
-                row = [separator.join(row)]
             if any(cell.strip() for cell in row[width:]):
                 raise TempuraError(
                     f"Line {line} of {path} has {len(row)} cells, but the header has {width}. "
                     f"Put quotes around any cell that holds {separator!r}."
                 )
             if row != header or width == 1:
-                body.append(row[:width] + [""] * (width - len(row)))
+                body[line] = row[:width] + [""] * (width - len(row))
     except csv.Error as error:
         raise TempuraError(f"The row after line {line} of {path} is broken ({error}). Check its quotes.") from error
     if not body:
         raise TempuraError(f"{path} holds no queries. It needs a header with a text column, then a row for each.")
-    return from_frame(pd.DataFrame(body, columns=[name.strip() for name in header], dtype="str"), options)
+    table = pd.DataFrame(list(body.values()), list(body), [name.strip() for name in header], dtype="str")
+    table.attrs["separator"] = separator
+    return table
 
 
 def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -75,5 +84,5 @@ def _find_header(text: str, options: ReadOptions) -> tuple[str, int]:
                 has_text = not names.isdisjoint(options.names("text"))
                 rank = (len(names & known), 0) if has_text else (0, len(names) if number == 0 else 0)
                 if rank > best:
-                    best, found = rank, (separator, number)
+                    best, found = rank, (separator if len(row) > 1 else NO_SEPARATOR, number)
     return found

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-_FORMULA = re.compile(r"(?![-+]?[\d.]+$)[=+\-@\t\r]")
+FORMULA = re.compile(r"(?![-+]?[\d.]+$)[=+\-@\t\r]")
 
 
 def to_records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -15,13 +15,13 @@ def to_records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return records
 
 
-def to_csv(table: pd.DataFrame) -> str:
+def to_csv(table: pd.DataFrame, separator: str = ",") -> str:
     """CSV with JSON for nested cells. An apostrophe keeps a spreadsheet from running a cell as a formula."""
 
     def cell(value: Any) -> Any:
         if isinstance(value, dict | list):
             return json.dumps(value, ensure_ascii=False)
-        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+        return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
 
     texts = table.select_dtypes(["object", "str"])
-    return table.assign(**{name: texts[name].map(cell) for name in texts.columns}).to_csv(index=False)
+    return table.assign(**{name: texts[name].map(cell) for name in texts.columns}).to_csv(index=False, sep=separator)

@@ -20,7 +20,7 @@ from ls_tempura.templates.proposals import ENTITY
 CANDIDATES = 1000
 LEAST_TEXTS = 3
 FILLINGS = 3
-SAME_MEANING = 0.9
+SAME_MEANING = 0.92
 """The mean cosine that every two templates of a family reach."""
 
 _CLASSES = (Form.ENTITY, Form.POS)

@@ -3,8 +3,11 @@
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+from scipy import sparse
+
 from ls_tempura.arrays import Ints
-from ls_tempura.language.units import Units
+from ls_tempura.language.units import Form, Units
 from ls_tempura.templates.matcher import Matcher
 from ls_tempura.templates.merit import Merit
 from ls_tempura.templates.miner import mine
@@ -44,9 +47,23 @@ class Grouping:
 
     def recount(self, proposal: int) -> Members:
         if proposal not in self._recounted:
-            template = self.proposals.template(proposal, self.matcher.lexicon)
-            self._recounted[proposal] = Members(template, self.matcher.members(template))
+            self._recounted[proposal] = self.members(self.proposals.template(proposal, self.matcher.lexicon))
         return self._recounted[proposal]
+
+    def members(self, template: Template) -> Members:
+        return Members(template, self.matcher.members(template))
+
+    def content_words(self, text: int) -> tuple[Ints, sparse.csc_array]:
+        """The places of a text's content words, and for each a column that marks the texts that have it too."""
+        units = self.units
+        places = units.first[text] + np.flatnonzero(units.is_content[units.first[text] : units.last[text]])
+        return places, self._texts_by_word[:, units.forms[Form.TEXT][places]]
+
+    @cached_property
+    def _texts_by_word(self) -> sparse.csc_array:
+        units = self.units
+        pairs = units.text_of[units.is_content], units.forms[Form.TEXT][units.is_content]
+        return sparse.csc_array((np.ones(len(pairs[0]), bool), pairs), shape=(len(units), len(units.strings)))
 
     def coverage(self, texts: Ints) -> int:
         return int(self.repeats[texts].sum())

@@ -83,9 +83,9 @@ def _refine(
         heavy &= sizes > np.median(sizes[heavy])
 
     kept = kept[heavy[group[kept]]]
-    group = (np.cumsum(heavy, dtype=np.int32) - 1)[group[kept]]
-    first = kept[run_starts(np.maximum.accumulate(group))]  # groups are numbered as they first appear
-    return _Groups(group, moved[kept]), option[first], pair[first]
+    renumbered = (np.cumsum(heavy, dtype=np.int32) - 1)[group[kept]]
+    first = kept[run_starts(np.maximum.accumulate(renumbered))]  # groups are numbered as they first appear
+    return _Groups(renumbered, moved[kept]), option[first], pair[first]
 
 
 def _limit(units: Units) -> int:

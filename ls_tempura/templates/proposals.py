@@ -50,7 +50,7 @@ class Proposals:
     def total(self, of_pieces: Floats | Bools) -> Floats:
         """For each template, the sum of a value over its pieces."""
         owner = np.repeat(np.arange(len(self)), np.diff(self.piece_offsets))
-        return np.bincount(owner, of_pieces, minlength=len(self))
+        return np.bincount(owner, of_pieces, minlength=len(self)).astype(float)
 
     def bits(self, units: Units) -> Floats:
         """How specific each template is. A literal says a little more than the lemma of the same word."""

@@ -15,6 +15,7 @@ MAX_DEPTH = 20
 
 _TOKEN = re.compile(
     r"""(?P<gap>\.{3,}|…)
+      | (?P<smiley>(?:(?<=[:;])|(?<=[:;]-))[()](?![^\s.,!]))
       | (?P<open>\()
       | (?P<close>\)[?*+]?)
       | (?P<bar>\|)
@@ -87,6 +88,8 @@ class _Reader:
         match token.lastgroup:
             case "gap":
                 return GAP
+            case "smiley":
+                return None
             case "slot":
                 return self.slot(token)
             case "open":

@@ -122,7 +122,7 @@ class _Hole:
     def _phrases_like(self, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
         """The starts and keys of the runs that complete the template and may have the same words as these."""
         units, words = self.units, self.units.forms[Form.TEXT]
-        found = [(starts[:0], np.zeros(0, np.uint64))]
+        found: list[tuple[Ints, Ints]] = [(starts[:0], np.zeros(0, np.uint64))]
         for length in np.unique(ends - starts):
             at = self.at[np.isin(words[self.at], words[starts[ends - starts == length]], kind="table")]
             at = at[at + length <= units.last[units.text_of[at]]]
@@ -144,7 +144,7 @@ class _Walk:
         hole = self._hole(index)
         starts, ends = hole.leftmost(term)
         parents = [parent for form in COARSER[term.form] if (parent := self._cover(hole, form, starts))]
-        if not parents and (parent := term.form == Form.TEXT and self._cover(hole, Form.POS, starts)):
+        if not parents and term.form == Form.TEXT and (parent := self._cover(hole, Form.POS, starts)):
             parents = [parent]
         if isinstance(term, Slot) and term.choices:
             parents = [Slot(term.form, term.name)]

@@ -139,7 +139,7 @@ def overlaps(survey: Survey) -> Iterator[Finding]:
     first, second = np.nonzero(np.triu(np.minimum(confusion, confusion.T) >= 3, 1))
     confused, sizes = confusion[first, second] + confusion[second, first], totals[first] + totals[second]
     rate = (totals[first] * shares[second] + totals[second] * shares[first]) / sizes
-    pairs = np.count_nonzero(totals) ** 2 // 2
+    pairs = int(np.count_nonzero(totals)) ** 2 // 2
     found = survey.beyond_chance(at_least(confused, sizes, rate), pairs) & (confused >= OVERLAP * sizes)
     reads_like = survey.held_out[survey.corpus.distinct.of_row]
     for one, other in zip(first[found], second[found], strict=True):

@@ -24,13 +24,15 @@ def misfits(survey: Survey) -> Iterator[Finding]:
     label, labelled = leaders(survey.count(survey.label * judged))
     prediction, predicted = leaders(survey.count(survey.prediction * judged))
     log_chance = at_least(errors, sizes, (wrong.sum() - errors + 1) / (judged.sum() - sizes + 2))
-    one_label, one_prediction = labelled >= UNIFORM * sizes, predicted >= UNIFORM * sizes
+    overfits = (predicted >= UNIFORM * sizes) & (labelled <= (1 - FAILING) * sizes)
     failing = survey.beyond_chance(log_chance) & (errors >= np.maximum(FAILING * sizes, 3))
-    groups = np.flatnonzero(failing & (one_label | one_prediction))
-    for at, template in survey.apart(groups, -log_chance[groups], wrong):
+    groups = np.flatnonzero(failing & (overfits | (labelled >= UNIFORM * sizes)))
+    # The wrong side of an overfitted template looks underfitted, so the former goes first.
+    strength = overfits[groups] * (1 - log_chance.min(initial=0)) - log_chance[groups]
+    for at, template in survey.apart(groups, strength, wrong):
         group, rows, model = groups[at], _judged_rows(survey, template), survey.corpus.model
         missed = rows[survey.row_prediction[rows] != survey.row_label[rows]]
-        if one_label[group]:
+        if not overfits[group]:
             kind, name = "underfit", survey.names[label[group]]
             instead = np.bincount(survey.row_prediction[missed]).argmax()
             summary = (

@@ -1,0 +1,64 @@
+import pytest
+
+from ls_tempura import TempuraError
+from tests.annotated import analysis_of
+
+NOUNS = ["jazz", "rock", "soul", "funk", "news", "chess", "golf", "polo"]
+PLAY = [f"play/VERB [{noun}/NOUN]" for noun in NOUNS]
+ORDER = [f"order/VERB [{noun}/NOUN] today/ADV" for noun in ("tea", "rice", "soup", "figs", "jam", "oil")]
+STOP = [f"stop/VERB [{noun}/NOUN] at/ADP once/ADV" for noun in ("fans", "taps", "ads", "bots", "cars", "fees")]
+LABELS = ["music"] * 8 + ["food", "shop"] * 3 + ["stop"] * 6
+
+
+@pytest.fixture(scope="module")
+def analysis():
+    predictions = [*LABELS[:14], *["music"] * 6]
+    return analysis_of(*PLAY, *ORDER, *STOP, label=LABELS, prediction=predictions, frequency=[10] + [1] * 19)
+
+
+@pytest.mark.parametrize(
+    ("objective", "first"),
+    [("readable", "play $NOUN"), ("labels", "order $NOUN today"), ("errors", "stop $NOUN at once")],
+)
+def test_each_objective_brings_its_group_forward(analysis, objective, first):
+    assert analysis.templates(objective=objective)["template"].iloc[0] == first
+
+
+def test_a_groups_statistics(analysis):
+    found = analysis.statistics("$VERB $NOUN (today)?")
+    assert (found["coverage"], found["traffic"], found["majority"], found["error_rate"]) == (14, 23, "music", 0)
+    assert found["labels"] == {"music": 8, "food": 3, "shop": 3}
+    assert found["purity"] == 8 / 14
+    assert found["slots"][0]["words"][1] == {"word": "order", "coverage": 6, "labels": {"food": 3, "shop": 3}}
+    assert analysis.statistics("stop ...")["error_rate"] == 1
+
+
+def test_long_queries_get_a_partial_template_and_cover_is_reported_apart():
+    fillers = ["a/DET " * count for count in range(1, 5)]
+    analysis = analysis_of(
+        *PLAY[:4], *(f"{x}verify/VERB [identity/NOUN] {x}" for x in fillers), "hello/INTJ", "no/DET x/X"
+    )
+    table = analysis.templates(cover=1.0)
+    assert table.attrs == {"cover": 0.8, "whole_cover": 0.4, "partial_cover": 0.4}
+    own = analysis.own_templates().tolist()
+    assert own[0] == "play $NOUN"
+    assert "verify identity" in own[4]
+    assert own[8:] == ["", ""]
+
+
+def test_question_words_are_never_hidden():
+    asked = [f"{word}/PRON is/AUX/be [{noun}/NOUN]" for word in ("what", "who") for noun in NOUNS]
+    assert set(analysis_of(*asked).templates()["template"]) == {"what is $NOUN", "who is $NOUN"}
+
+
+def test_a_change_of_labels_keeps_the_templates(analysis):
+    analysis.prepare()
+    following = analysis.relabel(analysis.corpus.assign(label="music"))
+    assert following.structure.grouping is analysis.structure.grouping
+    assert set(following.templates()["majority"]) == {"music"}
+
+
+@pytest.mark.parametrize("arguments", [{"cover": 0}, {"cover": 75}, {"objective": "best"}, {"objective": "errors"}])
+def test_bad_arguments_are_refused(arguments):
+    with pytest.raises(TempuraError):
+        analysis_of(*PLAY).templates(**arguments)
