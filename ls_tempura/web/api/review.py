@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 from flask import Blueprint, Response, abort
+from werkzeug.exceptions import BadRequest
 
 from ls_tempura.web.api.tables import listing, marks_as_json, page
 from ls_tempura.web.context import source_named
@@ -126,5 +127,4 @@ def _gold_set() -> GoldSet:
             return GoldSet("column", field("value", str), field("column", str))
         case "ground_truth":
             return GoldSet("ground_truth")
-        case _:
-            abort(400, "The field `kind` must be pattern, column or ground_truth.")
+    raise BadRequest("The field `kind` must be pattern, column or ground_truth.")
