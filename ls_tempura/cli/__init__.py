@@ -32,7 +32,14 @@ COMMANDS = {
         "history": ("review", "List what reviewers did."),
         "mute": ("review", "Stop flags between two labels that overlap."),
         "protect": ("review", "Never flag a gold set."),
-        "export": ("review", "Write a source out with its fixes applied."),
+        "export": ("export", "Write out the corrected data, the fixes, or a guideline."),
+    },
+    "Test": {
+        "diagnose": ("diagnose", "Build, run and send diagnostic sets."),
+        "split": ("datasets", "Split into train and test with no template on both sides."),
+        "compare": ("datasets", "List how two sources differ, and what leaks between them."),
+        "augment": ("datasets", "Propose queries for missing wordings and thin labels."),
+        "check": ("datasets", "Fail when a file has flags that are not in its baseline."),
     },
     "Label Studio": {
         "connect": ("studio", "Register the ML backend in a project."),

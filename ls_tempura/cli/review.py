@@ -1,6 +1,4 @@
-"""Commands that give verdicts, and that get the corrected data out."""
-
-from pathlib import Path
+"""Commands that give verdicts."""
 
 import click
 import pandas as pd
@@ -8,10 +6,9 @@ import pandas as pd
 from ls_tempura.cli.options import source_options
 from ls_tempura.cli.output import format_option, note, print_table, progress_bars
 from ls_tempura.corpus.table import Corpus
-from ls_tempura.corpus.writers import to_csv
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
-from ls_tempura.workspace.sources import Action, Choice, FileSource, GoldSet, Source, open_source
+from ls_tempura.workspace.sources import Action, Choice, GoldSet, Source, open_source
 
 source_argument = click.argument("name", metavar="SOURCE")
 ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
@@ -141,34 +138,6 @@ def history(name: str, format: str) -> None:
     """
     rows = [(a.id, a.at, a.reviewer, a.kind, a.summary, a.undone) for a in open_source(name).history()]
     print_table(pd.DataFrame(rows, columns=["action", "at", "reviewer", "kind", "summary", "undone"]), format)
-
-
-@click.command()
-@source_argument
-@click.option("-o", "--output", type=Path, metavar="CSV", help="Where to write.  [default: standard output]")
-@source_options
-def export(name: str, output: Path | None, settings: Settings) -> None:
-    """Write each query's id, text and label as CSV, with the fixes applied.
-
-    Example: ls-tempura export queries.csv -o fixed.csv
-    """
-    source = open_source(name, settings)
-    corpus = _read(source)
-    table = corpus.table[["id", "text", "label", *(["prediction"] if corpus.model else [])]]
-    for id, reason in corpus.skipped:
-        note(f"Left out {id}: {reason}.")
-    if output is None:
-        print_table(table, "csv")
-        return
-    if isinstance(source, FileSource) and output.exists() and output.samefile(source.path):
-        raise TempuraError("A source is never written to. Give -o another path.")
-    if output.suffix.lower() not in ("", ".csv"):
-        raise TempuraError(f"An export is CSV, not {output.suffix}. Give -o a path that ends in .csv.")
-    try:
-        output.write_bytes(to_csv(table).encode(errors="replace"))
-    except OSError as error:
-        raise TempuraError(f"Cannot write {output}: {error.strerror}. Give -o another path.") from error
-    note(f"Wrote {len(table):,} queries to {output}.")
 
 
 def _read(source: Source) -> Corpus:

@@ -20,12 +20,10 @@ class Rewritten:
         self.ids = self.table.iloc[:, self.places["id"]].str.strip() if "id" in self.places else numbers
         self._changes = self.ids.map(fixes).dropna()
         if len(self._changes):
-            labels = self.table.iloc[:, self.places["label"]]
+            column = self.places["label"]
             if "annotator" in self.places:  # a row with no label is a skip, and stays one
-                self._changes = self._changes[labels.str.strip() != ""]
-            self.table.isetitem(
-                self.places["label"], labels.mask(labels.index.isin(self._changes.index), self._changes)
-            )
+                self._changes = self._changes[self.table.iloc[:, column].str.strip() != ""]
+            self.table.iloc[self.table.index.get_indexer(self._changes.index), column] = self._changes.to_numpy()
 
     def content(self) -> bytes:
         """Only the rows that change are written anew. It is UTF-8, with Excel's mark unless the file was plain."""

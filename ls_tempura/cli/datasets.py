@@ -1,0 +1,127 @@
+"""Commands that split, compare, augment and guard whole data sets."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from ls_tempura.analysis import Analysis
+from ls_tempura.cli.diagnose import COUNT, seed_option
+from ls_tempura.cli.options import source_options
+from ls_tempura.cli.output import format_option, note, print_table, progress_bars
+from ls_tempura.cli.reading import analysed
+from ls_tempura.clusters.cluster import Filters
+from ls_tempura.corpus.table import Corpus
+from ls_tempura.diagnostics import augmenting, comparison, splitting
+from ls_tempura.errors import TempuraError
+from ls_tempura.progress import Progress
+from ls_tempura.settings import Settings
+from ls_tempura.workspace import gate
+from ls_tempura.workspace.sources import GoldSet, Source, open_source
+
+FILTER = "COLUMN=VALUE|DATE..DATE"
+
+
+@click.command()
+@click.argument("source")
+@click.option("--test", default=splitting.TEST_SHARE, show_default=True, help="The test side's share of the queries.")
+@seed_option
+@format_option
+@source_options
+def split(source: str, test: float, seed: int, format: str, settings: Settings) -> None:
+    """Split into train and test, with no query's own template on both sides.
+
+    Example: ls-tempura split queries.csv --format csv > split.csv
+    """
+    with analysed(source, settings) as analysis:
+        table = splitting.split(analysis, test, seed)
+    print_table(table, format)
+    tested = table["split"] == "test"
+    for text in (
+        f"{tested.sum():,} of {len(table):,} queries ({tested.mean():.0%}) are in test.",
+        *table.attrs["notes"],
+    ):
+        note(text)
+
+
+@click.command()
+@click.argument("source")
+@click.argument("other", metavar="[SOURCE]", required=False)
+@click.option("--first", default="", metavar=FILTER, help="Only these queries of the first source.")
+@click.option("--second", default="", metavar=FILTER, help="Only these queries of the second.")
+@format_option
+@source_options
+def compare(source: str, other: str | None, first: str, second: str, format: str, settings: Settings) -> None:
+    """List how two sources, or two parts of one, differ, and what leaks from the first into the second.
+
+    With one source and no filters, the parts are split=train and split=test.
+
+    Example: ls-tempura compare train.csv test.csv
+    """
+    if not (other or first or second):
+        first, second = "split=train", "split=test"
+    if not (other or (first and second)):
+        raise TempuraError("One source is compared in two parts. Give both --first and --second.")
+    one = open_source(source, settings)
+    with progress_bars() as progress:
+        sides = _part(one, first, progress), _part(open_source(other, settings) if other else one, second, progress)
+        table = comparison.compare(
+            *(Analysis(side, settings.language, slots=settings.slots, progress=progress) for side in sides)
+        )
+    print_table(table, format, brief=["kind", "summary"])
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in table["kind"].value_counts().items())
+    note(f"{len(sides[0]):,} queries against {len(sides[1]):,}: {kinds or 'no difference'}.")
+
+
+@click.command()
+@click.argument("source")
+@click.option("--family", "families", multiple=True, metavar="PATTERN", help="Only the gaps between its alternatives.")
+@click.option("--size", type=COUNT, default=augmenting.SIZE, show_default=True, help="The most candidates.")
+@seed_option
+@format_option
+@source_options
+def augment(source: str, families: tuple[str, ...], size: int, seed: int, format: str, settings: Settings) -> None:
+    """List new queries, for review, that fill the gaps between neighbouring templates and in thin labels.
+
+    Example: ls-tempura augment queries.csv --family 'how (do|can) i ...'
+    """
+    with analysed(source, settings) as analysis:
+        table = augmenting.augment(analysis, families, size, seed)
+    print_table(table, format, brief=["text", "label", "reason"])
+
+
+@click.command()
+@click.argument("path", metavar="FILE", type=Path)
+@click.option("--baseline", type=Path, help="The flags that are known.  [default: FILE.baseline.jsonl]")
+@click.option("--update", is_flag=True, help="Write today's flags to the baseline.")
+@format_option
+@source_options
+def check(path: Path, baseline: Path | None, update: bool, format: str, settings: Settings) -> None:
+    """Exit 1 if a file has flags that are not in its baseline. Reads no stored state.
+
+    Example: ls-tempura check queries.csv
+    """
+    with progress_bars() as progress:
+        new = gate.check(path, baseline, update, settings, progress)
+    print_table(new.drop(columns=["summary", "deferred"]), format, brief=["id", "text", "label", "kind", "reason"])
+    for text in new.attrs["notes"]:
+        note(text)
+    if len(new):
+        note(f"Flags not in the baseline: {len(new):,}. Fix their labels, or accept them with --update.")
+        sys.exit(1)
+
+
+def _part(source: Source, filter: str, progress: Progress) -> Corpus:
+    corpus = source.read(progress)
+    column, equals, value = filter.partition("=")
+    since, dots, until = filter.partition("..")
+    if filter and not (equals or dots):
+        raise TempuraError(f"{filter!r} is not a filter. Write split=test or 2026-01-01..2026-03-31.")
+    if equals:
+        kept = corpus.table["id"].isin(source.members(GoldSet("column", value, column))).to_numpy()
+    else:
+        kept = Filters(since=since, until=until).keep(corpus)
+    if not kept.any():
+        raise TempuraError(f"No query of {source.name} has {filter}. Give two sources, or --first and --second.")
+    return replace(corpus, table=corpus.table[kept].reset_index(drop=True))

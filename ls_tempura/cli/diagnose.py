@@ -1,0 +1,177 @@
+"""Commands that make and run diagnostic sets."""
+
+import pkgutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import click
+import pandas as pd
+
+from ls_tempura.cli.options import source_options
+from ls_tempura.cli.output import format_option, note, print_table, progress_bars
+from ls_tempura.cli.reading import analysed
+from ls_tempura.corpus.readers import read_text
+from ls_tempura.corpus.saving import refuse_overwriting, write_file
+from ls_tempura.diagnostics import building, reports, runs
+from ls_tempura.diagnostics.cases import to_json_lines
+from ls_tempura.diagnostics.recipes import parse_tests
+from ls_tempura.diagnostics.runs import Model
+from ls_tempura.errors import TempuraError
+from ls_tempura.settings import Settings
+from ls_tempura.workspace import endpoints, sets
+
+FAILURES_SHOWN = 2
+COUNT, SHARE = click.IntRange(min=1), click.FloatRange(0, 1)
+
+seed_option = click.option("--seed", default=0, show_default=True, help="The same seed gives the same result.")
+control_option = click.option(
+    "--label-column", default="", metavar="NAME", help="The control, if a config has several."
+)
+
+
+@click.group(no_args_is_help=False)
+def diagnose() -> None:
+    """Turn templates into tests of a model. SET is a JSON Lines file, or a project that `send` made."""
+
+
+@diagnose.command()
+@click.argument("source")
+@click.option("-o", "--output", type=Path, metavar="SET", help="Where to write.  [default: standard output]")
+@click.option("--tests", type=Path, metavar="YAML", help="Your own tests, in place of those chosen from the source.")
+@click.option("--size", type=COUNT, default=building.SIZE, show_default=True, help="The most queries in all.")
+@click.option("--per-template", type=COUNT, default=building.PER_TEMPLATE, show_default=True, help="The most for each.")
+@seed_option
+@source_options
+def build(
+    source: str, output: Path | None, tests: Path | None, size: int, per_template: int, seed: int, settings: Settings
+) -> None:
+    """Make a set from the templates whose label is dependable, and those that your model fails.
+
+    Example: ls-tempura diagnose build queries.csv -o set.jsonl
+    """
+    refuse_overwriting(source, output)
+    own = parse_tests(read_text(tests)) if tests else []
+    with analysed(source, settings) as analysis:
+        cases = building.build_set(analysis, own, size, per_template, seed)
+    if output:
+        sets.write_set(cases, output)
+    else:
+        click.echo(to_json_lines(cases).encode(errors="replace"), nl=False)
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in cases["kind"].value_counts().items())
+    note(f"Wrote {len(cases):,} queries of {cases['template'].nunique():,} templates ({kinds}).")
+
+
+@diagnose.command()
+@click.argument("name", metavar="SET")
+@click.option("--predictions", type=Path, metavar="FILE", help="CSV or JSON Lines with text and prediction.")
+@click.option("--callable", "function", metavar="MODULE:FUNCTION", help="Takes a list of texts, returns their labels.")
+@click.option("--endpoint", metavar="URL", help='Answers {"texts": [...]} with a list of labels.')
+@click.option("--backend", metavar="URL", help="A Label Studio ML backend.")
+@click.option("--like", default="", metavar="project:ID", help="The project whose config the backend expects.")
+@click.option("--batch", type=COUNT, default=runs.BATCH, show_default=True, help="Texts in one call.")
+@click.option("--timeout", type=click.FloatRange(0, 86400, min_open=True), default=endpoints.TIMEOUT, show_default=True)
+@click.option("--retries", type=click.IntRange(min=0), default=endpoints.RETRIES, show_default=True)
+@click.option("-o", "--output", type=Path, metavar="RUN", help="Save the run, for a later --against.")
+@click.option("--against", type=Path, metavar="RUN", help="An earlier run to compare with.")
+@click.option("--html", type=Path, metavar="FILE", help="Write a self-contained page.")
+@click.option("--junit", type=Path, metavar="FILE", help="Write JUnit XML.")
+@click.option("--min-pass", type=SHARE, help="Exit 1 if a smaller share of all queries passes.")
+@click.option("--min-template-pass", type=SHARE, help="Exit 1 if a smaller share of any template's passes.")
+@control_option
+@format_option
+def run(
+    name: str,
+    batch: int,
+    output: Path | None,
+    against: Path | None,
+    html: Path | None,
+    junit: Path | None,
+    min_pass: float | None,
+    min_template_pass: float | None,
+    format: str,
+    **model: Any,
+) -> None:
+    """Ask a model about a set, and report the pass rate of each template.
+
+    Example: ls-tempura diagnose run set.jsonl --callable my_model:predict --min-pass 0.95
+    """
+    refuse_overwriting(name, output, html, junit)
+    earlier = sets.read_run(against) if against else None
+    with progress_bars() as progress:
+        cases = sets.read_set(name, model["label_column"], progress)
+        result = runs.run_set(cases, *_model(cases, **model), batch, progress)
+    table = result.templates(earlier)
+    if output:
+        sets.write_set(result.results, output)
+    if html:
+        write_file(html, reports.to_html(result, earlier))
+    if junit:
+        write_file(junit, reports.to_junit(result, min_template_pass or min_pass or 1))
+    print_table(table.assign(failures=table["failures"].str[: FAILURES_SHOWN if format == "table" else None]), format)
+    note(result.summary)
+    if earlier:
+        note(f"Since the earlier run, {table['broken'].sum():,} broke and {table['mended'].sum():,} were mended.")
+    if result.pass_rate < (min_pass or 0) or table["pass_rate"].min() < (min_template_pass or 0):
+        note("That is under the least pass rate.")
+        sys.exit(1)
+
+
+@diagnose.command()
+@click.argument("name", metavar="SET")
+@click.option("--like", default="", metavar="project:ID", help="The project whose config to copy.")
+@click.option("--title", default="Diagnostic set", show_default=True)
+@control_option
+def send(name: str, like: str, title: str, label_column: str) -> None:
+    """Make a new Label Studio project of a set, for people to check. Prints its address.
+
+    Example: ls-tempura diagnose send set.jsonl --like project:7
+    """
+    click.echo(sets.send_set(sets.read_set(name), like, title, label_column))
+
+
+def _model(
+    cases: pd.DataFrame,
+    predictions: Path | None,
+    function: str | None,
+    endpoint: str | None,
+    backend: str | None,
+    like: str,
+    label_column: str,
+    timeout: float,
+    retries: int,
+) -> tuple[Model, str]:
+    """The one model that the options name, or else the set's own predictions; and its name."""
+    named = sum(map(bool, (predictions, function, endpoint, backend)))
+    if not named and "prediction" in cases:
+        return runs.looking_up(zip(cases["text"], cases["prediction"], strict=True)), ""
+    if named != 1:
+        raise TempuraError("A run needs one model. Give --predictions, --callable, --endpoint or --backend.")
+    if predictions:
+        return sets.read_predictions(predictions), predictions.name
+    if function:
+        return _imported(function), function
+    remote = endpoints.Endpoint(endpoint or "", timeout, retries)
+    if backend:
+        config = sets.label_config(cases, like)
+        remote = endpoints.Backend(backend, timeout, retries, config=config, label_column=label_column)
+    return remote, repr(remote)
+
+
+def _imported(name: str) -> Model:
+    """The user's function, found from the working folder too. What it prints stays out of the results."""
+    sys.path.insert(0, "")
+    with _users_code(f"Cannot import {name}", "Write module:function, for a module in this folder or installed."):
+        function = pkgutil.resolve_name(name)
+    return _users_code(f"{name} failed", "It must take a list of texts and return their labels.")(function)
+
+
+@contextmanager
+def _users_code(cause: str, remedy: str) -> Iterator[None]:
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except Exception as error:
+        raise TempuraError(f"{cause} ({' '.join(repr(error).split())[:200]}). {remedy}") from error

@@ -1,0 +1,194 @@
+"""Building a diagnostic set from an analysis."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ls_tempura.analysis import Analysis
+from ls_tempura.arrays import Ints
+from ls_tempura.corpus.text import text_key
+from ls_tempura.corpus.writers import to_records
+from ls_tempura.diagnostics.cases import EXPECTED, INVARIANCE, SLICE, to_set
+from ls_tempura.diagnostics.listed import Listing
+from ls_tempura.diagnostics.recipes import Recipe, alternatives
+from ls_tempura.diagnostics.rewording import Rewording, cuts, faithful
+from ls_tempura.diagnostics.stock import Draft, Stock
+from ls_tempura.diagnostics.swaps import Swaps
+from ls_tempura.errors import TempuraError
+from ls_tempura.templates.notation import Slot, show
+
+SIZE, PER_TEMPLATE = 2000, 10
+LEAST_TEXTS = 3
+DEPENDABLE = 0.9
+"""The share of a template's unflagged queries that have its label."""
+FAILING = 0.2
+"""The error rate at which the user's model fails a template."""
+FAMILIES, MOST_ALTERNATIVES, GROUP = 20, 100, 3
+
+Case = dict[str, Any]
+
+
+def build_set(
+    analysis: Analysis,
+    tests: Sequence[Mapping[str, Any]] = (),
+    size: int = SIZE,
+    per_template: int = PER_TEMPLATE,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """A set of at most `size` queries: those that the tests ask for, or else one that suits the source."""
+    if min(size, per_template) < 1:
+        raise TempuraError("A set's sizes count queries. Give at least 1.")
+    recipes = [Recipe.of(test) for test in tests]
+    builder = _Builder(Stock(analysis, seed), size, min(per_template, size))
+    for recipe in recipes:
+        builder.follow(recipe)
+    if not recipes:
+        builder.choose()
+    return to_set(builder.cases)
+
+
+class _Builder:
+    def __init__(self, stock: Stock, size: int, per_template: int) -> None:
+        self.stock, self.analysis, self.size, self.per_template = stock, stock.analysis, size, per_template
+        self.cases: list[Case] = []
+
+    @property
+    def room(self) -> int:
+        return self.size - len(self.cases)
+
+    @cached_property
+    def swaps(self) -> Swaps:
+        return Swaps(self.stock)
+
+    def choose(self) -> None:
+        """Test the templates that the user's model fails, then those with a dependable label, then the families."""
+        stock, failing = self.stock, self._failing()
+        for template in failing[: self.size // (4 * self.per_template)]:
+            self._add(self._slice(template, self.analysis.rows(template), self.per_template))
+        own = self.analysis.own_templates().groupby(stock.corpus.distinct.of_row).first()
+        frames = {template: stock.members(template) for template in failing}
+        frames |= {t: np.flatnonzero(own == t) for t in self.analysis.templates()["template"] if self._is_dependable(t)}
+        self._add(self._expected({template: stock.sure(texts) for template, texts in frames.items()}))
+        for pattern, _, templates in self.analysis.families().head(FAMILIES).to_numpy():
+            self._add(self._reworded(pattern, templates))
+        if not self.cases:
+            raise TempuraError("No template has a dependable label and fillers to swap. Write tests with --tests.")
+
+    def follow(self, recipe: Recipe) -> None:
+        if recipe.expected and recipe.expected not in set(self.stock.corpus.table["label"]):
+            raise TempuraError(f"No query has the label {recipe.expected!r}. Check its spelling.")
+        name = recipe.template or " ".join(recipe.cluster)
+        if recipe.cluster or recipe.kind == SLICE:
+            rows = self.analysis.cluster_rows(*recipe.cluster) if recipe.cluster else self.analysis.rows(name)
+            cases = self._slice(name, rows, self.room)
+        else:
+            cases = self._generated(recipe)
+        if not cases and not self.room:
+            raise TempuraError(f"The set is full before `{name}`, at {self.size:,} queries. Raise --size.")
+        if not cases:
+            raise TempuraError(f"The source gives no queries to test `{name}` with. List fillers, or widen it.")
+        self._add(cases)
+
+    def _add(self, cases: list[Case]) -> None:
+        """As many as there is room for. A group needs two queries to say anything."""
+        kept = cases[: self.room]
+        groups = [case.get("group") for case in kept]
+        self.cases += [case for case in kept if "group" not in case or groups.count(case["group"]) > 1]
+
+    def _failing(self) -> list[str]:
+        if not self.stock.corpus.model:
+            return []
+        tally, rates = self.analysis.tally, {}
+        for template in self.analysis.templates(objective="errors")["template"]:
+            rows = self.analysis.rows(template)
+            wrong = tally.wrong[rows[tally.judged[rows] & ~tally.flagged[rows]]]
+            if wrong.sum() >= max(LEAST_TEXTS, FAILING * len(wrong)):
+                rates[template] = wrong.mean()
+        return sorted(rates, key=lambda template: -rates[template])
+
+    def _is_dependable(self, template: str) -> bool:
+        labels = self.stock.labels.iloc[self.stock.members(template)]
+        counts = labels[labels != ""].value_counts()
+        return bool(counts.max() >= max(LEAST_TEXTS, DEPENDABLE * counts.sum()))
+
+    def _generated(self, recipe: Recipe) -> list[Case]:
+        stock, name = self.stock, recipe.template
+        templates = list(islice(alternatives(self.analysis.parse(name)), MOST_ALTERNATIVES + 1))
+        if len(templates) > MOST_ALTERNATIVES:
+            raise TempuraError(f"`{name}` stands for over {MOST_ALTERNATIVES} templates. Use fewer ( ) groups.")
+        if recipe.fill or any(isinstance(term, Slot) and term.choices for term in chain(*templates)):
+            return list(self._listed(recipe, Listing(stock, recipe, templates)))
+        texts = stock.sure(stock.members(name), recipe.expected)
+        if recipe.kind != INVARIANCE:
+            return self._expected({name: texts})
+        if len(templates) > 1:
+            return self._reworded(name, [show(template) for template in templates if template])
+        drafts = stock.sound(self.swaps.drafts(name, texts, self.per_template, each=GROUP))
+        return [_case(draft, INVARIANCE, group=stock.corpus.distinct.texts[draft.origin]) for draft in drafts]
+
+    def _slice(self, name: str, rows: Ints, count: int) -> list[Case]:
+        distinct, labels = self.stock.corpus.distinct, self.stock.labels
+        texts = [text for text in np.unique(distinct.of_row[rows]).tolist() if labels.iat[text]]
+        chosen = sorted(self.stock.random(name).sample(texts, min(len(texts), count)))
+        real = {"template": name, "kind": SLICE, "seen": True}
+        return [{"text": distinct.texts[text], "expected": labels.iat[text]} | real for text in chosen]
+
+    def _expected(self, frames: dict[str, Ints]) -> list[Case]:
+        """New fillers in each template's frames, sharing the room. Spares make up for the unsound drafts."""
+        each = int(np.clip(self.room // max(len(frames), 1), min(LEAST_TEXTS, self.per_template), self.per_template))
+        chosen = islice(frames.items(), -(-self.room // each))
+        drafts = [draft for template, texts in chosen for draft in self.swaps.drafts(template, texts, each + each // 2)]
+        cases = pd.DataFrame([_case(draft, EXPECTED) for draft in self.stock.sound(drafts)])
+        return to_records(cases.groupby("template").head(each)) if len(cases) else []
+
+    def _reworded(self, pattern: str, templates: list[str]) -> list[Case]:
+        """New queries of a family, each said in its other templates too."""
+        stock, count = self.stock, min(self.per_template, self.room) // 2
+        drafts = stock.sound(self.swaps.drafts(pattern, stock.sure(stock.members(pattern)), 2 * count))
+        if not drafts:
+            return []
+        parsed, rewordings = stock.analyse(drafts), [Rewording(stock, template) for template in templates]
+        grouping, row_of = parsed.structure.grouping, np.argsort(parsed.corpus.distinct.of_row)
+        pairs = []
+        for template in map(parsed.parse, templates):
+            for cut in cuts(grouping, template, grouping.matcher.members(template)):
+                row, said = row_of[cut.text], (rewording.say(cut) for rewording in rewordings)
+                new = (drafts[row]._replace(text=text, origin=row) for text in said if text and stock.claim(text))
+                pairs += [(drafts[row].text, draft) for draft in new]
+        groups: dict[int, list[Draft]] = {}
+        for draft in faithful(stock, pairs):
+            groups.setdefault(draft.origin, [drafts[draft.origin]]).append(draft)
+        cases = [_case(draft, INVARIANCE, group=group[0].text) for group in groups.values() for draft in group[:GROUP]]
+        return cases[: self.per_template]
+
+    def _listed(self, recipe: Recipe, listing: Listing) -> Iterator[Case]:
+        kind = recipe.kind or (EXPECTED if recipe.expected else INVARIANCE)
+        if kind == EXPECTED and not recipe.expected:
+            raise TempuraError(f"The listed fillers of `{recipe.template}` need a label. Name it with `expected`.")
+        if listing.size > self.room:
+            raise TempuraError(
+                f"`{recipe.template}` would make {listing.size:,} queries, and there is room for {self.room:,}. "
+                "List fewer fillers, or raise --size."
+            )
+        real = set(self.stock.corpus.distinct.keys)
+        for text, held in dict(listing.queries()).items():
+            case = _case(Draft(text, recipe.expected, recipe.template, -1), kind)
+            case |= {"group": held or "all"} if kind == INVARIANCE else {}
+            if text_key(text) not in real:
+                yield case
+            elif kind == INVARIANCE:  # its group would say less without it
+                yield case | {"generated": False, "seen": True}
+
+
+def _case(draft: Draft, kind: str, **more: str) -> Case:
+    return {
+        "text": draft.text,
+        "expected": draft.label,
+        "template": draft.template,
+        "kind": kind,
+        "generated": True,
+    } | more

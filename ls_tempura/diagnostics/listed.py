@@ -1,0 +1,79 @@
+"""New queries made from the fillers that a person listed."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+
+from ls_tempura.diagnostics.grammar import Piece, sentence
+from ls_tempura.diagnostics.recipes import Recipe
+from ls_tempura.diagnostics.stock import Stock
+from ls_tempura.errors import TempuraError
+from ls_tempura.language.units import Form
+from ls_tempura.templates.notation import Literal, Pattern, Slot, Term, show
+
+DRAWN = 3
+"""How many of the data's commonest fillers stand in for a slot with no list."""
+
+
+class Listing:
+    """Every way to fill a recipe's templates."""
+
+    def __init__(self, stock: Stock, recipe: Recipe, templates: list[Pattern]) -> None:
+        self.stock, self.recipe, self.templates = stock, recipe, templates
+        self._lists = {self._slot(name): words for name, words in recipe.fill.items()}
+        self._varied = self._slot(recipe.vary) if recipe.vary else None
+        self._pieces = [[self._choices(term, template) for term in template] for template in templates]
+
+    @property
+    def size(self) -> int:
+        return sum(prod(map(len, pieces)) for pieces in self._pieces)
+
+    def queries(self) -> Iterator[tuple[str, str]]:
+        """Each query, with the fillers that its invariance holds still."""
+        plurals = self._plurals()
+        for template, pieces in zip(self.templates, self._pieces, strict=True):
+            still = [isinstance(term, Slot) and self._varied not in (None, _bare(term)) for term in template]
+            for chosen in product(*pieces):
+                held = ", ".join(piece.words for piece, is_still in zip(chosen, still, strict=True) if is_still)
+                words = [piece for piece in chosen if piece.words]
+                yield sentence(words, plurals.__contains__), held
+
+    def _slot(self, name: str) -> Term:
+        term, *more = self.stock.analysis.parse(name if name.startswith("$") else f"${name}")
+        if more or not any(term == _bare(other) for template in self.templates for other in template):
+            raise TempuraError(f"`{self.recipe.template}` has no slot {name[:40]}. Name one of its own.")
+        return term
+
+    def _choices(self, term: Term, template: Pattern) -> list[Piece]:
+        if not isinstance(term, Slot):
+            return [Piece(" ".join(term.words) if isinstance(term, Literal) else "")]
+        listed = term.choices or self._lists.get(term)
+        if term.form == Form.LEMMA and not listed:
+            return [Piece(term.name, is_lemma=True)]
+        is_noun = term.form == Form.ENTITY or term.name in ("NOUN", "PRON")
+        return [Piece(words.strip(), is_noun, term.name == "VERB") for words in listed or self._drawn(term, template)]
+
+    def _drawn(self, slot: Slot, template: Pattern) -> list[str]:
+        """The slot's commonest fillers in the template's real queries, whatever fills its listed slots."""
+        stock, grouping, open_template = self.stock, self.stock.grouping, tuple(map(_bare, template))
+        texts = grouping.matcher.members(open_template)
+        texts = stock.sure(texts, self.recipe.expected) if self.recipe.expected else texts
+        captures = (taken for taken in grouping.matcher.captures(open_template, texts) if taken.term == slot)
+        fillers = Counter(words for taken in captures for words in map(grouping.units.quote, taken.starts, taken.ends))
+        if not fillers:
+            raise TempuraError(f"No query fills {slot} in `{show(template)}`. List its words under `fill`.")
+        return sorted(fillers, key=lambda words: (-fillers[words], words))[:DRAWN]
+
+    def _plurals(self) -> set[str]:
+        """The nouns whose head the parser finds plural, once they stand in a sentence."""
+        nouns = sorted({piece.words for pieces in self._pieces for some in pieces for piece in some if piece.is_noun})
+        if not nouns:
+            return set()
+        parsed = self.stock.analysis.language.parse([f"I saw {noun}" for noun in nouns])
+        tags = (parsed.strings[tag] for tag in parsed.rows["tag"][parsed.offsets[1:] - 2])
+        return {noun for noun, tag in zip(nouns, tags, strict=True) if tag in ("NNS", "NNPS")}
+
+
+def _bare(term: Term) -> Term:
+    return Slot(term.form, term.name) if isinstance(term, Slot) else term

@@ -1,0 +1,69 @@
+"""A diagnostic set as a project, in which people can check it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from xml.etree import ElementTree
+
+from ls_tempura.diagnostics.cases import FIELDS
+from ls_tempura.progress import Progress
+from ls_tempura.studio.client import Json, Studio
+from ls_tempura.studio.config import Control, read_config
+from ls_tempura.studio.project import Project, create_project
+from ls_tempura.studio.tasks import read_task
+
+VERSION = "expected"
+"""The model version of the predictions that show the expected labels."""
+_KEYS = {name: f"diagnostic_{name}" for name in FIELDS if name != "text"}
+
+
+def plain_config(cells: Iterable[str]) -> str:
+    """A labelling config for labels that come from no project. "|" joins the labels of one query."""
+    labels = [cell.split("|") for cell in cells if cell]
+    view = ElementTree.Element("View")
+    ElementTree.SubElement(view, "Text", name="text", value="$text")
+    choice = "multiple" if any(names[1:] for names in labels) else "single"
+    choices = ElementTree.SubElement(view, "Choices", name="label", toName="text", choice=choice)
+    for label in sorted({name for names in labels for name in names}):
+        ElementTree.SubElement(choices, "Choice", value=label)
+    return ElementTree.tostring(view, "unicode")
+
+
+def task_data(config: str, control: Control, text: str) -> Json:
+    """The text under its key, and nothing under the others that the config shows, which Label Studio requires."""
+    data: Json = {}
+    for key in [*re.findall(r"""value=["']\$([\w.]+)""", config), control.text_key]:
+        *parents, name = key.split(".")
+        inner = data
+        for parent in parents:
+            inner = inner.setdefault(parent, {})
+        inner[name] = text if key == control.text_key else ""
+    return data
+
+
+def send(studio: Studio, title: str, config: str, label_column: str, cases: list[Json]) -> Project:
+    control = read_config(config, label_column)
+    tasks = [
+        {
+            "data": task_data(config, control, case["text"]) | {key: case[name] for name, key in _KEYS.items()},
+            "predictions": [
+                {"model_version": VERSION, "result": [control.region(control.checked(label))]}
+                for label in filter(None, [case["expected"]])
+            ],
+        }
+        for case in cases
+    ]
+    return Project(studio, create_project(studio, title, config, tasks, model_version=VERSION))
+
+
+def fetch(project: Project, label_column: str, progress: Progress) -> Iterator[Json]:
+    """A project's tasks as cases. An annotation corrects the expected label, and a skip or a tie drops the query."""
+    control = read_config(project.details()["label_config"] or "", label_column)
+    for listed in project.tasks(progress=progress):
+        task = read_task(listed, control)
+        case = {name: task.data.get(key) for name, key in _KEYS.items()} | {"text": task.text}
+        if task.label:
+            if case["expected"] and case["expected"] != task.label:
+                case |= {"kind": "expected", "group": ""}  # it no longer means what its group does
+            yield case | {"expected": task.label}
+        elif case["kind"] and not listed["annotations"]:
+            yield case

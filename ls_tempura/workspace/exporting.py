@@ -1,0 +1,129 @@
+"""A source's corrected data, its fixes, or a guideline, as the content of a file."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from ls_tempura.corpus.readers import read_text
+from ls_tempura.corpus.rewriting import Rewritten
+from ls_tempura.corpus.table import Corpus
+from ls_tempura.corpus.writers import to_records
+from ls_tempura.diagnostics import formats
+from ls_tempura.diagnostics.cases import to_json_lines
+from ls_tempura.diagnostics.formats import Export
+from ls_tempura.diagnostics.guideline import guideline
+from ls_tempura.errors import TempuraError
+from ls_tempura.progress import Progress, silent
+from ls_tempura.studio.client import Json
+from ls_tempura.studio.config import Control, read_config
+from ls_tempura.studio.export import read_export
+from ls_tempura.studio.tasks import OUR_COLUMNS, VERSION, submitted
+from ls_tempura.workspace.file import read_file
+from ls_tempura.workspace.sources import FileSource, ProjectSource, Source
+
+SUFFIXES = {
+    **{".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl", ".xlsx": "xlsx"},
+    **{".json": "json", ".yml": "rasa", ".yaml": "rasa", ".md": "guideline"},
+}
+FORMATS = list(dict.fromkeys(SUFFIXES.values()))
+_PLAIN = {"from_name": "label", "to_name": "text", "type": "choices"}
+_TABLE_WRITERS: dict[str, Callable[[pd.DataFrame], Export]] = {
+    "csv": formats.as_csv,
+    "tsv": lambda table: formats.as_csv(table, "\t"),
+    "jsonl": lambda table: Export.of(to_json_lines(table)),
+    "xlsx": formats.as_xlsx,
+}
+
+
+def format_of(path: Path | None) -> str:
+    if path and path.suffix and path.suffix.lower() not in SUFFIXES:
+        raise TempuraError(f"No format ends in {path.suffix}. Use {', '.join(SUFFIXES)}, or give --format.")
+    return SUFFIXES.get(path.suffix.lower(), "csv") if path else "csv"
+
+
+def export(source: Source, format: str = "csv", history: bool = False, progress: Progress = silent) -> Export:
+    """The data with its fixes and without our columns or, with `history`, a row for each fix."""
+    if format not in (known := _TABLE_WRITERS if history else FORMATS):
+        raise TempuraError(f"That export has no format {format!r}. Choose from {', '.join(known)}.")
+    if history:
+        return _TABLE_WRITERS[format](_fixes(source))
+    if format == "guideline":
+        standing = _fixes(source).query("not undone")[["id", "label", "new_label"]]
+        return Export.of(guideline(source.analysis(progress), standing.itertuples(index=False)))
+    corpus = source.read(progress)
+    if format == "rasa":
+        return formats.as_rasa(corpus)
+    if isinstance(source, FileSource) and source.path.suffix.lower() != ".json":
+        return _from_table(source, corpus, format)
+    return _from_tasks(source, corpus, format, progress)
+
+
+def _from_table(source: FileSource, corpus: Corpus, format: str) -> Export:
+    file = Rewritten(source.path, source.settings.read, _fixed(source, corpus))
+    table = file.table.drop(columns=list(OUR_COLUMNS), errors="ignore")
+    if table.shape == file.table.shape and format == ("tsv" if source.path.suffix.lower() == ".tsv" else "csv"):
+        return Export(file.content())
+    repeats = table.columns.to_series().groupby(level=0).cumcount()
+    table.columns = pd.Index([f"{name}.{number}" if number else name for name, number in repeats.items()])
+    if format != "json":
+        return _TABLE_WRITERS[format](table)
+    ours = [file.table.columns[file.places[role]] for role in ("text", "label", "annotator") if role in file.places]
+    others = dict(zip(file.ids, to_records(table.drop(columns=ours)) or [{}] * len(table), strict=True))
+    tasks = [
+        {
+            "data": others[id] | {"text": text},
+            "annotations": [{"result": [_PLAIN | {"value": {"choices": corpus.split(label)}}]}] if label else [],
+        }
+        for id, text, label in corpus.table[["id", "text", "label"]].to_numpy()
+    ]
+    return _as_json(tasks, *(f"Left out {id}: {reason}." for id, reason in corpus.skipped))
+
+
+def _from_tasks(source: Source, corpus: Corpus, format: str, progress: Progress) -> Export:
+    tasks, control = _tasks(source, corpus, progress)
+    for task in tasks:
+        task["data"] = {key: value for key, value in task["data"].items() if key not in OUR_COLUMNS}
+        listed = task.get("predictions") or ()
+        task["predictions"] = [p for p in listed if isinstance(p, dict) and p.get("model_version") != VERSION]
+    if format == "json":
+        return _as_json(tasks)
+    data = pd.DataFrame([task["data"] for task in tasks], [str(task["id"]) for task in tasks], dtype=object)
+    queries = corpus.table.set_index("id")[["text", "label", *["prediction"] * bool(corpus.model)]]
+    data = data.drop(columns=control.text_key, errors="ignore").rename(columns={"id": "id_data"})
+    return _TABLE_WRITERS[format](queries.join(data, how="right", rsuffix="_data").reset_index(names="id"))
+
+
+def _tasks(source: Source, corpus: Corpus, progress: Progress) -> tuple[list[Json], Control]:
+    """As Label Studio has them, with the fixes of a file made in its annotations."""
+    options = source.settings.read
+    if isinstance(source, ProjectSource):
+        config = source.project.details()["label_config"]
+        return list(source.project.tasks(progress=progress)), read_config(config, options.label_column)
+    assert isinstance(source, FileSource)
+    tasks = [{"id": number} | task for number, task in enumerate(json.loads(read_text(source.path)), 1)]
+    control, fixed = read_export(source.path, options)[1], _fixed(source, corpus)
+    for task in (task for task in tasks if str(task["id"]) in fixed):
+        for region in (region for annotation in submitted(task) for region in annotation["result"]):
+            if control.owns(region):
+                region["value"] |= control.region(fixed[str(task["id"])])["value"]
+    return tasks, control
+
+
+def _fixed(source: FileSource, corpus: Corpus) -> dict[str, str]:
+    """The label of each id whose label or votes differ from the file's."""
+    now, given = corpus.table, read_file(source.path, source.settings.read)[0].table
+    changed = now[(now["label"] != given["label"]) | (now["votes"] != given["votes"])]
+    return dict(zip(changed["id"], changed["label"], strict=True))
+
+
+def _fixes(source: Source) -> pd.DataFrame:
+    actions = (action for action in reversed(source.history()) if action.kind == "accept")
+    rows = [(a.id, a.at, a.reviewer, *choice, a.undone) for a in actions for choice in a.choices]
+    columns = ["action", "at", "reviewer", "id", "text", "label", "new_label", "undone"]
+    return pd.DataFrame(rows, columns=columns).astype({"undone": bool})
+
+
+def _as_json(tasks: list[Json], *notes: str) -> Export:
+    return Export.of(json.dumps(tasks, ensure_ascii=False, indent=1) + "\n", *notes)

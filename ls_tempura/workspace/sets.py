@@ -1,0 +1,132 @@
+"""Where diagnostic sets and their runs are kept: in files, in projects, and in the stored state of a source."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock
+
+from ls_tempura.corpus.columns import ReadOptions, find_columns
+from ls_tempura.corpus.readers import read_csv, read_text
+from ls_tempura.corpus.saving import write_file
+from ls_tempura.corpus.writers import to_records
+from ls_tempura.diagnostics.cases import from_json_lines, to_json_lines, to_set
+from ls_tempura.diagnostics.runs import Model, Run, looking_up
+from ls_tempura.errors import TempuraError
+from ls_tempura.progress import Progress, silent
+from ls_tempura.studio import sets
+from ls_tempura.studio.client import Studio
+from ls_tempura.workspace.sources import ProjectSource, Source, open_source
+
+KEPT_RUNS = 20
+
+
+def read_set(name: str | PathLike[str], label_column: str = "", progress: Progress = silent) -> pd.DataFrame:
+    """A set, or a saved run, from a JSON Lines file or from "project:ID"."""
+    if fspath(name).startswith(("project:", "http://", "https://")):
+        return to_set(sets.fetch(_project(fspath(name)).project, label_column, progress))
+    return to_set(read_json_lines(Path(name)))
+
+
+def read_run(path: str | PathLike[str]) -> Run:
+    """A run whose results `write_set` saved."""
+    cases = read_set(path)
+    if "prediction" not in cases:
+        raise TempuraError(f"{path} holds no predictions. Save a run with `diagnose run -o`.")
+    return Run(cases)
+
+
+def write_set(cases: pd.DataFrame, path: str | PathLike[str]) -> None:
+    write_file(Path(path), to_json_lines(cases))
+
+
+def read_json_lines(path: Path) -> list[dict[str, Any]]:
+    return from_json_lines(read_text(path), str(path))
+
+
+def read_predictions(path: str | PathLike[str]) -> Model:
+    """The model whose answers are in a CSV or JSON Lines file: its `prediction` column, or else its `label`."""
+    path = Path(path)
+    if path.suffix.lower() == ".jsonl":
+        table = pd.DataFrame(read_json_lines(path), dtype=object)
+        places = find_columns(table.columns, ReadOptions())
+        table = pd.DataFrame({role: table.iloc[:, place] for role, place in places.items()})
+    else:
+        table = read_csv(path, ReadOptions()).table
+    answered = [name for name in ("prediction", "label") if name in table and (table[name].fillna("") != "").any()]
+    if not answered:
+        raise TempuraError(f"{path} holds no predictions. Give it the columns text and prediction.")
+    return looking_up(zip(map(str, table["text"]), table[answered[0]], strict=True))
+
+
+def label_config(cases: pd.DataFrame, like: str = "") -> str:
+    """The labelling config of the project `like`, or else a plain one with the set's labels."""
+    return _project(like).project.details()["label_config"] if like else sets.plain_config(cases["expected"])
+
+
+def send_set(cases: pd.DataFrame, like: str = "", title: str = "Diagnostic set", label_column: str = "") -> str:
+    """Make a project of the set, with the config of the project `like`. Returns its address."""
+    return sets.send(Studio.from_environment(), title, label_config(cases, like), label_column, to_records(cases)).url
+
+
+def _project(name: str) -> ProjectSource:
+    if not isinstance(source := open_source(name), ProjectSource):
+        raise TempuraError(f"{name!r} is not a project. Write project:ID.")
+    return source
+
+
+class Shelf:
+    """A source's named sets, each with its latest runs."""
+
+    def __init__(self, source: Source) -> None:
+        self._store, self._key = source.store, source.key
+
+    def names(self) -> list[str]:
+        return sorted(self._sets())
+
+    def save(self, name: str, cases: pd.DataFrame) -> None:
+        """A set that replaces another starts with no runs."""
+        if not name.strip():
+            raise TempuraError("A set needs a name. Give it one.")
+        with self._editing() as kept:
+            kept[name] = {"cases": to_records(cases), "runs": {}}
+
+    def load(self, name: str) -> pd.DataFrame:
+        return to_set(_named(self._sets(), name)["cases"])
+
+    def forget(self, name: str) -> None:
+        with self._editing() as kept:
+            kept.pop(name, None)
+
+    def record(self, name: str, run: Run) -> None:
+        with self._editing() as kept:
+            entry = _named(kept, name)
+            if run.cases["text"].tolist() != [case["text"] for case in entry["cases"]]:
+                raise TempuraError(f"The set {name!r} changed during the run. Run it again.")
+            latest = datetime.now(UTC).isoformat(), (run.model, run.cases["prediction"].tolist())
+            entry["runs"] = dict([latest, *entry["runs"].items()][:KEPT_RUNS])
+
+    def runs(self, name: str) -> dict[str, Run]:
+        """By the time at which each was recorded, newest first."""
+        entry = _named(self._sets(), name)
+        cases = to_set(entry["cases"])
+        return {at: Run(cases.assign(prediction=answers), model) for at, (model, answers) in entry["runs"].items()}
+
+    def _sets(self) -> dict[str, Any]:
+        return dict(self._store.fact(self._key, "diagnostic_sets", {}))
+
+    @contextmanager
+    def _editing(self) -> Iterator[dict[str, Any]]:
+        with FileLock(self._store.path.parent / "locks" / "diagnostic_sets"):
+            yield (kept := self._sets())
+            self._store.remember(self._key, diagnostic_sets=kept)
+
+
+def _named(kept: dict[str, Any], name: str) -> Any:
+    if name not in kept:
+        raise TempuraError(f"There is no set named {name[:80]!r}. Build it first.")
+    return kept[name]
