@@ -38,7 +38,7 @@ class Filters:
         if self.since or self.until:
             if table["date"].isna().all():
                 raise TempuraError(
-                    "The source has no dates. Name a column of dates like 2026-12-31 with --date-column."
+                    "The source has no clear dates. Name a column of dates like 2026-12-31 with --date-column."
                 )
             days = pd.to_datetime(table["date"], utc=True).dt.tz_localize(None).dt.normalize()
             kept &= days.between(_day(self.since) or days.min(), _day(self.until) or days.max()).to_numpy()

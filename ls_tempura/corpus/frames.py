@@ -1,15 +1,17 @@
 """A user's table into a corpus."""
 
+import warnings
 from collections import Counter
 from typing import Any
 
 import pandas as pd
+from pandas.tseries.api import guess_datetime_format
 
 from ls_tempura.corpus.columns import ReadOptions, find_columns
 from ls_tempura.corpus.table import Corpus, Vote, majority
 from ls_tempura.errors import TempuraError
 
-_WHOLE_NUMBER = r"\d{1,15}(?:[.,]0{1,2})?|\d{1,3}(?:[,.'’\s]\d{3}){1,4}"
+_THOUSANDS = r"\d{1,3}(?:[,.'’\s]\d{3})+"
 _LIST_SEPARATOR = "|"
 
 
@@ -67,22 +69,32 @@ def _spell_labels_alike(table: pd.DataFrame, label_sep: str) -> None:
 
 def _frequencies(table: pd.DataFrame) -> pd.Series:
     cells = table["frequency"].replace("", "1")
-    wrong = table[~cells.str.fullmatch(_WHOLE_NUMBER)]
+    counts = pd.to_numeric(
+        cells.mask(cells.str.fullmatch(_THOUSANDS), cells.str.replace(r"\D", "", regex=True)), "coerce"
+    )
+    wrong = table[~(counts.between(0, 1e15) & (counts % 1 == 0))]
     if len(wrong):
         raise TempuraError(
-            f"Query {wrong['id'].iloc[0]} has the frequency {wrong['frequency'].iloc[0]!r}, which is not a count. "
+            f"Query {wrong['id'].iloc[0]!r} has the frequency {wrong['frequency'].iloc[0]!r}, which is not a count. "
             "Correct it, or name another column with --frequency-column."
         )
-    return cells.str.replace(r"[.,]0{1,2}$|\D", "", regex=True).astype("int64")
+    return counts.astype("int64")
 
 
 def _dates(cells: pd.Series, required: bool) -> Any:
-    """Dates written year first. Other orders are ambiguous, so such a column is not used."""
-    dates = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None)
-    wrong = cells[dates.isna() & (cells != "")]
-    if len(wrong) and required:
-        raise TempuraError(f"The date {wrong.iloc[0]!r} is not written year first. Write dates as 2026-12-31.")
-    return pd.NaT if len(wrong) else dates
+    """The column's dates, if it reads in just one way. A column that was not asked for is otherwise left unused."""
+    filled = cells != ""
+    first = cells[filled].iloc[0] if filled.any() else ""
+    with warnings.catch_warnings(action="ignore"):  # pandas warns when the order that we try cannot be right
+        guesses = {guess_datetime_format(first, dayfirst) for dayfirst in (False, True)}
+    formats = ["ISO8601"] if first[:4].isdigit() else filter(None, guesses)
+    readings = [pd.to_datetime(cells, format=format, errors="coerce", utc=True) for format in formats]
+    readings = [dates for dates in readings if dates[filled].notna().all()]
+    if readings and all(dates.equals(readings[0]) for dates in readings):
+        return readings[0].dt.tz_localize(None)
+    if required:
+        raise TempuraError(f"Dates such as {first!r} cannot all be read in one way. Write them year first: 2026-12-31.")
+    return pd.NaT
 
 
 def _one_row_a_query(table: pd.DataFrame) -> pd.DataFrame:

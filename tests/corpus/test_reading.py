@@ -68,6 +68,21 @@ def test_counts_and_dates(read):
     assert table["date"].dt.day.tolist()[:2] == [4, 5]
 
 
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ("04/03/2026", "25/03/2026"),
+        ("03/04/2026", "03/25/2026"),
+        ("4.3.2026", "25.3.2026"),
+        ("4 Mar 2026", "25 Mar 2026"),
+    ],
+)
+def test_dates_that_read_in_one_way(read, dates):
+    table = read("text,date,count\na,{},1E+02\nb,{},1.000\n".format(*dates)).table
+    assert table["date"].dt.strftime("%F").tolist() == ["2026-03-04", "2026-03-25"]
+    assert table["frequency"].tolist() == [100, 1000]
+
+
 def test_rows_for_each_annotation_become_votes(read):
     table = read("id,text,annotator,label\n1,a,x,p\n1,a,y,q\n2,b,x,p\n2,b,x,q\n3,c,,\n").table
     assert table["label"].tolist() == ["", "q", ""]
