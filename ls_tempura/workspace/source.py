@@ -153,7 +153,8 @@ class Source(ABC):
             standing = self._standing()
             matching = [a for a in standing if reviewer in (None, a.reviewer) and action in (None, a.id)]
             if not matching:
-                raise TempuraError(f"There is nothing to undo. `ls-tempura history {self.name}` lists what was done.")
+                what = "nothing" if reviewer is None and action is None else "no such action"
+                raise TempuraError(f"There is {what} to undo. `ls-tempura history {self.name}` lists what was done.")
             last = matching[-1]
             fixed = {choice.id for choice in last.choices if last.kind == "accept"}
             for later in standing[standing.index(last) + 1 :]:
