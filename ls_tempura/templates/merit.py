@@ -16,6 +16,8 @@ ANCHOR_BONUS = 2
 """What a template that starts where its queries do is worth beside one that floats."""
 FUNCTION_SLOT = 0.2
 """What is left of a template's worth for each function word that it hides: `of` reads better than `$ADP`."""
+SLOT_FIRST = 0.4
+"""The same for opening with a class: `set $NOUN for $NOUN` reads better than `$VERB $NOUN for $NOUN`."""
 SMALL_GROUP = 5
 """The likeness of this many queries counts half, since so few are easily alike."""
 
@@ -48,7 +50,7 @@ def _legibility(proposals: Proposals, units: Units, bits: Floats) -> Floats:
     function_slots = proposals.total(is_class & units.words.rows["stop"][heads])
     keeps_question = proposals.total(is_class & units.words.rows["asks"][heads]) == 0
     has_word = proposals.total(proposals.piece_forms <= LEMMA) > 0
-    bonus = np.where(proposals.open_start, 1, ANCHOR_BONUS)
+    bonus = np.where(proposals.open_start, 1, ANCHOR_BONUS) * SLOT_FIRST ** is_class[proposals.piece_offsets[:-1]]
     return np.sqrt(np.minimum(spelled_out, 1)) * FUNCTION_SLOT**function_slots * bonus * (keeps_question & has_word)
 
 
