@@ -1,7 +1,6 @@
 """Commands that split, compare, augment and guard whole data sets."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -11,14 +10,12 @@ from ls_tempura.cli.diagnose import COUNT, seed_option
 from ls_tempura.cli.options import source_options
 from ls_tempura.cli.output import format_option, note, print_table, progress_bars
 from ls_tempura.cli.reading import analysed
-from ls_tempura.clusters.cluster import Filters
-from ls_tempura.corpus.table import Corpus
 from ls_tempura.diagnostics import augmenting, comparison, splitting
 from ls_tempura.errors import TempuraError
-from ls_tempura.progress import Progress
 from ls_tempura.settings import Settings
 from ls_tempura.workspace import gate
-from ls_tempura.workspace.sources import GoldSet, Source, open_source
+from ls_tempura.workspace.parts import part
+from ls_tempura.workspace.sources import open_source
 
 FILTER = "COLUMN=VALUE|DATE..DATE"
 
@@ -65,7 +62,7 @@ def compare(source: str, other: str | None, first: str, second: str, format: str
         raise TempuraError("One source is compared in two parts. Give both --first and --second.")
     one = open_source(source, settings)
     with progress_bars() as progress:
-        sides = _part(one, first, progress), _part(open_source(other, settings) if other else one, second, progress)
+        sides = part(one, first, progress), part(open_source(other, settings) if other else one, second, progress)
         table = comparison.compare(
             *(Analysis(side, settings.language, slots=settings.slots, progress=progress) for side in sides)
         )
@@ -110,18 +107,3 @@ def check(path: Path, baseline: Path | None, update: bool, format: str, settings
     if len(new):
         note(f"Flags not in the baseline: {len(new):,}. Fix their labels, or accept them with --update.")
         sys.exit(1)
-
-
-def _part(source: Source, filter: str, progress: Progress) -> Corpus:
-    corpus = source.read(progress)
-    column, equals, value = filter.partition("=")
-    since, dots, until = filter.partition("..")
-    if filter and not (equals or dots):
-        raise TempuraError(f"{filter!r} is not a filter. Write split=test or 2026-01-01..2026-03-31.")
-    if equals:
-        kept = corpus.table["id"].isin(source.members(GoldSet("column", value, column))).to_numpy()
-    else:
-        kept = Filters(since=since, until=until).keep(corpus)
-    if not kept.any():
-        raise TempuraError(f"No query of {source.name} has {filter}. Give two sources, or --first and --second.")
-    return replace(corpus, table=corpus.table[kept].reset_index(drop=True))

@@ -17,6 +17,8 @@ from ls_tempura.templates.notation import show
 
 SIZE = 500
 PER_GAP = 5
+OPENINGS = ("how (do|can) i ...", "where (do|can) i ...", "(can|could) you ...")
+"""English neighbours that are always tried, since mining can miss them."""
 THIN = 0.5
 """A label is thin below this share of the median label's queries."""
 
@@ -26,9 +28,10 @@ def augment(analysis: Analysis, families: Sequence[str] = (), size: int = SIZE, 
     stock = Stock(analysis, seed)
     if not stock.labels.any():
         raise TempuraError("Augmenting needs labels. Name their column with --label-column.")
-    neighbours = [list(map(show, alternatives(analysis.parse(family)))) for family in families]
+    neighbours = [list(map(show, alternatives(analysis.parse(family)))) for family in families or OPENINGS]
+    neighbours += [] if families else analysis.families()["templates"].tolist()
     thin = [] if families else list(_thin_labels(stock, size // 2))
-    gaps = dict(islice(_gaps(stock, neighbours or analysis.families()["templates"].tolist()), size - len(thin)))
+    gaps = dict(islice(_gaps(stock, neighbours), size - len(thin)))
     texts = analysis.corpus.distinct.texts
     drafts = [*faithful(stock, [(texts[draft.origin], draft) for draft in gaps]), *dict(thin)]
     reasons = gaps | dict(thin)

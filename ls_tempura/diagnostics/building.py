@@ -27,7 +27,9 @@ DEPENDABLE = 0.9
 """The share of a template's unflagged queries that have its label."""
 FAILING = 0.2
 """The error rate at which the user's model fails a template."""
-FAMILIES, MOST_ALTERNATIVES, GROUP = 20, 100, 3
+GROUP = 3
+"""The queries in one invariance that is drawn from the data."""
+MOST_ALTERNATIVES = 100
 
 Case = dict[str, Any]
 
@@ -65,16 +67,20 @@ class _Builder:
         return Swaps(self.stock)
 
     def choose(self) -> None:
-        """Test the templates that the user's model fails, then those with a dependable label, then the families."""
-        stock, failing = self.stock, self._failing()
-        for template in failing[: self.size // (4 * self.per_template)]:
+        """Test what the user's model fails, the dependable templates, the labels that those miss, and the families."""
+        stock, failing, tests = self.stock, self._failing(), self.size // self.per_template
+        for template in failing[: tests // 4]:
             self._add(self._slice(template, self.analysis.rows(template), self.per_template))
-        own = self.analysis.own_templates().groupby(stock.corpus.distinct.of_row).first()
-        frames = {template: stock.members(template) for template in failing}
-        frames |= {t: np.flatnonzero(own == t) for t in self.analysis.templates()["template"] if self._is_dependable(t)}
-        self._add(self._expected({template: stock.sure(texts) for template, texts in frames.items()}))
-        for pattern, _, templates in self.analysis.families().head(FAMILIES).to_numpy():
+        for pattern, _, templates in self.analysis.families().head(tests // 10).to_numpy():
             self._add(self._reworded(pattern, templates))
+        own = self.analysis.own_templates().groupby(stock.corpus.distinct.of_row).first().to_numpy()
+        overview = {template: np.flatnonzero(own == template) for template in self.analysis.templates()["template"]}
+        frames = {template: stock.members(template) for template in failing}
+        frames |= {template: texts for template, texts in overview.items() if self._is_dependable(template)}
+        self._add(self._expected({template: stock.sure(texts) for template, texts in frames.items()}))
+        missed = ~stock.sure_labels.isin(["", *(case["expected"] for case in self.cases)]).to_numpy()
+        mixed = {template: texts[missed[texts]] for template, texts in overview.items() if template not in frames}
+        self._add(self._expected({template: texts for template, texts in mixed.items() if len(texts) >= LEAST_TEXTS}))
         if not self.cases:
             raise TempuraError("No template has a dependable label and fillers to swap. Write tests with --tests.")
 

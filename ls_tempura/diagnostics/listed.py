@@ -10,7 +10,7 @@ from ls_tempura.diagnostics.recipes import Recipe
 from ls_tempura.diagnostics.stock import Stock
 from ls_tempura.errors import TempuraError
 from ls_tempura.language.units import Form
-from ls_tempura.templates.notation import Literal, Pattern, Slot, Term, show
+from ls_tempura.templates.notation import GAP, Literal, Pattern, Slot, Term, show
 
 DRAWN = 3
 """How many of the data's commonest fillers stand in for a slot with no list."""
@@ -23,7 +23,7 @@ class Listing:
         self.stock, self.recipe, self.templates = stock, recipe, templates
         self._lists = {self._slot(name): words for name, words in recipe.fill.items()}
         self._varied = self._slot(recipe.vary) if recipe.vary else None
-        self._pieces = [[self._choices(term, template) for term in template] for template in templates]
+        self._pieces = [[self._choices(template, at) for at in range(len(template))] for template in templates]
 
     @property
     def size(self) -> int:
@@ -45,24 +45,25 @@ class Listing:
             raise TempuraError(f"`{self.recipe.template}` has no slot {name[:40]}. Name one of its own.")
         return term
 
-    def _choices(self, term: Term, template: Pattern) -> list[Piece]:
+    def _choices(self, template: Pattern, at: int) -> list[Piece]:
+        term = template[at]
         if not isinstance(term, Slot):
             return [Piece(" ".join(term.words) if isinstance(term, Literal) else "")]
         listed = term.choices or self._lists.get(term)
         if term.form == Form.LEMMA and not listed:
             return [Piece(term.name, is_lemma=True)]
         is_noun = term.form == Form.ENTITY or term.name in ("NOUN", "PRON")
-        return [Piece(words.strip(), is_noun, term.name == "VERB") for words in listed or self._drawn(term, template)]
+        return [Piece(words.strip(), is_noun, term.name == "VERB") for words in listed or self._drawn(template, at)]
 
-    def _drawn(self, slot: Slot, template: Pattern) -> list[str]:
+    def _drawn(self, template: Pattern, at: int) -> list[str]:
         """The slot's commonest fillers in the template's real queries, whatever fills its listed slots."""
         stock, grouping, open_template = self.stock, self.stock.grouping, tuple(map(_bare, template))
         texts = grouping.matcher.members(open_template)
         texts = stock.sure(texts, self.recipe.expected) if self.recipe.expected else texts
-        captures = (taken for taken in grouping.matcher.captures(open_template, texts) if taken.term == slot)
-        fillers = Counter(words for taken in captures for words in map(grouping.units.quote, taken.starts, taken.ends))
-        if not fillers:
-            raise TempuraError(f"No query fills {slot} in `{show(template)}`. List its words under `fill`.")
+        if not len(texts):
+            raise TempuraError(f"No query fills {template[at]} in `{show(template)}`. List its words under `fill`.")
+        taken = grouping.matcher.captures(open_template, texts)[at - template[:at].count(GAP)]
+        fillers = Counter(map(grouping.units.quote, taken.starts, taken.ends))
         return sorted(fillers, key=lambda words: (-fillers[words], words))[:DRAWN]
 
     def _plurals(self) -> set[str]:

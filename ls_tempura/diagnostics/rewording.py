@@ -24,7 +24,7 @@ class Cut(NamedTuple):
     wording: tuple[str, ...]
     fillers: tuple[str, ...]
     shape: tuple[object, ...]
-    """What the wording must agree with: each slot's tag, and whether it brings its own determiner."""
+    """What the wording must agree with: each slot's tag, and whether it is a whole unit."""
 
 
 class Rewording:
@@ -56,7 +56,7 @@ def cuts(grouping: Grouping, template: Pattern, texts: Ints) -> Iterator[Cut]:
         first, last = units.characters(taken[0][0], taken[-1][1])
         edges = [0, first, *chain(*(units.characters(*slot) for slot in slots)), last, len(written)]
         pieces = tuple(written[start:end] for start, end in pairwise(edges))
-        shape = [(units.strings[units.words.rows["tag"][units.head[at]]], units.is_determiner[at]) for at, _ in slots]
+        shape = [(units.strings[units.words.rows["tag"][units.head[at]]], units.begins[at]) for at, _ in slots]
         yield Cut(text, pieces[1::2], pieces[::2], (*shape, GAP in template[-1:] and last < len(written)))
 
 

@@ -53,11 +53,14 @@ class Stock:
         """Its own sequence for each purpose, so that one more test leaves the others as they were."""
         return Random(f"{self.seed} {purpose}")
 
+    def is_new(self, text: str) -> bool:
+        return text_key(text) not in self._taken
+
     def claim(self, text: str) -> bool:
-        """Whether the text is new: neither in the source nor claimed before."""
-        is_new = text_key(text) not in self._taken
+        """Whether the text was new, which it then no longer is."""
+        was_new = self.is_new(text)
         self._taken.add(text_key(text))
-        return is_new
+        return was_new
 
     def analyse(self, drafts: list[Draft]) -> Analysis:
         """The drafts, to be parsed as the source's queries are."""

@@ -1,12 +1,13 @@
 """New queries made by giving a real one another's filler.
 
-Two fillers are swapped only if their queries have the same label, and they have the same *role*: the same words on
-either side, and the same place in the parse. So articles and verbs still agree, in any language.
+Two fillers are swapped only if their queries have the same label, and they have the same *role*: the same small words
+on either side, and the same place in the parse. So articles and verbs still agree, in any language.
 """
 
 import re
 from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
+from random import Random
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,25 @@ from ls_tempura.arrays import Ints, ranges, scramble
 from ls_tempura.diagnostics.stock import Draft, Stock
 from ls_tempura.language.units import Form, Units
 
+DONORS = 15
+RELATED = 0.35
+"""The least cosine between a query and the one that lends it a filler."""
+_COMPANY = ["word_before", "word_after", "governor", "object"]
+"""The content words around a filler. They must be the same too, unless that leaves a template with no new query."""
 _PLAIN_WORDS = re.compile(r"(?<!\S)[\w$][\w$%&'’/.: -]*")
+
+
+class _Pools:
+    """The places of the fillers that share each role."""
+
+    def __init__(self, roles: pd.DataFrame) -> None:
+        self._places = roles.index.to_numpy()
+        self._role = roles.groupby(list(roles)).ngroup()
+        self._members = self._role.groupby(self._role).indices
+
+    def sample(self, at: int, chance: Random) -> Ints:
+        pool = self._members.get(self._role.get(at), ())
+        return self._places[[pool[number] for number in chance.sample(range(len(pool)), min(len(pool), DONORS))]]
 
 
 class Swaps:
@@ -24,18 +43,20 @@ class Swaps:
         roles = _roles(self.units)
         roles["label"] = stock.sure_labels.to_numpy()[self.units.text_of[roles.index]]
         roles = roles[roles["label"] != ""]
-        self._role = np.full(len(self.units.is_word), -1)
-        self._role[roles.index] = roles.groupby(list(roles)).ngroup()
-        self._places = pd.Series(self._role).groupby(self._role).indices
+        self._strict, self._loose = _Pools(roles), _Pools(roles.drop(columns=_COMPANY))
 
     def drafts(self, template: str, texts: Ints, count: int, each: int = 1) -> list[Draft]:
         """Up to `count` new queries from these members of a template, taking `each` from one before the next."""
-        chance, fixed = self.stock.random(template), self._fixed_places(template, texts)
-        frames = chance.sample(texts.tolist(), min(len(texts), 5 * count))
-        variants = [list(islice(self._variants(text, fixed, template), count)) for text in frames]
-        turns = ([found[at : at + each] for at in range(0, len(found), each)] for found in variants)
-        in_turn = chain.from_iterable(chain.from_iterable(zip_longest(*turns, fillvalue=[])))
-        return list(islice((draft for draft in in_turn if self.stock.claim(draft.text)), count))
+        fixed = self._fixed_places(template, texts)
+        frames = self.stock.random(template).sample(texts.tolist(), min(len(texts), 5 * count))
+
+        def drawn_from(pools: _Pools) -> list[Draft]:
+            variants = [list(islice(self._variants(text, template, fixed, pools), count)) for text in frames]
+            turns = ([found[at : at + each] for at in range(0, len(found), each)] for found in variants)
+            in_turn = chain.from_iterable(chain.from_iterable(zip_longest(*turns, fillvalue=[])))
+            return list(islice((draft for draft in in_turn if self.stock.claim(draft.text)), count))
+
+        return drawn_from(self._strict) or drawn_from(self._loose)
 
     def _fixed_places(self, template: str, texts: Ints) -> set[int]:
         """The words that the template spells out."""
@@ -44,20 +65,22 @@ class Swaps:
         lemmas = (self.units.head[taken.starts] for taken in captures if taken.term.form == Form.LEMMA)
         return set(chain(*literals, *lemmas))
 
-    def _variants(self, text: int, fixed: set[int], template: str) -> Iterator[Draft]:
-        units, written = self.units, self.units.words.texts[text]
+    def _variants(self, text: int, template: str, fixed: set[int], pools: _Pools) -> Iterator[Draft]:
+        units, written, vectors = self.units, self.units.words.texts[text], self.stock.analysis.vectors
         chance, whole = self.stock.random(written), range(units.first[text], units.last[text])
-        places = [at for at in whole if self._role[at] >= 0 and fixed.isdisjoint(range(at, units.end[at]))]
-        pools = {at: self._places[self._role[at]] for at in places if self._is_plain(at)}
-        swaps = [
-            (at, pool[n]) for at, pool in pools.items() for n in chance.sample(range(len(pool)), min(len(pool), 9))
-        ]
+        places = [at for at in whole if fixed.isdisjoint(self._filler(at)) and self._is_plain(at)]
+        swaps = [(at, donor) for at in places for donor in pools.sample(at, chance)]
         for at, donor in chance.sample(swaps, len(swaps)):
-            kept = self._content(whole) - self._content(range(at, units.end[at]))
-            if self._is_plain(donor) and kept.isdisjoint(self._content(range(donor, units.end[donor]))):
+            is_related = vectors[units.text_of[donor]] @ vectors[text] >= RELATED
+            repeated = self._content(self._filler(donor)) & self._content(whole) - self._content(self._filler(at))
+            if is_related and not repeated and self._is_plain(donor):
                 start, end = units.characters(at, units.end[at])
                 swapped = written[:start] + units.quote(donor, units.end[donor]) + written[end:]
-                yield Draft(swapped, self.stock.sure_labels.iat[text], template, text)
+                if self.stock.is_new(swapped):
+                    yield Draft(swapped, self.stock.sure_labels.iat[text], template, text)
+
+    def _filler(self, at: int) -> range:
+        return range(at, self.units.end[at])
 
     def _content(self, places: range) -> set[int]:
         return {self.units.words.rows["lemma"][at] for at in places if self.units.is_content[at]}
@@ -72,23 +95,25 @@ class Swaps:
 def _roles(units: Units) -> pd.DataFrame:
     """For each place where a filler starts, with or without its determiner, all that another must share with it."""
     rows, words = units.words.rows, units.forms[Form.TEXT]
-    is_number = units.word_pos == units.numbers["NUM"]
+    is_number, is_verb = (units.word_pos == units.numbers[part] for part in ("NUM", "VERB"))
     starts = (units.begins | np.roll(units.begins & units.is_determiner, 1)) & (units.forms[Form.POS] != 0)
     at = np.flatnonzero(starts & (units.is_content | is_number)[units.head])
-    head, end = units.head[at], units.end[at]
-    is_verb = units.word_pos == units.numbers["VERB"]
-    governors = np.arange(len(rows)) + rows["head"]
+    head, end, governors = units.head[at], units.end[at], np.arange(len(rows)) + rows["head"]
     later = np.flatnonzero(units.is_word & (rows["head"] < 0) & is_verb[governors])
     complements = np.zeros(len(rows), np.uint64)  # a verb takes only the objects and particles that it is known to take
     np.add.at(complements, governors[later], scramble(np.where(rows["stop"], words, rows["dep"])[later]))
+    small_word_or_tag = np.where(units.is_content, rows["tag"], words)
     role = {
-        "before": words[at - 1],
-        "after": words[end],
+        "before": small_word_or_tag[at - 1],
+        "after": small_word_or_tag[end],
         "tag": rows["tag"][head],
+        "is_one": np.isin(words[head], [units.numbers.get(one, -1) for one in ("1", "one")]),
         "entity": units.forms[Form.ENTITY][at],
         "dep": rows["dep"][head],
+        "complements": complements[head],
+        "word_before": words[at - 1],
+        "word_after": words[end],
         "governor": rows["lemma"][governors[head]] * (governors[head] != head),
         "object": units.forms[Form.LEMMA][end] * is_verb[head],
-        "complements": complements[head],
     }
     return pd.DataFrame(role, index=at)

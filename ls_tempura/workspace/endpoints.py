@@ -40,7 +40,8 @@ class Endpoint:
         headers = {"Authorization": os.environ[AUTHORIZATION]} if os.environ.get(AUTHORIZATION) else {}
         try:
             with requests.Session() as session:
-                session.mount("http", HTTPAdapter(max_retries=retry))
+                for scheme in ("http://", "https://"):
+                    session.mount(scheme, HTTPAdapter(max_retries=retry))
                 response = session.post(url, json=body, headers=headers, timeout=self.timeout, allow_redirects=False)
             if response.status_code == 200:
                 return response.json()

@@ -91,8 +91,9 @@ def _from_tasks(source: Source, corpus: Corpus, format: str, progress: Progress)
         return _as_json(tasks)
     data = pd.DataFrame([task["data"] for task in tasks], [str(task["id"]) for task in tasks], dtype=object)
     queries = corpus.table.set_index("id")[["text", "label", *["prediction"] * bool(corpus.model)]]
-    data = data.drop(columns=control.text_key, errors="ignore").rename(columns={"id": "id_data"})
-    return _TABLE_WRITERS[format](queries.join(data, how="right", rsuffix="_data").reset_index(names="id"))
+    data = data.drop(columns=control.text_key, errors="ignore")
+    data = data.rename(columns={name: f"{name}_data" for name in ("id", *queries)})
+    return _TABLE_WRITERS[format](queries.join(data, how="right").reset_index(names="id"))
 
 
 def _tasks(source: Source, corpus: Corpus, progress: Progress) -> tuple[list[Json], Control]:

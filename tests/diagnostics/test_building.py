@@ -1,0 +1,134 @@
+import re
+
+import pandas as pd
+import pytest
+
+from ls_tempura import TempuraError, analyze, build_set, read_set
+from ls_tempura.corpus.text import text_key
+from ls_tempura.diagnostics.recipes import parse_tests
+
+KEYWORDS = {"weather": "weather", "recipe": "cook|bake|boil|fry", "repair": "fix|rep", "shopping": "list"}
+
+
+def texts(analysis, **test):
+    return build_set(analysis, [test])["text"].tolist()
+
+
+def test_the_default_set_is_new_natural_and_rightly_labelled(cli, queries):
+    cli("diagnose", "build", "queries.csv", "-o", "set.jsonl")
+    cases = read_set("set.jsonl")
+    assert set(cases["expected"]) >= {"weather", "recipe", "shopping", "timer"}
+    assert cases["generated"].all()
+    assert cases["text"].is_unique
+    assert set(map(text_key, cases["text"])).isdisjoint(map(text_key, queries["text"]))
+    for text, label in cases[["text", "expected"]].to_numpy():
+        assert re.search(KEYWORDS.get(label, label), text)
+        assert not re.search(r"\$|\ba [aeiou]|\ban [^aeiou]", text)
+
+
+def test_generated_queries_match_their_template(analysis):
+    cases = build_set(analysis)
+    parsed = analyze(cases[["text"]])
+    assert all(row in parsed.rows(template) for row, template in cases["template"].items())
+
+
+def test_only_the_seed_changes_a_set(queries, analysis):
+    shuffled = analyze(queries.sample(frac=1, random_state=1))
+    assert build_set(shuffled, per_template=3).equals(build_set(analysis, per_template=3))
+    assert not build_set(analysis, per_template=3, seed=1).equals(build_set(analysis, per_template=3))
+
+
+def test_a_flagged_query_lends_nothing(queries):
+    wrong = pd.DataFrame({"text": ["what is the weather in Oslo today"] * 2, "label": ["weather", "timer"]})
+    right = analyze(pd.concat([queries, wrong[:1]]))
+    assert build_set(right, per_template=30)["text"].str.contains("Oslo").any()
+    assert not build_set(analyze(pd.concat([queries, wrong])), per_template=30)["text"].str.contains("Oslo").any()
+
+
+def test_where_the_filler_decides_it_keeps_its_label(analysis):
+    cases = build_set(analysis, [{"template": "how $VERB i $VERB $NOUN"}], per_template=50)
+    assert set(cases["expected"]) == {"recipe", "repair"}
+    assert (cases["text"].str.contains(" my ") == (cases["expected"] == "repair")).all()
+
+
+def test_templates_that_the_model_fails_get_a_slice(queries):
+    predicted = queries.assign(prediction=queries["label"].replace("timer", "weather"))
+    real = build_set(analyze(predicted)).query("kind == 'slice'")
+    assert set(real["expected"]) == {"timer"}
+    assert (real["seen"] & ~real["generated"] & real["text"].isin(queries["text"])).all()
+
+
+def test_slices_of_a_pattern_and_a_cluster(analysis, queries):
+    timers = set(queries.query("label == 'timer'")["text"])
+    assert set(texts(analysis, template="set ...", kind="slice")) == timers
+    node = next(node for node in analysis.clusters()["node"] if node.startswith("set/"))
+    assert set(texts(analysis, cluster=[node])) <= timers
+
+
+def test_the_papers_case_from_yaml(cli, folder):
+    yaml = "template: $-PRON- is a $NOUN\nfill: {$-PRON-: [she, he], $NOUN: [doctor, nurse]}"
+    (folder / "tests.yaml").write_text(yaml)
+    cli("diagnose", "build", "queries.csv", "--tests", "tests.yaml", "-o", "set.jsonl")
+    cases = read_set("set.jsonl")
+    assert cases["text"].tolist() == ["she is a doctor", "she is a nurse", "he is a doctor", "he is a nurse"]
+    assert cases[["kind", "group"]].drop_duplicates().to_numpy().tolist() == [["invariance", "all"]]
+
+
+def test_vary_makes_a_group_for_each_other_filler(analysis):
+    cases = build_set(analysis, [{"template": "$PRON{she,he} is a $NOUN{doctor,nurse}", "vary": "$PRON"}])
+    assert cases.groupby("group")["text"].agg(list)["nurse"] == ["she is a nurse", "he is a nurse"]
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        ("$PRON{i,she} $be a $NOUN{engineer}", ["i am an engineer", "she is an engineer"]),
+        ("$PRON{they,he} $want an $NOUN{unicorn}", ["they want a unicorn", "he wants a unicorn"]),
+        ("what $be $NOUN{the fees,my balance}", ["what are the fees", "what is my balance"]),
+        ("why $do $PRON{we,she} $have a $NOUN{hour}", ["why do we have an hour", "why does she have an hour"]),
+        ("(can|may) $PRON{he} $go ...", ["can he go", "may he go"]),
+    ],
+)
+def test_listed_fillers_agree(analysis, template, expected):
+    assert texts(analysis, template=template) == expected
+
+
+def test_a_slot_with_no_list_draws_on_the_expected_label(analysis, queries):
+    made = texts(analysis, template="how $VERB i $VERB{roast,grill} $NOUN", expected="recipe")
+    assert made
+    assert all(re.fullmatch(r"how do i (roast|grill) (rice|salmon|chicken|pasta|fish)", text) for text in made)
+
+
+def test_invariance_across_a_family_changes_only_the_wording(analysis):
+    cases = build_set(analysis, [{"template": "how (do|can) i $VERB $NOUN", "kind": "invariance"}])
+    for first, second in cases.groupby("group")["text"].agg(sorted):
+        assert first.replace(" can ", " do ") == second != first
+
+
+def test_sizes_are_capped(analysis):
+    assert 0 < len(build_set(analysis, size=7)) <= 7
+    words = [f"word{number}" for number in range(1000)]
+    with pytest.raises(TempuraError, match="1,000,000,000,000 queries"):
+        texts(analysis, template="$ADJ $ADJ $ADJ $ADJ", fill={"$ADJ": words})
+    with pytest.raises(TempuraError, match="over 100 templates"):
+        texts(analysis, template="(a|b) " * 60)
+
+
+@pytest.mark.parametrize(
+    ("yaml", "cause"),
+    [
+        ("[", "not valid YAML"),
+        ("", "is not a test"),
+        ("tempalte: a", "is not a test"),
+        ("template: [a]", "each one text"),
+        ("{template: a, kind: other}", "no kind of test"),
+        ("{template: $NOUN, fill: {$NOUN: dog}}", "lists of words"),
+        ("{template: $NOUN, fill: {$VERB: [go]}}", "has no slot"),
+        ("{template: $NOUN, fill: {$NOUN: [dog]}, kind: expected}", "need a label"),
+        ("{template: $NOUN, expected: other}", "No query has the label"),
+        ("template: nothing like $NOUN", "gives no queries"),
+    ],
+)
+def test_a_bad_test_is_refused(analysis, yaml, cause):
+    with pytest.raises(TempuraError, match=cause):
+        build_set(analysis, parse_tests(yaml))

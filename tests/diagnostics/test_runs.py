@@ -1,0 +1,150 @@
+import json
+import sys
+from xml.etree import ElementTree
+
+import pytest
+import requests
+import responses
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+from ls_tempura import Backend, Endpoint, TempuraError, build_set, run_set, write_set
+from ls_tempura.diagnostics.cases import to_set
+from ls_tempura.studio.sets import plain_config
+
+URL = "http://model.test/predict"
+CASES = to_set(
+    [
+        {"text": "play <b>jazz</b>\x07", "expected": "music", "template": "play $NOUN"},
+        {"text": "play rock", "expected": "music", "template": "play $NOUN"},
+        {"text": "she sings", "kind": "invariance", "group": "all", "template": "$PRON sings"},
+        {"text": "he sings", "kind": "invariance", "group": "all", "template": "$PRON sings"},
+    ]
+)
+
+
+@pytest.fixture
+def run(cli, folder, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    monkeypatch.delitem(sys.modules, "models", raising=False)
+    write_set(CASES, "set.jsonl")
+    (folder / "models.py").write_text(
+        "print('loading')\n"
+        "sound = lambda texts: ['music'] * len(texts)\n"
+        "weak = lambda texts: ['other' if 'jazz' in text else 'music' for text in texts]\n"
+        "broken = lambda texts: 1 / 0\n"
+        "short = lambda texts: ['music']\n"
+    )
+    return lambda *arguments, **outcome: cli("diagnose", "run", "set.jsonl", *arguments, **outcome)
+
+
+def trained_on(queries):
+    return make_pipeline(CountVectorizer(), LogisticRegression()).fit(queries["text"], queries["label"]).predict
+
+
+def failing(cases, model):
+    return set(run_set(cases, model).templates().query("pass_rate < 1")["template"])
+
+
+def test_a_withheld_template_is_the_one_that_fails(analysis, queries):
+    cases = build_set(analysis)
+    (template,) = set(cases.query("expected == 'timer'")["template"])
+    assert failing(cases, trained_on(queries)) == set()
+    assert failing(cases, trained_on(queries.drop(index=analysis.rows(template)))) == {template}
+
+
+def test_an_invariance_fails_as_a_group_and_on_no_answer():
+    assert failing(CASES, lambda texts: ["other" if "she" in text else "Music" for text in texts]) == {"$PRON sings"}
+    assert run_set(CASES, lambda texts: [None] * len(texts)).pass_rate == 0
+
+
+def test_sets_of_labels_are_equal_in_any_order():
+    assert run_set(to_set([{"text": "a", "expected": "x;y"}]), lambda texts: [["y", "x"]]).pass_rate == 1
+
+
+def test_the_least_pass_rate_sets_the_exit_code(run):
+    run("--callable", "models:weak")
+    run("--callable", "models:weak", "--min-pass", "0.75")
+    run("--callable", "models:weak", "--min-pass", "0.8", exit_code=1)
+    run("--callable", "models:weak", "--min-template-pass", "0.75", exit_code=1)
+
+
+def test_a_run_is_compared_with_an_earlier_one(run):
+    run("--callable", "models:sound", "-o", "run.jsonl")
+    worst, _ = json.loads(run("--callable", "models:weak", "--against", "run.jsonl", "--format", "json").stdout)
+    assert [worst[name] for name in ("template", "pass_rate", "before", "broken")] == ["play $NOUN", 0.5, 1, 1]
+    assert "got other, not music" in worst["failures"][0]
+
+
+def test_reports_keep_text_as_text(run, folder):
+    run("--callable", "models:weak", "--html", "run.html", "--junit", "run.xml")
+    assert "play &lt;b&gt;jazz" in (folder / "run.html").read_text(encoding="utf-8")
+    cases = ElementTree.parse("run.xml").iter("testcase")
+    assert {case.get("name"): len(case) for case in cases} == {"play $NOUN": 1, "$PRON sings": 0}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("p.csv", "text,label,prediction\nPlay rock!,other,music\n"),
+        ("p.jsonl", '{"text": "play rock", "label": "music"}'),
+    ],
+)
+def test_predictions_are_joined_by_text(run, folder, name, content):
+    (folder / name).write_text(content)
+    assert "passes 1 of 4 queries (25.0%). 3 got no prediction" in run("--predictions", name).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ((), "needs one model"),
+        (("--callable", "models:none"), "Cannot import"),
+        (("--callable", "models:broken"), "ZeroDivisionError"),
+        (("--callable", "models:short"), "one label for each text"),
+        (("--callable", "models:sound", "--against", "set.jsonl"), "holds no predictions"),
+        (("--callable", "models:sound", "-o", "set.jsonl"), "never written to"),
+        (("--predictions", "set.jsonl"), "holds no predictions"),
+        (("--endpoint", "nowhere"), "No JSON answer"),
+    ],
+)
+def test_bad_input_gets_one_line(run, arguments, cause):
+    assert cause in run(*arguments, exit_code=2).stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("line", ["", "[1]", '{"text": "a"}', '{"text": "a", "expected": "b", "kind": "c"}'])
+def test_a_bad_set_is_refused(run, folder, line):
+    (folder / "set.jsonl").write_text(line)
+    run("--callable", "models:sound", exit_code=2)
+
+
+@responses.activate
+def test_an_endpoint_is_asked_in_batches_and_again_after_a_passing_fault(monkeypatch):
+    monkeypatch.setenv("TEMPURA_MODEL_AUTHORIZATION", "Bearer key")
+    responses.post(URL, status=503)
+    responses.post(URL, json={"labels": ["music", "music"]})
+    assert run_set(CASES, Endpoint(URL, timeout=7), batch=2).pass_rate == 1
+    last = responses.calls[-1].request
+    assert len(responses.calls) == 3
+    assert json.loads(last.body) == {"texts": ["she sings", "he sings"]}
+    assert (last.headers["Authorization"], last.req_kwargs["timeout"]) == ("Bearer key", 7)
+
+
+@pytest.mark.parametrize("answer", [{"status": 500}, {"status": 401}, {"body": "<p>"}, {"body": requests.Timeout()}])
+@responses.activate
+def test_an_endpoints_failure_shows_no_key(answer):
+    responses.post("http://user:secret@model.test/", **answer)
+    with pytest.raises(TempuraError, match=r"http://model\.test/") as caught:
+        run_set(CASES, Endpoint("http://user:secret@model.test/?key=secret", retries=1))
+    assert "secret" not in str(caught.value)
+
+
+@responses.activate
+def test_a_backend_is_asked_as_label_studio_asks_it():
+    ours, theirs = ({"from_name": name, "type": "choices", "value": {"choices": ["music"]}} for name in ("label", "x"))
+    responses.post(URL, json={"results": [{"result": [ours]}, [{"result": [theirs]}], [], None]})
+    config = plain_config(["music"])
+    assert Backend("http://model.test", config=config)(list("abcd")) == ["music", "music", "", ""]
+    sent = json.loads(responses.calls[0].request.body)
+    assert (sent["tasks"][0]["data"], sent["label_config"]) == ({"text": "a"}, config)
