@@ -46,6 +46,7 @@ class Analysis:
         self.corpus, self.language = corpus, language or Language()
         self.slots, self.patterns, self.muted = dict(slots or {}), dict(patterns or {}), muted
         self.structure = Structure(corpus, self.language, self.slots, progress)
+        self._picked: dict[tuple[float, str], list[Members]] = {}
         self._overviews: dict[tuple[float, str], pd.DataFrame] = {}
 
     def relabel(
@@ -79,11 +80,17 @@ class Analysis:
         if not 0 < cover <= 1:
             raise TempuraError(f"The cover is a share of the queries, not {cover}. Give one above 0, up to 1.")
         if (cover, objective) not in self._overviews:
-            picks = self._picks(cover, objective)
+            picks = self.picks(cover, objective)
             self._overviews[cover, objective] = tables.overview_table(
                 picks, self.structure.grouping, self.corpus, self.tally
             )
         return self._overviews[cover, objective].copy()
+
+    def picks(self, cover: float, objective: str) -> list[Members]:
+        """The overview's templates, with their texts."""
+        if (cover, objective) not in self._picked:
+            self._picked[cover, objective] = self._pick(cover, objective)
+        return self._picked[cover, objective]
 
     def own_templates(self) -> pd.Series:
         """For each row, the overview's template that it is shown under: a whole one if any, and the narrowest."""
@@ -159,6 +166,10 @@ class Analysis:
     def cluster_rows(self, *path: str) -> Ints:
         return self.cluster(*path).rows
 
+    def tree(self, id: str | int) -> pd.DataFrame:
+        """A query's dependency tree: each word's node, the index of its `head`, and the `path` of its cluster."""
+        return self.structure.hierarchy.tree(self.corpus.distinct.of_row[self.corpus.row(id)])
+
     # Flags and findings
 
     def flags(self, all: bool = False) -> pd.DataFrame:
@@ -167,10 +178,8 @@ class Analysis:
 
     def evidence(self, id: str | int) -> Evidence:
         """The queries that a flag rests on."""
-        found = np.flatnonzero(self.corpus.table["id"] == str(id))
-        if not len(found):
-            raise TempuraError(f"No query has the id {str(id)[:80]!r}. List the flags to see their ids.")
-        row, queries = int(found[0]), self.corpus.table[["id", "text", "label"]]
+        row, queries = self.corpus.row(id), self.corpus.table[["id", "text", "label"]]
+        found = np.array([row])
         template = self._explanations[row].template if row in self._explanations else None
         agreeing, others = self._explainer.witnesses(row, template) if template else (found[:0], found[:0])
         marks = tables.marks(template.template, found, self.structure.grouping, self.corpus)[0] if template else []
@@ -207,7 +216,7 @@ class Analysis:
         predictions = self.corpus.table["prediction"].to_numpy(object) if self.corpus.model else self.judgement.held_out
         return Tally(self.corpus, predictions, self.judgement.kind != "")
 
-    def _picks(self, cover: float, objective: str) -> list[Members]:
+    def _pick(self, cover: float, objective: str) -> list[Members]:
         if objective not in OBJECTIVES:
             raise TempuraError(f"There is no objective {objective[:40]!r}. Choose from {', '.join(OBJECTIVES)}.")
         if objective in ("readable", "paper"):

@@ -82,19 +82,34 @@ class Cluster:
         return sizes.sort_values(["queries", "frequency", "path"], ascending=[False, False, True], ignore_index=True)
 
     def queries(self) -> pd.DataFrame:
-        """Its unique queries, the most frequent first, each with the sub-clusters that it is in.
+        """Its unique queries, the most frequent first, each with the sub-clusters that it is in."""
+        rows, frequencies = self.unique_rows()
+        table = self._corpus.table[["id", "text", "label", "prediction"]].iloc[rows]
+        return table.assign(frequency=frequencies, subclusters=self.subclusters_of(rows))
 
-        Repeats of a text are one line, unless their labels or predictions differ.
+    def unique_rows(self) -> tuple[Ints, Ints]:
+        """A row for each unique query, the most frequent first, and their frequencies.
+
+        Repeats of a text are one query, unless their labels or predictions differ.
         """
-        below: dict[int, list[str]] = defaultdict(list)
+        table, same = self._corpus.table, self._corpus.distinct.of_row[self.rows]
+        for column in "label", "prediction":
+            codes, cells = pd.factorize(table[column].to_numpy(object)[self.rows], sort=True)
+            same = same * len(cells) + codes
+        _, first, query = np.unique(same, return_index=True, return_inverse=True)
+        frequencies = np.bincount(query, table["frequency"].to_numpy()[self.rows]).astype(np.int64)
+        order = np.argsort(-frequencies, kind="stable")
+        return self.rows[first[order]], frequencies[order]
+
+    def subclusters_of(self, rows: Ints) -> pd.Series:
+        """For each of these rows, the nodes of the sub-clusters that it is in."""
+        wanted = self._corpus.distinct.of_row[rows]
         clusters, texts = self._hierarchy.below(self._number)
-        for text, node in zip(texts.tolist(), self._hierarchy.nodes(clusters), strict=True):
+        kept = np.isin(texts, wanted)
+        below: dict[int, list[str]] = defaultdict(list)
+        for text, node in zip(texts[kept].tolist(), self._hierarchy.nodes(clusters[kept]), strict=True):
             below[text].append(node)
-        table = self.export().assign(key=self._corpus.distinct.of_row[self.rows])
-        same = ["key", "label", "prediction"]
-        table["frequency"] = table.groupby(same)["frequency"].transform("sum")
-        table = table.drop_duplicates(same).sort_values(["frequency", "key"], ascending=[False, True])
-        return table.drop(columns=["key", "date"]).assign(subclusters=table["key"].map(below))
+        return pd.Series([below[text] for text in wanted.tolist()], rows, object)
 
     def export(self) -> pd.DataFrame:
         """Every one of its queries, as the source has them."""

@@ -73,6 +73,13 @@ class Hierarchy:
             cluster = nodes[found[0]]
         return cluster
 
+    def tree(self, text: int) -> pd.DataFrame:
+        """A row for each word of a text. A root is its own head."""
+        places = np.arange(self.words.offsets[text], self.words.offsets[text + 1] - 1)
+        paths = [self.path(cluster) for cluster in self.cluster_of[places].tolist()]
+        heads = np.arange(len(places)) + self.words.rows["head"][places]
+        return pd.DataFrame({"node": [path[-1] for path in paths], "head": heads, "path": map(" ".join, paths)})
+
     def texts(self, cluster: int) -> Ints:
         """The texts in a cluster, in order."""
         return (

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ls_tempura.arrays import Ints, ranges
 from ls_tempura.corpus.text import text_key, tidy
+from ls_tempura.errors import TempuraError
 
 PATH_SEPARATOR = " > "
 """Joins the levels of a taxonomy path into one label."""
@@ -97,6 +98,12 @@ class Corpus:
         if not label:
             return []
         return label.split(self.label_sep) if self.label_sep else [label]
+
+    def row(self, id: str | int) -> int:
+        found = np.flatnonzero(self.table["id"].to_numpy(object) == str(id))
+        if not len(found):
+            raise TempuraError(f"No query has the id {str(id)[:80]!r}. List the queries to see their ids.")
+        return int(found[0])
 
     def rows_of(self, texts: Ints) -> Ints:
         """The rows that have these distinct texts, in order."""

@@ -29,6 +29,13 @@ class Cells:
             counts.update(dict.fromkeys(self.corpus.split(self.names[code]), int(cells[code])))
         return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
+    def having(self, label: str) -> Bools:
+        """Whether each row has this label, alone or among others."""
+        return np.array([label in self.corpus.split(cell) for cell in self.names])[self.codes]
+
+    def equal(self, cell: str) -> Bools:
+        return np.array([name == cell for name in self.names])[self.codes]
+
     def by_text(self) -> sparse.csr_array:
         """Distinct texts by cells: how many rows of the text have the cell. The empty cell counts none."""
         rows = np.flatnonzero(self.codes)
@@ -48,16 +55,19 @@ class Tally:
 
     def of(self, rows: Ints) -> dict[str, Any]:
         """A group's statistics. A share of nothing is None."""
-        labels = self.labels.count(rows)
-        majority = next(iter(labels), "")
-        labelled, judged = np.count_nonzero(self.labels.codes[rows]), int(self.judged[rows].sum())
+        labels, predictions = self.labels.count(rows), self.predictions.count(rows)
+        majority, predicted = next(iter(labels), ""), next(iter(predictions), "")
+        labelled, answered = (np.count_nonzero(cells.codes[rows]) for cells in (self.labels, self.predictions))
+        judged = int(self.judged[rows].sum())
         return {
             "coverage": len(rows),
             "majority": majority,
             "purity": float(labels[majority] / labelled) if labelled else None,
+            "predicted": predicted,
+            "agreement": float(predictions[predicted] / answered) if answered else None,
             "error_rate": int(self.wrong[rows].sum()) / judged if judged else None,
             "flags": int(self.flagged[rows].sum()),
             "traffic": int(self.frequency[rows].sum()),
             "labels": labels,
-            "predictions": self.predictions.count(rows),
+            "predictions": predictions,
         }

@@ -19,6 +19,7 @@ LENGTH = 5
 """The overview has the highest focus at which its templates number at most this times the root of the queries'."""
 PARTIAL_RANK = 0.2
 """A partial template says less about its queries, so it is listed as if it had this share of them."""
+TYPICAL = 8
 
 
 def readable(grouping: Grouping, cover: float) -> list[Members]:
@@ -65,6 +66,19 @@ def as_paper(grouping: Grouping, cover: float) -> list[Members]:
         return None
 
     return list(_cover(grouping, best, cover))
+
+
+def typical_of(grouping: Grouping, texts: Ints) -> Iterator[Members]:
+    """A few legible templates that each hold two or more of these texts, and few others."""
+    proposals = grouping.proposals
+    for _ in range(TYPICAL):
+        held, counts = np.unique(proposals.by_text[texts].indices, return_counts=True)
+        share = counts / (proposals.sizes[held] + SMALL_GROUP)
+        values = (counts - 1) * share * np.sqrt(grouping.merit.legibility[held])
+        if not values.any():
+            return
+        yield (pick := grouping.recount(int(held[values.argmax()])))
+        texts = np.setdiff1d(texts, pick.texts)
 
 
 def newly_covered(picks: Iterable[Members], text_count: int) -> Iterator[Ints]:

@@ -28,8 +28,8 @@ def overview_table(picks: list[Members], grouping: Grouping, corpus: Corpus, tal
         | tally.of(corpus.rows_of(pick.texts))
         for pick, new in zip(picks, newly_covered(picks, len(grouping.units)), strict=True)
     ]
-    table = pd.DataFrame(rows, columns=[*_OVERVIEW, "partial", "traffic", "labels", "predictions"])
-    table = table.astype({"purity": float, "error_rate": float})
+    columns = [*_OVERVIEW, "partial", "traffic", "predicted", "agreement", "labels", "predictions"]
+    table = pd.DataFrame(rows, columns=columns).astype({"purity": float, "agreement": float, "error_rate": float})
     whole = sum(map(grouping.coverage, newly_covered((p for p in picks if not p.is_partial), len(grouping.units))))
     covered = int(table["new"].sum())
     table.attrs = {
