@@ -94,7 +94,10 @@ class Cases:
         yield "imbalance", [self.spoil(banking[banking.groupby("label").cumcount() < 600 / (1 + rank) ** 1.1])]
         first = clinc.text.str.split().str[0]
         form = np.select([first.str.fullmatch(words) for words in FORMS.values()], list(FORMS), "command")
-        yield "labels by form", [self.spoil(clinc.assign(label=form).head(3000))]
+        yield "labels by opening", [self.spoil(clinc.assign(label=form).head(3000))]
+        me, you = (clinc.text.str.contains(rf"\b(?:{words})\b") for words in ("i|me|my", "you|your"))
+        person = np.select([me & you, me, you], ["both", "speaker", "listener"], "nobody")
+        yield "labels by pronoun", [self.spoil(clinc.assign(label=person).head(3000))]
         kept = in_scope[in_scope.label.isin(in_scope.label.unique()[:20])].head(2200)
         yield "catch-all", [self.spoil(pd.concat([kept, clinc[clinc.label == "oos"].head(800)]))]
         for run in 2, 5, 10:

@@ -6,7 +6,6 @@ from scipy.special import expit
 from ls_tempura.arrays import Bools, Floats
 from ls_tempura.audit.mixture import Cases, fit_mixture, fitted_texts
 from ls_tempura.audit.signals import Signals
-from ls_tempura.audit.single_label import Beliefs
 
 ROUNDS = (3, 0)
 """How many siblings each round holds out."""
@@ -17,8 +16,11 @@ _LEAST_MISSING = 0.02  # of true labels are left out: a fit alone explains rare 
 _LEAST_SURPLUS = 0.03  # of sets have a label too many, likewise
 
 
-def believe(signals: Signals, given: Floats, trusted: Bools) -> Beliefs:
-    """Each (text, label) is a question of yes or no. The labels share all that is learnt, but for a bias each."""
+def believe(signals: Signals, given: Floats, trusted: Bools) -> tuple[Floats, Floats]:
+    """The probability of each (text, label), without the text's own labels and with them.
+
+    Each is a question of yes or no. The labels share all that is learnt, but for a bias each.
+    """
     labelled, count = given.any(axis=1), given.shape[1]
     texts, truth = fitted_texts(labelled, cases_each=count // 5 + 1), given
     seen = given[texts].ravel()
@@ -35,7 +37,7 @@ def believe(signals: Signals, given: Floats, trusted: Bools) -> Beliefs:
         if_yes, if_no = (given * chance + (1 - given) * (1 - chance) for chance in (1 - missing, surplus))
         posterior = np.where(trusted[:, None], given, expit(odds + np.log(if_yes / if_no)))
         truth = posterior.astype(np.float32)
-    return Beliefs(expit(odds), posterior, np.zeros(len(given)))
+    return expit(odds), posterior
 
 
 def _stack(signals: Signals, labels: Floats, siblings: int) -> Floats:

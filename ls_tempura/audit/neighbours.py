@@ -15,6 +15,8 @@ from ls_tempura.audit import wording
 PENALTY = 0.35  # the ridge, against kernels whose diagonal is 1
 _CELL = 500  # texts predicted by one solve, on average
 _BLOCK = 1400  # labelled texts in one solve; time grows with its cube
+_POOL = 10_000  # texts searched for a cell's surroundings, which keeps the time linear
+_ENOUGH = 20  # neighbours within its cell that a text compares outsiders with
 _KEPT = 100  # weights kept for each text; the rest are too small to matter
 _NEAREST = 30  # neighbours listed for each text
 
@@ -76,10 +78,22 @@ def _blocks(vectors: Floats, labelled: Bools) -> Iterator[tuple[Ints, Ints]]:
     for number in np.unique(cell_of):
         members = np.flatnonzero(cell_of == number)
         for cell in np.array_split(members, -(-len(members) // _BLOCK)):
-            closeness = vectors @ vectors[cell].mean(axis=0)
-            closeness[cell] = np.inf
-            size = max(_BLOCK, labelled[cell].sum() + _CELL)
-            yield cell, np.sort(known[np.argsort(-closeness[known])[:size]])
+            inside, outside = cell[labelled[cell]], np.setdiff1d(known, cell, assume_unique=True)
+            yield (
+                cell,
+                np.concatenate([inside, _surroundings(vectors, cell, outside, max(_BLOCK - len(inside), _CELL))]),
+            )
+
+
+def _surroundings(vectors: Floats, cell: Ints, outside: Ints, count: int) -> Ints:
+    """The outside texts that matter most to some member. An odd member gets its neighbours too."""
+    if len(outside) <= count:
+        return outside
+    pool = outside[np.argsort(-(vectors @ vectors[cell].mean(axis=0))[outside])[:_POOL]]
+    cosines = vectors[cell] @ vectors[pool].T
+    # Each member measures from the nearest texts that it already has.
+    has = np.sort(vectors[cell] @ vectors[cell].T, axis=1)[:, -min(_ENOUGH, len(cell)), None]
+    return pool[np.argsort(-(cosines - has).max(axis=0))[:count]]
 
 
 def _ridge_inverse(kernel: Floats) -> Floats:

@@ -12,6 +12,7 @@ from ls_tempura.corpus.table import Corpus
 LEAST_TEXTS = 5
 """A label is judged, and suggested, only if this many different texts have it."""
 
+_MOSTLY_SINGLE = 0.2  # with a smaller share of sets of several labels, a label can also be judged as swapped
 _SURE = 3.0  # log-odds up to which the model's own are about right; beyond, they grow only as their logarithm
 
 
@@ -42,19 +43,23 @@ def form_opinion(corpus: Corpus, vectors: Floats) -> Opinion:
     from ls_tempura.audit import multi_label, single_label
     from ls_tempura.audit.signals import Signals
 
-    several = any(len(labels) > 1 for labels in sets)
-    model = multi_label if several else single_label
-    signals = Signals(corpus.distinct.keys, vectors.astype(np.float32), given.any(axis=1), set(model.ROUNDS))
-    beliefs = model.believe(signals, given, trusted)
-    odds, better = (_doubt_sets if several else _doubt_labels)(beliefs.truth[text], has, judged)
-    junk = beliefs.junk[text]
-    better[junk > 0.5] = False
-    held_out = _likeliest(beliefs.held_out) | (several & (beliefs.held_out > 0.5))
+    labelled, several = given.any(axis=1), np.bincount(text[has.sum(axis=1) > 1], minlength=len(given)) > 0
+    signals = Signals(corpus.distinct.keys, vectors, labelled, {*single_label.ROUNDS, *multi_label.ROUNDS})
+    odds, better, held_out = np.zeros(len(text)), np.zeros_like(has), np.zeros(given.shape, bool)
+    if several.sum() < _MOSTLY_SINGLE * labelled.sum():
+        beliefs = single_label.believe(signals, given / given.sum(axis=1, keepdims=True).clip(1), trusted)
+        odds, better = _doubt_labels(beliefs.truth[text], beliefs.junk[text], has, judged)
+        held_out = _likeliest(beliefs.held_out)
+    if several.any():
+        chances, truth = multi_label.believe(signals, given, trusted)
+        set_odds, sets_better = _doubt_sets(truth[text], has, judged)
+        better, odds = np.where((set_odds > odds)[:, None], sets_better, better), np.maximum(odds, set_odds)
+        held_out = _likeliest(chances) | (chances > 0.5)
 
     def spell(chosen: Bools) -> list[str]:
         return [corpus.label_sep.join(names[row]) for row in chosen]
 
-    wrong = np.where(has @ judged, _calibrate((odds + junk) / (1 - junk + 1e-12)), outvoted)
+    wrong = np.where(has @ judged, _calibrate(odds), outvoted)
     return Opinion(wrong, spell(better), spell(held_out[text]), _too_rare(names[~judged]))
 
 
@@ -69,11 +74,11 @@ def _shares(has: Bools, text: Ints, trusted: Bools, count: int) -> tuple[Floats,
     return shares, confirmed
 
 
-def _doubt_labels(truth: Floats, has: Bools, judged: Bools) -> tuple[Floats, Bools]:
-    """The odds against each row's label, and the best other one."""
+def _doubt_labels(truth: Floats, junk: Floats, has: Bools, judged: Bools) -> tuple[Floats, Bools]:
+    """The odds against each row's label, and the best other one, which junk lacks."""
     others = truth * (judged & ~has)
-    against, own = others.sum(axis=1, dtype=float), (truth * has).sum(axis=1, dtype=float)
-    return against / own.clip(1e-30), _likeliest(others)
+    odds = others.sum(axis=1, dtype=float) / (truth * has).sum(axis=1, dtype=float).clip(1e-30)
+    return (odds + junk) / (1 - junk.astype(float)), _likeliest(others) & (junk <= 0.5)[:, None]
 
 
 def _doubt_sets(truth: Floats, has: Bools, judged: Bools) -> tuple[Floats, Bools]:

@@ -13,9 +13,7 @@ from ls_tempura.corpus.text import text_key
 if TYPE_CHECKING:
     from ls_tempura.audit.examples import Examples
 
-ACCURACY = 0.95
-"""The share of guesses that must be right on held-out queries."""
-
+_ACCURACY = 0.96  # on the trials, to keep 95% on new queries: the flags that clean the trials share our blind spots
 _TRIALS = 2000  # held-out queries on which the bar is set
 _LEAST_CHANCE = 0.75  # no single guess is less likely than this, however good the average
 
@@ -65,7 +63,7 @@ def fit_prelabeller(corpus: Corpus, vectors: Floats, judgement: Judgement) -> Pr
     tried, wrong = np.arange(1, len(order) + 1), np.cumsum(1 - right[order])
     chances = isotonic_regression(right[order], increasing=False)
     # The root allows for luck in the trials: about one and a half standard errors.
-    enough = (wrong + 1.5 * np.sqrt(wrong + 1) <= (1 - ACCURACY) * tried) & (chances >= _LEAST_CHANCE)
+    enough = (wrong + 1.5 * np.sqrt(wrong + 1) <= (1 - _ACCURACY) * tried) & (chances >= _LEAST_CHANCE)
     if not enough.any():
         return Prelabeller()
     last = np.flatnonzero(enough)[-1]

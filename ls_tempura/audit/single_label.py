@@ -14,15 +14,19 @@ ROUNDS = (10, 10, 10, 3, 0)
 siblings with the same wrong label is corrected before its members are allowed to speak for each other."""
 
 _FEW_SIBLINGS = 3  # beyond this, only the signals that can hold siblings out are used
-_CLASS_TO_GROUP = 4  # a round corrects only classes this many times larger than the group that it holds out
+_CLASS_TO_GROUP = 3  # a round corrects only classes this many times larger than the group that it holds out
 _WEIGHTS = np.array([6, 4, 2, 10, 3], np.float32)  # defaults for `_stack`'s signals, near what large projects learn
 _HABITS = np.array([50, 1, 0.5, 0.5])  # imagined cases of each of `_habits`
-_LEAST_SHARE = 0.006  # of each mistaken habit: a fit alone explains rare mistakes away as its own uncertainty
+# The least share of labels taken to be wrong, by siblings held out: a fit alone explains a few mistakes away as its
+# own uncertainty. The last correction is bold, so that a template's minority does not pass for a real distinction.
+_LEAST_MISTAKES = {10: 0.02, 3: 0.15, 0: 0.02}
 _RANKS = (0, 1, 2, 3, 4, 5, 7, 11, 20, 45)  # in a fit, one class stands for all those from each rank to the next
 _NEW_CONFUSION = 3  # imagined mistakes of each class, spread over all labels
 _TRUST = 2  # a confirmed label teaches as much as this many others
-_MISFIT = 0.25  # a text is as likely junk as not when it has this share of the fit of a class's weakest tenth
-_MISFIT_SLOPE = 20  # log-odds of junk for each unit of that share
+_POOR_FIT = 2.5  # log-odds against a label for each unit of `_shortfall`, as a softmax is too kind to odd texts
+_FAIR_FIT = 0.45  # the shortfall that counts neither for nor against a label
+_JUNK = 0.66  # the shortfall, from its label and from its best class, at which a text is as likely junk as not
+_JUNK_SLOPE = 20  # log-odds of junk for each unit of shortfall
 _TINY = 1e-18  # keeps probabilities, and their products, within the range of fast floats
 
 
@@ -44,14 +48,21 @@ def believe(signals: Signals, given: Floats, trusted: Bools) -> Beliefs:
     for number, siblings in enumerate(ROUNDS):
         stack = _stack(signals, labels, siblings)
         habits = _habits(given, *((held_out * labelled[:, None], truth * labelled[:, None]) if number else ()))
-        held_out, chances = _fit(stack, habits, given)
+        held_out, chances = _fit(stack, habits, given, _LEAST_MISTAKES[siblings])
         chances[trusted], chances[~labelled] = given[trusted], 1
-        truth = held_out * chances
-        truth = (truth / truth.sum(axis=1, keepdims=True)).clip(_TINY)
+        truth = _normalise(held_out * chances)
         correctable = given @ (sizes > _CLASS_TO_GROUP * (siblings + 1)) > 0
         labels = np.where(correctable[:, None], truth, given)
         labels[trusted] *= _TRUST
-    return Beliefs(held_out, truth, _junk(signals.centre(labels) + stack[0] + stack[1], given, truth))
+    fit, texts = signals.centre(labels) + stack[0] + stack[1], np.arange(len(given))
+    shortfall = _shortfall(fit, truth, labelled)
+    own, best = (shortfall[texts, by.argmax(axis=1)] for by in (given, fit))
+    truth = _normalise(truth * np.exp(_POOR_FIT * (_FAIR_FIT - own)[:, None] * given))
+    return Beliefs(held_out, truth, expit(_JUNK_SLOPE * (np.minimum(own, best) - _JUNK)))
+
+
+def _normalise(chances: Floats) -> Floats:
+    return (chances / chances.sum(axis=1, keepdims=True)).clip(_TINY)
 
 
 def _stack(signals: Signals, labels: Floats, siblings: int) -> Floats:
@@ -79,7 +90,7 @@ def _habits(given: Floats, held_out: Floats | None = None, truth: Floats | None 
     return [given, at_random, repeated, given @ (resemblance / resemblance.sum(axis=1, keepdims=True)).T]
 
 
-def _fit(stack: Floats, habits: list[Floats], given: Floats) -> tuple[Floats, Floats]:
+def _fit(stack: Floats, habits: list[Floats], given: Floats, least: float) -> tuple[Floats, Floats]:
     """For each (text, class): its probability by the signals, and the chance of the text's label if it is true."""
     count, texts, weights = given.shape[1], fitted_texts(given.any(axis=1)), _WEIGHTS[: len(stack)]
     edges = np.array([*(rank for rank in _RANKS if rank < count), count])
@@ -89,13 +100,13 @@ def _fit(stack: Floats, habits: list[Floats], given: Floats) -> tuple[Floats, Fl
     cases = Cases(stack[:, texts, classes], classes, np.log(np.diff(edges))[:, None], seen)
     fit = fit_mixture(cases, weights, count, _HABITS)
     held_out = softmax(np.tensordot(fit.weights, stack, 1) + fit.bias, axis=1).clip(_TINY)
-    return held_out, sum(share * habit for share, habit in zip(fit.shares.clip(_LEAST_SHARE), habits, strict=True))
+    shares = fit.shares + max(0, least - fit.shares[1:].sum()) / (len(habits) - 1)
+    return held_out, sum(share * habit for share, habit in zip(shares, habits, strict=True))
 
 
-def _junk(fit: Floats, given: Floats, truth: Floats) -> Floats:
-    """Junk fits neither its label nor the likeliest class. Each class sets its own bar, so a catch-all's is low."""
-    texts, likeliest, labelled = np.arange(len(fit)), truth.argmax(axis=1), given.any(axis=1)
-    members = [fit[labelled & (likeliest == k), k] for k in range(fit.shape[1])]
-    bars = np.array([np.quantile(fits, 0.1) if len(fits) else np.inf for fits in members])
-    shortfalls = [(bars[k] - fit[texts, k]) / bars[k].clip(0.05) for k in (given.argmax(axis=1), likeliest)]
-    return expit(_MISFIT_SLOPE * (np.fmin(*shortfalls) - 1 + _MISFIT))
+def _shortfall(fit: Floats, truth: Floats, labelled: Bools) -> Floats:
+    """How far each text falls below the weakest tenth of each class, from 0 to 1. A catch-all's bar is low."""
+    likeliest = np.where(labelled, truth.argmax(axis=1), -1)
+    members = [fit[likeliest == k, k] for k in range(fit.shape[1])]
+    bars = np.array([np.quantile(fits, 0.1) if len(fits) else 0 for fits in members], np.float32)
+    return ((bars - fit) / bars.clip(0.05)).clip(0, 1)

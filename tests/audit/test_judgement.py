@@ -140,6 +140,20 @@ def test_a_missing_and_a_surplus_label():
     assert judgement.held_out[248] == "bank|music"
 
 
+def test_a_swapped_label_is_found_where_sets_are_rare():
+    judgement = with_extra(("play jazz song", "bank"), ("play song and loan fee", "bank|music"), label_sep="|")
+    assert flags(judgement) == {0: ("conflict", "music")}
+
+
+@pytest.mark.parametrize("rows_each", [25, 250])
+@pytest.mark.parametrize("wrong", [1, 2, 3])
+def test_the_minority_of_a_template_is_flagged(rows_each, wrong):
+    texts, labels = queries(rows_each)
+    template = [f"how do i activate my card {filler}" for filler in FILLERS]
+    judgement = judged(template + texts, ["food"] * wrong + ["bank"] * (10 - wrong) + labels)
+    assert flags(judgement) == dict.fromkeys(range(wrong), ("conflict", "bank"))
+
+
 @pytest.mark.parametrize("labels", [[], [""] * 10, ["a"] * 10, list("aabbccddee")], ids=["empty", "none", "one", "ten"])
 def test_too_little_to_judge_gives_one_note(labels):
     corpus = Corpus.of({"text": queries()[0][: len(labels)], "label": labels})
