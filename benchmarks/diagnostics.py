@@ -36,22 +36,29 @@ def with_noise(data: pd.DataFrame, share: float = 0.05) -> pd.DataFrame:
 def plant_weaknesses(data: pd.DataFrame, analysis: Analysis, cases: pd.DataFrame, before: Run, trials: int) -> None:
     """Train without a template's queries, or with another label on them, and see which tests newly fall under 80%.
 
-    A model may get a withheld template right all the same, so its accuracy on the real queries is shown too.
+    A model often gets a withheld template right all the same, so its accuracy on the real queries is shown too, and
+    the templates that hold the most of their label are withheld as well as random ones.
     """
-    tested = cases[cases.kind == "expected"].template.value_counts().sort_index()
-    for template in tested[tested >= 5].sample(trials, random_state=0).index:
-        rows = analysis.rows(template)
-        real = data.iloc[rows]
-        wrong = data.label[~data.label.isin(real.label)].iloc[0]
-        mistaught = data.assign(label=data.label.mask(data.index.isin(rows), wrong))
-        for name, planted in (("withheld", data.drop(index=rows)), ("mistaught", mistaught)):
-            model = classifier(planted)
+    counts = cases[cases.kind == "expected"].template.value_counts().sort_index()
+    members = {template: data.iloc[analysis.rows(template)] for template in counts[counts >= 5].index}
+    sizes = data.label.value_counts()
+    shares = pd.Series({template: (real.label.value_counts() / sizes).max() for template, real in members.items()})
+    random = shares.sample(trials, random_state=0).index
+    for plant, templates in (
+        ("withheld", random),
+        ("main withheld", shares.nlargest(trials).index),
+        ("mistaught", random),
+    ):
+        for template in templates:
+            real = members[template]
+            wrong = real.assign(label=data.label[~data.label.isin(real.label)].iloc[0])
+            model = classifier(pd.concat([data.drop(index=real.index), wrong if plant == "mistaught" else None]))
             table = run_set(cases, model.predict).templates(before)
             own, others = table[table.template == template].iloc[0], table[table.template != template]
             fallen = others[(others.pass_rate < 0.8) & (others.before >= 0.8)].template
-            apart = sum(not np.intersect1d(rows, analysis.rows(other)).size for other in fallen)
+            apart = sum(not real.index.isin(analysis.rows(other)).any() for other in fallen)
             print(
-                f"  {name} {template}: {model.score(real.text, real.label):.0%} of its {len(rows)} real queries right, "
+                f"  {plant} {template}: {model.score(real.text, real.label):.0%} of {len(real)} real queries right, "
                 f"its test {own.before:.0%} -> {own.pass_rate:.0%}; {len(fallen)} others fall, {apart} with no overlap"
             )
 

@@ -89,12 +89,12 @@ def augment(source: str, families: tuple[str, ...], size: int, seed: int, format
 
 
 @click.command()
-@click.argument("path", metavar="FILE", type=Path)
+@click.argument("path", metavar="FILE")
 @click.option("--baseline", type=Path, help="The flags that are known.  [default: FILE.baseline.jsonl]")
 @click.option("--update", is_flag=True, help="Write today's flags to the baseline.")
 @format_option
 @source_options
-def check(path: Path, baseline: Path | None, update: bool, format: str, settings: Settings) -> None:
+def check(path: str, baseline: Path | None, update: bool, format: str, settings: Settings) -> None:
     """Exit 1 if a file has flags that are not in its baseline. Reads no stored state.
 
     Example: ls-tempura check queries.csv

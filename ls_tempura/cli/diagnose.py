@@ -155,8 +155,8 @@ def _model(
         return _imported(function), function
     remote = endpoints.Endpoint(endpoint or "", timeout, retries)
     if backend:
-        config = sets.label_config(cases, like)
-        remote = endpoints.Backend(backend, timeout, retries, config=config, label_column=label_column)
+        config, project = sets.label_config(cases, like), sets.backend_project(like)
+        remote = endpoints.Backend(backend, timeout, retries, config=config, label_column=label_column, project=project)
     return remote, repr(remote)
 
 

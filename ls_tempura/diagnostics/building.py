@@ -68,6 +68,8 @@ class _Builder:
 
     def choose(self) -> None:
         """Test what the user's model fails, the dependable templates, the labels that those miss, and the families."""
+        if not self.stock.labels.any():
+            raise TempuraError("The source has no labels to expect. Name them with --label-column, or give --tests.")
         stock, failing, tests = self.stock, self._failing(), self.size // self.per_template
         for template in failing[: tests // 4]:
             self._add(self._slice(template, self.analysis.rows(template), self.per_template))

@@ -102,6 +102,7 @@ def _roles(units: Units) -> pd.DataFrame:
     later = np.flatnonzero(units.is_word & (rows["head"] < 0) & is_verb[governors])
     complements = np.zeros(len(rows), np.uint64)  # a verb takes only the objects and particles that it is known to take
     np.add.at(complements, governors[later], scramble(np.where(rows["stop"], words, rows["dep"])[later]))
+    negated = units.text_of[np.isin(rows["dep"], [units.numbers.get(dep, -1) for dep in ("neg", "ng")])]
     small_word_or_tag = np.where(units.is_content, rows["tag"], words)
     role = {
         "before": small_word_or_tag[at - 1],
@@ -111,6 +112,7 @@ def _roles(units: Units) -> pd.DataFrame:
         "entity": units.forms[Form.ENTITY][at],
         "dep": rows["dep"][head],
         "complements": complements[head],
+        "negated": np.isin(units.text_of[at], negated),
         "word_before": words[at - 1],
         "word_after": words[end],
         "governor": rows["lemma"][governors[head]] * (governors[head] != head),

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -58,12 +59,17 @@ class Backend(Endpoint):
 
     config: str
     label_column: str = ""
+    project: str = "0.0"
+    """The project's id and time of creation, under which a backend keeps what it has learnt."""
 
     def __call__(self, texts: list[str]) -> list[str]:
         control = read_config(self.config, self.label_column)
         tasks = [{"id": id, "data": task_data(self.config, control, text)} for id, text in enumerate(texts, 1)]
-        body = {"tasks": tasks, "project": "0.0", "label_config": self.config, "params": {"context": None}}
-        answer = self._post(f"{self.url.rstrip('/').removesuffix('/predict')}/predict", body)
+        base, project = self.url.rstrip("/").removesuffix("/predict"), {"project": self.project}
+        with suppress(TempuraError):  # only older backends need it, and /predict reports any real fault
+            replace(self, retries=0)._post(f"{base}/setup", project | {"schema": self.config})
+        body = project | {"tasks": tasks, "label_config": self.config, "params": {"context": None}}
+        answer = self._post(f"{base}/predict", body)
         try:
             firsts = (one[0] if one and isinstance(one, list) else one or {} for one in answer["results"])
             return [_label(control, first.get("result") or []) for first in firsts]

@@ -8,10 +8,12 @@ import pandas as pd
 from ls_tempura.analysis import Analysis
 from ls_tempura.corpus.saving import refuse_overwriting
 from ls_tempura.corpus.text import text_key
+from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
 from ls_tempura.settings import Settings
 from ls_tempura.workspace.file import read_file
 from ls_tempura.workspace.sets import read_json_lines, write_set
+from ls_tempura.workspace.sources import names_project
 
 KEY = ["text", "label"]
 """What a flag is known by, since ids and the order of rows change."""
@@ -25,6 +27,8 @@ def check(
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """The flags that the baseline lacks, without any stored verdict. `update` first writes them all to it."""
+    if names_project(str(path)):
+        raise TempuraError("A check reads a file, as CI has it. Write the project to one with `ls-tempura export`.")
     known_at = Path(baseline or f"{path}.baseline.jsonl")
     refuse_overwriting(Path(path), known_at)
     corpus, _ = read_file(Path(path), settings.read)

@@ -20,14 +20,14 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
 from ls_tempura.studio import sets
 from ls_tempura.studio.client import Studio
-from ls_tempura.workspace.sources import ProjectSource, Source, open_source
+from ls_tempura.workspace.sources import ProjectSource, Source, names_project, open_source
 
 KEPT_RUNS = 20
 
 
 def read_set(name: str | PathLike[str], label_column: str = "", progress: Progress = silent) -> pd.DataFrame:
     """A set, or a saved run, from a JSON Lines file or from "project:ID"."""
-    if fspath(name).startswith(("project:", "http://", "https://")):
+    if names_project(fspath(name)):
         return to_set(sets.fetch(_project(fspath(name)).project, label_column, progress))
     return to_set(read_json_lines(Path(name)))
 
@@ -66,6 +66,12 @@ def read_predictions(path: str | PathLike[str]) -> Model:
 def label_config(cases: pd.DataFrame, like: str = "") -> str:
     """The labelling config of the project `like`, or else a plain one with the set's labels."""
     return _project(like).project.details()["label_config"] if like else sets.plain_config(cases["expected"])
+
+
+def backend_project(like: str = "") -> str:
+    """How Label Studio names the project `like` to a backend."""
+    details = _project(like).project.details() if like else None
+    return f"{details['id']}.{int(datetime.fromisoformat(details['created_at']).timestamp())}" if details else "0.0"
 
 
 def send_set(cases: pd.DataFrame, like: str = "", title: str = "Diagnostic set", label_column: str = "") -> str:

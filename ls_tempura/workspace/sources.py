@@ -18,10 +18,14 @@ __all__ = ["Action", "Choice", "FileSource", "GoldSet", "ProjectSource", "Readin
 _PROJECT = re.compile(r"(?:project:|(?P<server>https?://\S+?)/projects/)(?P<id>[0-9]{1,9})(?:[/?#]\S*)?")
 
 
+def names_project(name: str) -> bool:
+    return name.startswith(("project:", "http://", "https://"))
+
+
 def open_source(name: str, settings: Settings | None = None) -> Source:
     """A file, `project:ID`, or a project's address as the browser shows it. Nothing is read yet."""
     settings = settings or Settings()
-    if not name.startswith(("project:", "http://", "https://")):
+    if not names_project(name):
         return FileSource(Path(name), settings)
     if not (found := _PROJECT.fullmatch(name.strip())):
         raise TempuraError(f"{name!r} names no project. Write project:ID, or paste the address of the project's page.")

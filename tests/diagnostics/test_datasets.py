@@ -94,3 +94,4 @@ def test_the_gate_fails_only_on_flags_outside_the_baseline(cli, queries, folder)
     cli("dismiss", "queries.csv", *(flag["id"] for flag in new))
     cli("check", "queries.csv", exit_code=1)
     cli("check", "queries.csv", "--baseline", "missing.jsonl", exit_code=2)
+    assert "reads a file" in cli("check", "project:7", exit_code=2).stderr

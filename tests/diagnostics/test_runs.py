@@ -144,7 +144,8 @@ def test_an_endpoints_failure_shows_no_key(answer):
 def test_a_backend_is_asked_as_label_studio_asks_it():
     ours, theirs = ({"from_name": name, "type": "choices", "value": {"choices": ["music"]}} for name in ("label", "x"))
     responses.post(URL, json={"results": [{"result": [ours]}, [{"result": [theirs]}], [], None]})
-    config = plain_config(["music"])
+    config, setup = plain_config(["music"]), responses.post("http://model.test/setup", status=404)
     assert Backend("http://model.test", config=config)(list("abcd")) == ["music", "music", "", ""]
-    sent = json.loads(responses.calls[0].request.body)
+    sent = json.loads(responses.calls[-1].request.body)
     assert (sent["tasks"][0]["data"], sent["label_config"]) == ({"text": "a"}, config)
+    assert setup.call_count == 1
