@@ -9,6 +9,7 @@ import pandas as pd
 
 from ls_tempura.arrays import Floats, Ints
 from ls_tempura.audit.explanations import Evidence, Explainer, Explanation
+from ls_tempura.audit.findings import find
 from ls_tempura.audit.judgement import Judgement, judge
 from ls_tempura.clusters.cluster import Cluster, Filters
 from ls_tempura.corpus.table import Corpus
@@ -30,7 +31,8 @@ DEFAULT_COVER = 0.75
 class Analysis:
     """Immutable. Each part is computed when first asked for, so a caller pays only for what it uses.
 
-    Tables of queries are indexed by row number. A pattern is given as text, or as "@name" for one of `patterns`.
+    Tables of queries are indexed by row number, or like the DataFrame that they came from. A pattern is given as text,
+    or as "@name" for one of `patterns`.
     """
 
     def __init__(
@@ -48,6 +50,9 @@ class Analysis:
         self.structure = Structure(corpus, self.language, self.slots, progress)
         self._picked: dict[tuple[float, str], list[Members]] = {}
         self._overviews: dict[tuple[float, str], pd.DataFrame] = {}
+
+    def __repr__(self) -> str:
+        return f"<Analysis of {len(self.corpus):,} queries, {(self.corpus.table['label'] != '').sum():,} labelled>"
 
     def relabel(
         self,
@@ -113,7 +118,12 @@ class Analysis:
 
     def match(self, pattern: str, page: slice = slice(None)) -> pd.DataFrame:
         """The queries that match, or a page of them, with the words in each slot."""
-        return tables.match_table(self.parse(pattern), self.rows(pattern)[page], self.structure.grouping, self.corpus)
+        table = tables.match_table(self.parse(pattern), self.rows(pattern)[page], self.structure.grouping, self.corpus)
+        return self.corpus.as_indexed(table)
+
+    def why_none(self, pattern: str) -> str:
+        """What to try when a pattern matches nothing."""
+        return tables.why_none(self.parse(pattern), self.structure.grouping)
 
     def marks(self, pattern: str, rows: Ints) -> list[list[tuple[int, int, str]]]:
         """For each of these rows, the start and end in its text of what each slot took, with the slot."""
@@ -137,10 +147,10 @@ class Analysis:
 
     def forms(self, query: str | int) -> pd.DataFrame:
         """Every form of each unit of a query, given by its id or as any text."""
-        found = np.flatnonzero(self.corpus.table["id"] == str(query))
-        if len(found):
-            return tables.forms_table(self.corpus.distinct.of_row[found[0]], self.structure.grouping)
-        if (key := text_key(str(query))) in self.corpus.distinct.keys:
+        query = str(query)
+        if query.isdecimal() or (self.corpus.table["id"] == query).any():
+            return tables.forms_table(self.corpus.distinct.of_row[self.corpus.row(query)], self.structure.grouping)
+        if (key := text_key(query)) in self.corpus.distinct.keys:
             return tables.forms_table(self.corpus.distinct.keys.index(key), self.structure.grouping)
         return tables.forms_table(0, Structure(Corpus.of({"text": [query]}), self.language, self.slots).grouping)
 
@@ -174,7 +184,7 @@ class Analysis:
 
     def flags(self, all: bool = False) -> pd.DataFrame:
         """The flags, likeliest first. `all` adds the other labelled queries, with an empty `kind`."""
-        return self._judged.copy() if all else self._judged[self._judged["kind"] != ""]
+        return self.corpus.as_indexed(self._judged.copy() if all else self._judged[self._judged["kind"] != ""])
 
     def evidence(self, id: str | int) -> Evidence:
         """The queries that a flag rests on."""
@@ -184,7 +194,7 @@ class Analysis:
         agreeing, others = self._explainer.witnesses(row, template) if template else (found[:0], found[:0])
         marks = tables.marks(template.template, found, self.structure.grouping, self.corpus)[0] if template else []
         nearest = self._explainer.nearest(found)[0]
-        return Evidence(marks, queries.iloc[agreeing], queries.iloc[others], queries.iloc[nearest])
+        return Evidence(marks, *(self.corpus.as_indexed(queries.iloc[rows]) for rows in (agreeing, others, nearest)))
 
     def findings(self) -> pd.DataFrame:
         """What is wrong with whole groups of queries, the weightiest first."""
@@ -248,6 +258,4 @@ class Analysis:
 
     @cached_property
     def _findings(self) -> pd.DataFrame:
-        from ls_tempura.audit.findings import find  # only this needs SciPy's slow import of special functions
-
         return find(self.corpus, self.structure.grouping, self.judgement, lambda: self.structure.families, self.muted)

@@ -17,7 +17,7 @@ from ls_tempura.diagnostics.comparison import compare
 from ls_tempura.diagnostics.runs import run_set
 from ls_tempura.diagnostics.splitting import split
 from ls_tempura.language.models import Language
-from ls_tempura.language.slots import read_slots
+from ls_tempura.language.slots import read_slots, word_lists
 from ls_tempura.settings import Settings
 from ls_tempura.workspace import exporting, gate
 from ls_tempura.workspace.endpoints import Backend, Endpoint
@@ -45,7 +45,7 @@ __all__ = [
 
 
 def analyze(
-    source: pd.DataFrame | str | PathLike[str],
+    source: pd.DataFrame | pd.Series | list[str] | str | PathLike[str],
     *,
     model: str = Language.model,
     encoder: str = "",
@@ -53,7 +53,7 @@ def analyze(
     patterns: Mapping[str, str] | None = None,
     **columns: str,
 ) -> Analysis:
-    """Analyse a table, a file or "project:ID".
+    """Analyse a table, some texts, a file or "project:ID".
 
     :param model: A spaCy pipeline's name or path.
     :param encoder: A sentence encoder, if not the one that suits the pipeline's language.
@@ -62,10 +62,12 @@ def analyze(
     :param columns: `text_column`, `label_column` and the like, where the usual names do not find them; `label_sep`.
     :raises TempuraError: For bad input, with its cause and remedy.
     """
-    lists = read_slots(Path(slots)) if isinstance(slots, str | PathLike) else slots or {}
-    settings = Settings(ReadOptions(**columns), Language(model, encoder), {name: [*lists[name]] for name in lists})
-    if isinstance(source, pd.DataFrame):
-        return Analysis(from_frame(source, settings.read), settings.language, slots=lists, patterns=patterns)
+    lists = read_slots(Path(slots)) if isinstance(slots, str | PathLike) else word_lists(slots or {}, "`slots`")
+    settings = Settings(ReadOptions(**columns), Language(model, encoder), lists)
+    if not isinstance(source, str | PathLike):
+        frame = source if isinstance(source, pd.DataFrame) else pd.DataFrame({"text": source})
+        corpus = replace(from_frame(frame, settings.read), index=frame.index)
+        return Analysis(corpus, settings.language, slots=lists, patterns=patterns)
     reading = open_source(fspath(source), settings).reading()
     return replace(reading, patterns={**reading.patterns, **(patterns or {})}).analyse()
 

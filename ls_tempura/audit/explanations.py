@@ -22,6 +22,8 @@ from ls_tempura.templates.notation import GAP
 
 LEAST_WITNESSES, LEAST_SHARE = 3, 0.75
 """A template explains a flag when this many of its other labelled queries, and this share, bear out the suggestion."""
+WELL_ATTESTED = 6
+"""Among a query's many templates, three queries easily agree by chance, so one with this many is preferred."""
 NEAREST = 5
 WORD_PAIRS = 10
 """How many pairs of a query's words are recounted before it goes without a template."""
@@ -111,12 +113,13 @@ class Explainer:
         return None
 
     def _mined(self, row: int) -> Iterator[Members]:
-        """The row's mined templates that look as if they explain its flag, the most specific first."""
+        """The row's mined templates that seem to explain its flag: the well attested, then the most specific."""
         proposals = self.grouping.proposals.holding(self.corpus.distinct.of_row[row])
         counts = self._by_proposal[proposals]
-        likely = proposals[self._look_right(row, counts @ self._bears_out(row).astype(int), counts.sum(axis=1))]
-        order = np.argsort(-self.grouping.merit.bits[likely], kind="stable")
-        return map(self.grouping.recount, likely[order].tolist())
+        agreeing = counts @ self._bears_out(row).astype(int)
+        likely = self._look_right(row, agreeing, counts.sum(axis=1))
+        order = np.lexsort((-self.grouping.merit.bits[proposals], agreeing < WELL_ATTESTED))
+        return map(self.grouping.recount, proposals[order[likely[order]]].tolist())
 
     def _word_pairs(self, row: int) -> Iterator[Members]:
         """The same among templates of two words apart, such as `... card ... stolen ...`, which are not mined."""

@@ -52,6 +52,8 @@ def match(source: str, pattern: str, format: str, settings: Settings) -> None:
     with analysed(source, settings) as analysis:
         table = analysis.match(pattern)
     print_table(table, format)
+    if table.empty:
+        note(analysis.why_none(pattern))
 
 
 @click.command()
@@ -81,7 +83,9 @@ def traverse(source: str, template: str, format: str, settings: Settings) -> Non
     """
     with analysed(source, settings) as analysis:
         table = analysis.traverse(template)
-    if format == "table":
+    if not len(analysis.rows(template)):
+        note(analysis.why_none(template))
+    elif format == "table":
         table = table.groupby(["position", "direction", "move"]).head(NEIGHBOURS_SHOWN)
         note(f"The {NEIGHBOURS_SHOWN} largest of each move. --format csv gives them all.")
     print_table(table, format, brief=["position", "direction", "move", "score", "template", "coverage"])

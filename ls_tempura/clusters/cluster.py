@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
@@ -33,7 +34,10 @@ class Filters:
             if wanted:
                 cells = [cell for cell in table[column].unique() if wanted.lower() in corpus.split(cell.lower())]
                 if not cells:
-                    raise TempuraError(f"No query has the {column} {wanted!r}. Check its spelling.")
+                    known = {label for cell in table[column].unique() for label in corpus.split(cell)}
+                    near = get_close_matches(wanted[:100], known, n=1, cutoff=0)
+                    remedy = f"Did you mean {near[0]!r}?" if near else f"Name their column with --{column}-column."
+                    raise TempuraError(f"No query has the {column} {wanted[:100]!r}. {remedy}")
                 kept &= table[column].isin(cells).to_numpy()
         if self.since or self.until:
             if table["date"].isna().all():
@@ -77,6 +81,8 @@ class Cluster:
 
     def find(self, word: str) -> pd.DataFrame:
         """The clusters at any depth below that end in a word, or in any form of a lemma."""
+        if len(word.split()) > 1:
+            raise TempuraError("A cluster's node is one word. Search for one, or match a pattern for a phrase.")
         sizes = self._sizes(*self._hierarchy.ending_in(word.strip().lower(), self._number))
         sizes.insert(0, "path", [" ".join(self._hierarchy.path(cluster)) for cluster in sizes.index])
         return sizes.sort_values(["queries", "frequency", "path"], ascending=[False, False, True], ignore_index=True)
@@ -85,7 +91,7 @@ class Cluster:
         """Its unique queries, the most frequent first, each with the sub-clusters that it is in."""
         rows, frequencies = self.unique_rows()
         table = self._corpus.table[["id", "text", "label", "prediction"]].iloc[rows]
-        return table.assign(frequency=frequencies, subclusters=self.subclusters_of(rows))
+        return self._corpus.as_indexed(table.assign(frequency=frequencies, subclusters=self.subclusters_of(rows)))
 
     def unique_rows(self) -> tuple[Ints, Ints]:
         """A row for each unique query, the most frequent first, and their frequencies.
@@ -113,7 +119,8 @@ class Cluster:
 
     def export(self) -> pd.DataFrame:
         """Every one of its queries, as the source has them."""
-        return self._corpus.table[["id", "text", "label", "prediction", "frequency", "date"]].iloc[self.rows]
+        columns = ["id", "text", "label", "prediction", "frequency", "date"]
+        return self._corpus.as_indexed(self._corpus.table[columns].iloc[self.rows])
 
     def statistics(self) -> dict[str, Any]:
         """Its size, error rate, and label and prediction histograms."""

@@ -20,7 +20,7 @@ class Hierarchy:
     def __init__(self, words: Words) -> None:
         rows = words.rows
         self.words = words
-        self.text_of: Ints = np.repeat(np.arange(len(words.texts)), np.diff(words.offsets))
+        self.text_of = words.text_of
         self.cluster_of: Ints = np.full(len(rows), -1)
         """The cluster that each word ends; -1 at a text's end."""
         node = np.zeros(len(rows), np.int64)
@@ -69,7 +69,8 @@ class Hierarchy:
                 under = f"under {' '.join(path[:depth])}" if depth else "at the top"
                 near = ", ".join(found or get_close_matches(wanted[:100], nodes, n=3, cutoff=0.4))
                 remedy = f"Did you mean {near}?" if near else "List the clusters there to see their nodes."
-                raise TempuraError(f"No one cluster is named {wanted[:100]!r} {under}. {remedy}")
+                cause = f"{len(found)} clusters are" if found else "No cluster is"
+                raise TempuraError(f"{cause} named {wanted[:100]!r} {under}. {remedy}")
             cluster = nodes[found[0]]
         return cluster
 

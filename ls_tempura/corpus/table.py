@@ -73,18 +73,23 @@ class Corpus:
     """What joins a query's labels, in sorted order. Empty when each query has one label."""
     skipped: tuple[tuple[str, str], ...] = ()
     """The id of each query that could not be read, with the reason."""
+    places: pd.Index | None = None
+    """Where each query stood in the columns that it was read from."""
+    index: pd.Index | None = None
+    """If those were a user's DataFrame, its index."""
 
     @classmethod
     def of(cls, columns: dict[str, Sequence[Any] | pd.Series], **details: Any) -> Self:
         """A corpus from `text` and any other columns. Ids default to row numbers from 1."""
-        table = pd.DataFrame(columns).reset_index(drop=True)
+        table = pd.DataFrame(columns)
+        places, table = table.index, table.reset_index(drop=True)
         if "id" not in table:
             table["id"] = np.arange(1, len(table) + 1)
         for name, default in DEFAULTS.items():
             if name not in table:
                 table[name] = [default] * len(table) if default == () else default
         strings = dict.fromkeys(["id", "text", "label", "prediction", "deferred"], "str")
-        return cls(table[["id", "text", *DEFAULTS]].astype(strings), **details)
+        return cls(table[["id", "text", *DEFAULTS]].astype(strings), places=places, **details)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -104,6 +109,10 @@ class Corpus:
         if not len(found):
             raise TempuraError(f"No query has the id {str(id)[:80]!r}. List the queries to see their ids.")
         return int(found[0])
+
+    def as_indexed(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """A table of rows under the index of the user's DataFrame, if there is one, so that `.loc` finds them there."""
+        return rows if self.index is None or self.places is None else rows.set_axis(self.index[self.places[rows.index]])
 
     def rows_of(self, texts: Ints) -> Ints:
         """The rows that have these distinct texts, in order."""

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ls_tempura.arrays import Bools, Ints
+from ls_tempura.arrays import Bools, Ints, pair_counts
 from ls_tempura.corpus.table import Corpus
 
 
@@ -41,7 +41,7 @@ class Cells:
         rows = np.flatnonzero(self.codes)
         pairs = self.corpus.distinct.of_row[rows], self.codes[rows]
         shape = len(self.corpus.distinct.keys), len(self.names)
-        return sparse.csr_array((np.ones(len(rows), np.int32), pairs), shape=shape)
+        return pair_counts(*pairs, shape)
 
 
 class Tally:

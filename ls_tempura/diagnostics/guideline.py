@@ -24,9 +24,11 @@ def guideline(analysis: Analysis, fixes: Iterable[tuple[str, str, str]] = ()) ->
 
 def _confusions(analysis: Analysis, fixes: Iterable[tuple[str, str, str]]) -> dict[tuple[str, ...], dict[int, str]]:
     """For each pair of labels, the rows at which it was confused, with their templates."""
-    table, flags = analysis.corpus.table, analysis.flags()
-    templates = flags["template"].replace("", None).reindex(table.index).fillna(analysis.own_templates())
+    table = analysis.corpus.table
     row_of = dict(zip(table["id"], table.index, strict=True))
+    flags = analysis.flags()
+    flags = flags.set_axis(flags["id"].map(row_of))
+    templates = flags["template"].replace("", None).reindex(table.index).fillna(analysis.own_templates())
     mixed = [
         *zip(flags.index, flags["label"], flags["suggestion"], strict=True),
         *((row_of[id_], old, new) for id_, old, new in fixes if id_ in row_of),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+import pandas as pd
 import yaml
 
 from ls_tempura.corpus.readers import read_text
@@ -27,11 +28,15 @@ def read_slots(path: Path) -> dict[str, list[str]]:
         lists = yaml.load(read_text(path), yaml.BaseLoader)  # every value stays text: "no", "007"
     except yaml.YAMLError as error:
         raise TempuraError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
-    if not isinstance(lists, dict) or not all(
-        isinstance(words, list) and all(isinstance(word, str) for word in words) for words in lists.values()
+    return word_lists(lists, str(path))
+
+
+def word_lists(lists: object, origin: str) -> dict[str, list[str]]:
+    if not isinstance(lists, Mapping) or not all(
+        pd.api.types.is_list_like(words) and all(isinstance(word, str) for word in words) for words in lists.values()
     ):
-        raise TempuraError(f"{path} must give each slot a list of words, as in `DRUG: [aspirin, vitamin c]`.")
-    return lists
+        raise TempuraError(f"{origin} must give each slot a list of words, as in `DRUG: [aspirin, vitamin c]`.")
+    return {name: list(words) for name, words in lists.items()}
 
 
 def slot_name(name: str) -> str:

@@ -22,6 +22,8 @@ class Form(StrEnum):
 
 
 SLOT_FORMS = (Form.LEMMA, Form.ENTITY, Form.POS)
+NAME_TYPES = ("PERSON", "PER", "ORG", "GPE", "LOC", "FAC", "PRODUCT", "EVENT", "WORK_OF_ART", "LAW")
+"""The head of such a name is a noun, whatever it is tagged as: "the US", "Let It Be"."""
 
 
 class Units:
@@ -40,7 +42,7 @@ class Units:
 
         self.first: Ints = words.offsets[:-1]
         self.last: Ints = words.offsets[1:] - 1
-        self.text_of: Ints = np.repeat(np.arange(len(words.texts), dtype=np.int32), np.diff(words.offsets))
+        self.text_of: Ints = words.text_of
         self.is_word: Bools = rows["text"] != 0
         self.word_pos = self._numbered(FOLDED_PARTS.get(string, string) for string in words.strings)[rows["pos"]]
         self.is_determiner: Bools = np.isin(self.word_pos, self._numbered(["DET", "PRON"])) & (rows["head"] > 0)
@@ -50,12 +52,16 @@ class Units:
         entity, joined = self._merge(mentions)
         self.begins: Bools = ~joined & self.is_word
         self.head, self.end = _heads_and_ends(joined, rows["head"])
+        is_pronoun = self.word_pos == self.numbers["PRON"]
+        is_name = np.isin(entity, self._numbered(NAME_TYPES)) & (entity != 0)
+        is_name &= is_pronoun | joined | np.roll(joined, -1)  # a lone word's tag is surer than its entity
+        lemma = np.where((rows["lemma"] == 0) | (is_name & is_pronoun), rows["text"], rows["lemma"])
         takes_head = np.arange(len(rows)) <= self.head
         self.forms: dict[Form, Ints] = {
             Form.TEXT: self._numbered(spellings)[rows["text"]],
-            Form.LEMMA: np.where(rows["lemma"], rows["lemma"], rows["text"])[self.head] * takes_head,
+            Form.LEMMA: lemma[self.head] * takes_head,
             Form.ENTITY: entity[self.head] * takes_head,
-            Form.POS: self.word_pos[self.head] * takes_head,
+            Form.POS: np.where(is_name, self.numbers["NOUN"], self.word_pos)[self.head] * takes_head,
         }
         """The word at each place, and the forms of a slot that starts there. None can start after its unit's head."""
 
@@ -99,6 +105,9 @@ class Units:
         determiners = np.flatnonzero(self.is_determiner[:-1] & (entity[1:] != 0))
         span = np.cumsum(~in_entity)
         joined[determiners[span[determiners + rows["head"][determiners]] == span[determiners + 1]] + 1] = True
+
+        signs = np.flatnonzero((self.word_pos[:-1] == self.numbers["SYM"]) & (rows["end"][:-1] == rows["start"][1:]))
+        joined[signs[entity[signs + 1] != 0] + 1] = True  # the pipeline leaves the sign out of "$20"
 
         asking = np.flatnonzero(rows["asks"])
         joined[asking] = joined[asking + 1] = False

@@ -1,6 +1,7 @@
 """What the parser found in many texts, as one flat array."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,3 +44,8 @@ class Words:
     offsets: Ints
     entity_types: tuple[str, ...]
     """Every entity type that the pipeline knows, whether or not it occurs."""
+
+    @cached_property
+    def text_of(self) -> Ints:
+        """The text that each row belongs to."""
+        return np.repeat(np.arange(len(self.texts), dtype=np.int32), np.diff(self.offsets))

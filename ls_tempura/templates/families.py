@@ -53,12 +53,14 @@ def families(grouping: Grouping, embed: Callable[[list[str]], Floats]) -> list[F
 
 
 def _candidates(grouping: Grouping) -> list[int]:
-    """The largest templates that start where their queries do, and have slots for content words only."""
+    """The largest templates that open with the first word of their queries, and have slots for content words only."""
     proposals, units = grouping.proposals, grouping.units
     is_class = proposals.piece_forms >= ENTITY
     hides_small_word = proposals.total(is_class & units.words.rows["stop"][units.head[proposals.piece_starts]]) > 0
     usable = (proposals.total(is_class) > 0) & ~hides_small_word & (grouping.merit.legibility > 0)
-    numbers = np.flatnonzero(usable & ~proposals.open_start & (proposals.sizes >= LEAST_TEXTS))
+    numbers = np.flatnonzero(
+        usable & ~proposals.open_start & ~is_class[proposals.piece_offsets[:-1]] & (proposals.sizes >= LEAST_TEXTS)
+    )
     return [int(number) for number in numbers[np.argsort(-proposals.sizes[numbers], kind="stable")][:CANDIDATES]]
 
 

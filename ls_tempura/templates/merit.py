@@ -16,8 +16,8 @@ ANCHOR_BONUS = 2
 """What a template that starts where its queries do is worth beside one that floats."""
 FUNCTION_SLOT = 0.2
 """What is left of a template's worth for each function word that it hides: `of` reads better than `$ADP`."""
-SLOT_FIRST = 0.4
-"""The same for opening with a class: `set $NOUN for $NOUN` reads better than `$VERB $NOUN for $NOUN`."""
+WEAK_OPENING = 0.4
+"""The same for opening with a class (`$VERB $NOUN for $NOUN`), or being only a word and its determiner."""
 SMALL_GROUP = 5
 """The likeness of this many queries counts half, since so few are easily alike."""
 
@@ -49,8 +49,12 @@ def _legibility(proposals: Proposals, units: Units, bits: Floats) -> Floats:
     heads = units.head[proposals.piece_starts]
     function_slots = proposals.total(is_class & units.words.rows["stop"][heads])
     keeps_question = proposals.total(is_class & units.words.rows["asks"][heads]) == 0
+    opening = proposals.piece_offsets[:-1]
+    asked = proposals.members @ units.words.rows["asks"][units.first].astype(float) / proposals.sizes
+    keeps_question &= ~is_class[opening] | proposals.open_start | (asked < 0.25)
+    is_phrase = (np.diff(proposals.piece_offsets) == 2) & units.is_determiner[proposals.piece_starts[opening]]
     has_word = proposals.total(proposals.piece_forms <= LEMMA) > 0
-    bonus = np.where(proposals.open_start, 1, ANCHOR_BONUS) * SLOT_FIRST ** is_class[proposals.piece_offsets[:-1]]
+    bonus = np.where(proposals.open_start, 1, ANCHOR_BONUS) * WEAK_OPENING ** (is_class[opening] | is_phrase)
     return np.sqrt(np.minimum(spelled_out, 1)) * FUNCTION_SLOT**function_slots * bonus * (keeps_question & has_word)
 
 

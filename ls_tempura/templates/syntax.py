@@ -44,7 +44,7 @@ def parse(text: str, entity_types: Collection[str]) -> Pattern:
     """Read a pattern whose classes may be the parts of speech and `entity_types`."""
     if len(text) > MAX_LENGTH:
         raise PatternError(f"The pattern has {len(text):,} characters. Shorten it to {MAX_LENGTH:,}.", MAX_LENGTH)
-    pattern = _Reader(text, entity_types).branches(None, depth=0)[0]
+    pattern = _Reader(text, entity_types).group(None, depth=0).branches[0]
     if not pattern:
         raise PatternError("The pattern is empty. Give words and slots such as `how to $VERB`, or ... for all.")
     return pattern
@@ -58,7 +58,7 @@ class _Reader:
         self.tokens = iter(tokens)
         self.quotes_left = sum(token.lastgroup == "quote" for token in tokens) // 2 * 2  # an odd one is punctuation
 
-    def branches(self, opening: re.Match[str] | None, depth: int) -> tuple[Pattern, ...]:
+    def group(self, opening: re.Match[str] | None, depth: int) -> Group:
         """Read on to the `)` that closes `opening`, or to the end."""
         branches: list[list[Term]] = [[]]
         in_quoted_words = False
@@ -67,8 +67,7 @@ class _Reader:
             if token.lastgroup == "close":
                 if not opening:
                     raise self.error("This ) closes nothing", token.start(), r"Remove it, or write \) for the mark.")
-                self.repeat = token[0][1:]
-                return tuple(map(tuple, branches))
+                return Group(tuple(map(tuple, branches)), repeat=token[0][1:])
             if token.lastgroup == "bar" and opening:
                 branches.append([])
             elif token.lastgroup == "quote":
@@ -81,7 +80,7 @@ class _Reader:
                 in_quoted_words = self.quotes_left % 2 == 1
         if opening:
             raise self.error("This ( is never closed", opening.start(), r"Add ), or write \( for the mark.")
-        return (tuple(branches[0]),)
+        return Group((tuple(branches[0]),))
 
     def term(self, token: re.Match[str], depth: int) -> Term | None:
         """The term that starts with a token. Punctuation is none."""
@@ -95,7 +94,7 @@ class _Reader:
             case "open":
                 if depth == MAX_DEPTH:
                     raise self.error(f"Groups are nested over {MAX_DEPTH} deep", token.start(), "Flatten them.")
-                return Group(self.branches(token, depth + 1), self.repeat)
+                return self.group(token, depth + 1)
         word = tidy(_unescape(token[0])).lower()
         return Literal((word,)) if spelling(word) else None
 
@@ -105,7 +104,7 @@ class _Reader:
             return Slot(self.classes[name], name, self.choices(token))
         if name == name.lower():
             return Slot(Form.LEMMA, name, self.choices(token))
-        known = {name: name for name in self.classes} | {k: v for k, v in _PLAIN_NAMES.items() if v in self.classes}
+        known = {one: one for one in self.classes} | {k: v for k, v in _PLAIN_NAMES.items() if v in self.classes}
         nearest = get_close_matches(name.upper(), known, n=1, cutoff=0)[0]
         remedy = f"Did you mean ${known[nearest]}? A lemma is written in lower case."
         raise self.error(f"There is no slot ${name[:40]}", token.start(), remedy)

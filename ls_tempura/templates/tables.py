@@ -13,7 +13,7 @@ from ls_tempura.corpus.text import carry_span
 from ls_tempura.language.units import Form
 from ls_tempura.templates.grouping import Grouping, Members
 from ls_tempura.templates.matcher import Capture
-from ls_tempura.templates.notation import Pattern, Slot, Template, show
+from ls_tempura.templates.notation import GAP, Pattern, Slot, Template, show
 from ls_tempura.templates.overview import newly_covered
 from ls_tempura.templates.traversal import traverse
 
@@ -47,6 +47,18 @@ def match_table(pattern: Pattern, rows: Ints, grouping: Grouping, corpus: Corpus
     slots = {text: [grouping.units.quote(start, end) for start, end, _ in spans] for text, spans in taken.items()}
     table = corpus.table[["id", "text", "label", "prediction"]].iloc[rows]
     return table.assign(slots=pd.Series([slots.get(text, []) for text in texts.tolist()], table.index, object))
+
+
+def why_none(pattern: Pattern, grouping: Grouping) -> str:
+    """A remedy for a pattern that matches nothing."""
+    opened = (*[GAP] * (pattern[0] != GAP), *pattern, *[GAP] * (pattern[-1] != GAP))
+    if inside := grouping.coverage(grouping.matcher.members(opened)):
+        return f"A pattern describes a whole query. `{show(opened)}` matches {inside:,}."
+    for term in pattern:
+        if not len(grouping.matcher.members((GAP, term, GAP))):
+            operators = " `|` works only inside ( ), and `?`, `*` and `+` only after them."
+            return f"No query has `{term}`." + operators * (str(term) in ("\\|", "+"))
+    return "No query has these words and slots in this order."
 
 
 def marks(pattern: Pattern, rows: Ints, grouping: Grouping, corpus: Corpus) -> list[list[tuple[int, int, str]]]:

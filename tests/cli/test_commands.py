@@ -76,6 +76,20 @@ def test_the_papers_example_in_lower_case():
     assert analysis.rows("how $ADJ $be $PERSON").tolist() == [0, 1]
 
 
+def test_results_keep_a_frames_index():
+    frame = read_sample().iloc[::-1].drop(columns="id")
+    frame.loc[frame.index[:3], "text"] = ""
+    analysis = ls_tempura.analyze(frame)
+    for found in (analysis.flags(), analysis.match("play $NOUN"), analysis.cluster("play/VB/ROOT").queries()):
+        assert frame.loc[found.index, "text"].tolist() == found["text"].tolist() != []
+
+
+def test_texts_alone_will_do_and_a_word_list_must_be_a_list():
+    assert ls_tempura.analyze(["play jazz", "play rock"]).templates()["template"].tolist() == ["play $NOUN"]
+    with pytest.raises(ls_tempura.TempuraError, match="list of words"):
+        ls_tempura.analyze(["take aspirin"], slots={"DRUG": "aspirin"})
+
+
 def test_flags_find_the_planted_mistakes_and_state_true_counts():
     sample, flags = read_sample().set_index("id"), table("flags")
     planted = sample.query("label != '' and label != intended_label").index

@@ -93,6 +93,19 @@ def test_units(annotated, units):
     assert analysis_of(annotated).forms(1)["unit"].tolist() == units
 
 
+def test_a_name_is_a_noun_and_money_keeps_its_sign():
+    analysis = analysis_of("send/VERB $/SYM {MONEY ~20/NUM} to/ADP [the/DET {GPE us/PRON/we}]")
+    assert matching(analysis, "send $MONEY to $NOUN") == matching(analysis, "... $us") == ["send $20 to the us"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "says"),
+    [("how to", "`... how to ...` matches 1"), ("rice|beans", "only inside"), ("rice cook", "order")],
+)
+def test_an_empty_match_is_explained(analysis, pattern, says):
+    assert says in analysis.why_none(pattern)
+
+
 def test_forms_of_a_query(analysis):
     last = analysis.forms("How rich is bill gates?").iloc[-1]
     assert last[["text", "lemma", "entity", "pos"]].tolist() == ['"bill gates"', "$gates", "$PERSON", "$NOUN"]

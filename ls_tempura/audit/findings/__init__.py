@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 import pandas as pd
 
 from ls_tempura.audit.findings import annotators, coverage, labels, model
-from ls_tempura.audit.findings.survey import Finding, Survey
+from ls_tempura.audit.findings.survey import Survey
 from ls_tempura.audit.judgement import Judgement
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.templates.families import Family
@@ -39,9 +39,9 @@ def find(
     if survey.label.any():
         found += [*labels.mixed_templates(survey), *labels.overlaps(survey), *labels.paraphrases(survey, families())]
         found += [*coverage.narrow_labels(survey), *coverage.unlabelled_templates(survey)]
-        found += [*model.misfits(survey), *model.lone_errors(survey)] if corpus.model else []
+        found += [*model.failing_templates(survey), *model.lone_errors(survey)] if corpus.model else []
     found = [one for one in found if one.kind not in ("inconsistent", "overlap") or frozenset(one.labels) not in muted]
     found.sort(key=lambda one: (-WEIGHTS[one.kind] * len(one.rows), one.summary))
     ids = corpus.table["id"].to_numpy(object)
     rows = [(one.kind, one.template, one.summary, list(one.labels), ids[one.rows].tolist()) for one in found]
-    return pd.DataFrame(rows, columns=[*Finding._fields[:4], "ids"])
+    return pd.DataFrame(rows, columns=["kind", "template", "summary", "labels", "ids"])

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ls_tempura.arrays import Ints
+from ls_tempura.arrays import Ints, pair_counts
 from ls_tempura.audit.findings.chance import drawn_at_least
 from ls_tempura.audit.findings.survey import Finding, Survey
 
@@ -77,5 +77,4 @@ def _votes(survey: Survey) -> pd.DataFrame:
 
 def _count(survey: Survey, votes: pd.DataFrame) -> sparse.csr_array:
     """Groups by labels, in votes."""
-    pairs, shape = (votes["text"], votes["label"]), (len(survey.label), len(survey.names))
-    return survey.members @ sparse.csr_array((np.ones(len(votes), np.int32), pairs), shape=shape)
+    return survey.members @ pair_counts(votes["text"], votes["label"], (len(survey.label), len(survey.names)))

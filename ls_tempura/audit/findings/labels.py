@@ -101,10 +101,11 @@ class _Split(NamedTuple):
 
 def _slot_splits(survey: Survey, template: Members) -> Iterator[_Split]:
     grouping, texts = survey.grouping, template.texts[survey.label[template.texts] > 0]
-    for capture in grouping.matcher.captures(template.template, texts):
-        if isinstance(capture.term, Slot):
-            lemmas = grouping.units.forms[Form.LEMMA][capture.starts]
-            yield _Split.of(str(capture.term), lemmas, survey.label[capture.texts])
+    slots = [one for one in grouping.matcher.captures(template.template, texts) if isinstance(one.term, Slot)]
+    terms = [capture.term for capture in slots]
+    for at, (term, filled, starts, _) in enumerate(slots):
+        name = f"{term} number {terms[: at + 1].count(term)}" if terms.count(term) > 1 else str(term)
+        yield _Split.of(name, grouping.units.forms[Form.LEMMA][starts], survey.label[filled])
 
 
 def _word_splits(survey: Survey, template: Members) -> Iterator[_Split]:
@@ -118,7 +119,7 @@ def _word_splits(survey: Survey, template: Members) -> Iterator[_Split]:
 
 def _slot_decides(survey: Survey, template: Members, split: _Split) -> Finding:
     strings, table = survey.grouping.units.strings, split.table
-    table = table.loc[table.sum(axis=1).sort_values(ascending=False, kind="stable").index]
+    table = table.loc[table.max(axis=1).loc[lambda count: count > 1].sort_values(ascending=False, kind="stable").index]
     words: dict[str, list[str]] = {}
     for word, label in zip(table.index, table.columns[table.to_numpy().argmax(axis=1)], strict=True):
         words.setdefault(survey.names[label], []).append(f"“{strings[word]}”")

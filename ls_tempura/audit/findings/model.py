@@ -17,7 +17,7 @@ FAILING = 0.25
 LONE_ERRORS = 10
 
 
-def misfits(survey: Survey) -> Iterator[Finding]:
+def failing_templates(survey: Survey) -> Iterator[Finding]:
     """Templates with far more errors than the rest: one label is underfitted, or one prediction overfitted."""
     judged, wrong = _outcomes(survey)
     sizes, errors = survey.size(judged), survey.size(wrong)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ls_tempura.arrays import Bools, Floats, Ints
+from ls_tempura.arrays import Bools, Floats, Ints, pair_counts
 from ls_tempura.audit.judgement import Judgement
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Cells
@@ -62,8 +62,7 @@ class Survey:
     def count(self, values: Ints) -> sparse.csr_array:
         """Groups by values: how many of a group's texts have each value but 0."""
         texts = np.flatnonzero(values)
-        shape = len(values), max(len(self.names), values.max() + 1)
-        return self.members @ sparse.csr_array((np.ones(len(texts), np.int32), (texts, values[texts])), shape=shape)
+        return self.members @ pair_counts(texts, values[texts], (len(values), len(self.names)))
 
     def beyond_chance(self, log_chances: Floats, tests: int | None = None) -> Bools:
         return log_chances < np.log(FALSE_ALARMS / max(len(self.proposals) if tests is None else tests, 1))
@@ -91,7 +90,7 @@ class Survey:
     def _commonest(self, of_rows: Ints) -> Ints:
         rows, count = np.flatnonzero(of_rows), len(self.corpus.distinct.keys)
         pairs = self.corpus.distinct.of_row[rows], of_rows[rows]
-        return leaders(sparse.csr_array((np.ones(len(rows), np.int32), pairs), shape=(count, len(self.names))))[0]
+        return leaders(pair_counts(*pairs, (count, len(self.names))))[0]
 
 
 def leaders(counts: sparse.csr_array, rank: int = 0) -> tuple[Ints, Ints]:
