@@ -32,6 +32,7 @@ COMMANDS = {
         "history": ("review", "List what reviewers did."),
         "mute": ("review", "Stop flags between two labels that overlap."),
         "protect": ("review", "Never flag a gold set."),
+        "rename": ("review", "Make verdicts follow a renamed label."),
         "export": ("export", "Write out the corrected data, the fixes, or a guideline."),
     },
     "Test": {
@@ -46,6 +47,7 @@ COMMANDS = {
         "sync": ("studio", "Pull, analyse and push once."),
         "tab": ("studio", "Add a tab of a pattern's or a cluster's queries."),
         "disconnect": ("studio", "Take back what was added to a project."),
+        "doctor": ("studio", "Find what keeps ls-tempura from working, and say the remedy."),
     },
 }
 """For each command, its module and summary. A module is imported only when its command runs."""

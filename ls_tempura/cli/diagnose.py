@@ -76,6 +76,7 @@ def build(
 @click.option("--retries", type=click.IntRange(min=0), default=endpoints.RETRIES, show_default=True)
 @click.option("-o", "--output", type=Path, metavar="RUN", help="Save the run, for a later --against.")
 @click.option("--against", type=Path, metavar="RUN", help="An earlier run to compare with.")
+@click.option("--renames", metavar="SOURCE", help="Expect the new names of labels that were renamed there.")
 @click.option("--html", type=Path, metavar="FILE", help="Write a self-contained page.")
 @click.option("--junit", type=Path, metavar="FILE", help="Write JUnit XML.")
 @click.option("--min-pass", type=SHARE, help="Exit 1 if a smaller share of all queries passes.")
@@ -87,6 +88,7 @@ def run(
     batch: int,
     output: Path | None,
     against: Path | None,
+    renames: str | None,
     html: Path | None,
     junit: Path | None,
     min_pass: float | None,
@@ -102,6 +104,7 @@ def run(
     earlier = sets.read_run(against) if against else None
     with progress_bars() as progress:
         cases = sets.read_set(name, model["label_column"], progress)
+        cases = sets.with_new_names(cases, renames, progress) if renames else cases
         result = runs.run_set(cases, *_model(cases, **model), batch, progress)
     table = result.templates(earlier)
     if output:

@@ -117,11 +117,25 @@ def protect(
 
 @click.command()
 @source_argument
+@click.argument("old")
+@click.argument("new")
+@reviewer_option
+@source_options
+def rename(name: str, old: str, new: str, reviewer: str, settings: Settings) -> None:
+    """Make verdicts and diagnostic sets follow a label that you renamed. No annotation is changed.
+
+    Example: ls-tempura rename queries.csv card_arrival card_delivery
+    """
+    _report(open_source(name, settings).rename(old, new, reviewer))
+
+
+@click.command()
+@source_argument
 @click.option("--action", type=int, metavar="N", help="This action of `history`, in place of the last.")
 @click.option("--reviewer", metavar="NAME", help="The last action of this reviewer.")
 @source_options
 def undo(name: str, action: int | None, reviewer: str | None, settings: Settings) -> None:
-    """Revert the last action: a verdict, a mute or a protection.
+    """Revert the last action: a verdict, a mute, a protection or a rename.
 
     Example: ls-tempura undo project:7
     """

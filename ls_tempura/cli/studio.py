@@ -1,6 +1,7 @@
 """Commands that add to a Label Studio project, or take it back."""
 
 import os
+import sys
 
 import click
 
@@ -8,7 +9,8 @@ from ls_tempura.cli.options import source_options
 from ls_tempura.cli.output import note, progress_bars
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
-from ls_tempura.workspace.sources import ProjectSource, open_source
+from ls_tempura.workspace.doctor import examine
+from ls_tempura.workspace.sources import open_project
 
 FOOTPRINT = (
     "While `ls-tempura serve` runs, it adds tempura_* data columns, a Label conflicts tab, tabs for the largest "
@@ -17,12 +19,15 @@ FOOTPRINT = (
 
 project_argument = click.argument("project")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would be written, and stop.")
+url_option = click.option(
+    "--url", metavar="BACKEND", help="Where Label Studio reaches `serve`.  [default: this machine, on PORT]"
+)
 alongside_option = click.option("--alongside", is_flag=True, help="Go ahead though the project has another backend.")
 
 
 @click.command()
 @project_argument
-@click.option("--url", metavar="BACKEND", help="Where Label Studio reaches `serve`.  [default: this machine, on PORT]")
+@url_option
 @dry_run_option
 @alongside_option
 @source_options
@@ -31,13 +36,14 @@ def connect(project: str, url: str | None, dry_run: bool, alongside: bool, setti
 
     Example: ls-tempura connect project:7
     """
-    url = url or f"http://127.0.0.1:{os.environ.get('PORT') or 9090}"
-    if not url.startswith(("http://", "https://")):
-        raise TempuraError(f"{url!r} is not an address. Give --url as in http://127.0.0.1:9090.")
     user, password = os.environ.get("BASIC_AUTH_USER", ""), os.environ.get("BASIC_AUTH_PASS", "")
     if bool(user) != bool(password):
         raise TempuraError("Only one of BASIC_AUTH_USER and BASIC_AUTH_PASS is set. Set both or neither.")
-    note(_open(project, settings).connect(url, (user, password) if user else None, dry_run, alongside))
+    note(
+        open_project(project, settings).connect(
+            _backend_url(url), (user, password) if user else None, dry_run, alongside
+        )
+    )
     note(FOOTPRINT)
 
 
@@ -52,7 +58,7 @@ def sync(project: str, dry_run: bool, rebuild: bool, alongside: bool, settings: 
 
     Example: ls-tempura sync project:7 --dry-run
     """
-    source = _open(project, settings)
+    source = open_project(project, settings)
     with progress_bars() as progress:
         analysis = source.analysis(progress).prepare()
         plan = source.plan(analysis, rebuild, alongside)
@@ -88,7 +94,7 @@ def tab(project: str, pattern: tuple[str, ...], cluster: bool, settings: Setting
     """
     if len(pattern) > 1 and not cluster:
         raise TempuraError("A pattern is one argument. Put it in single quotes.")
-    source = _open(project, settings)
+    source = open_project(project, settings)
     with progress_bars() as progress:
         analysis = source.analysis(progress)
         url = source.add_tab(analysis, "" if cluster else pattern[0], pattern if cluster else (), progress)
@@ -104,12 +110,28 @@ def disconnect(project: str, purge: bool) -> None:
     Example: ls-tempura disconnect project:7 --purge
     """
     with progress_bars() as progress:
-        _open(project, Settings()).disconnect(purge, progress)
+        open_project(project, Settings()).disconnect(purge, progress)
     note("Disconnected." if purge else "Disconnected. Our columns are blank; --purge removes them.")
 
 
-def _open(name: str, settings: Settings) -> ProjectSource:
-    source = open_source(name, settings)
-    if not isinstance(source, ProjectSource):
-        raise TempuraError(f"{name!r} names no project. Write project:ID, or paste the address of the project's page.")
-    return source
+@click.command()
+@click.argument("project", required=False)
+@url_option
+@source_options
+def doctor(project: str | None, url: str | None, settings: Settings) -> None:
+    """Check the address, the key, the models and PROJECT, and give the remedy for each fault. It saves nothing.
+
+    Example: ls-tempura doctor project:7
+    """
+    with progress_bars() as progress:
+        checks = list(examine(settings, project or "", _backend_url(url), progress))
+    for check in checks:
+        click.echo(f"{check.state:<7}{check.subject:<10}{check.message}")
+    sys.exit(any(check.state == "fault" for check in checks))
+
+
+def _backend_url(url: str | None) -> str:
+    url = url or f"http://127.0.0.1:{os.environ.get('PORT') or 9090}"
+    if not url.startswith(("http://", "https://")):
+        raise TempuraError(f"{url!r} is not an address. Give --url as in http://127.0.0.1:9090.")
+    return url

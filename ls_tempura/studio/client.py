@@ -17,19 +17,18 @@ TIMEOUT = httpx.Timeout(120, connect=10)
 RETRY_PAUSES = (0.5, 2.0, 5.0)
 SLOW_WRITE = 1.0
 """Seconds. After a slower write we wait as long again, so that annotators' saves get the database."""
+UNKNOWN_ACTION = "in registered actions"
+"""In the 500 that a server gives for a Data Manager action that it lacks."""
 
 
 class StudioError(TempuraError):
-    """A call that failed. `status` is 0 when there was no answer."""
+    """A call that failed. `status` is 0 when Label Studio gave no answer."""
 
-    def __init__(self, message: str, status: int = 0) -> None:
+    def __init__(self, message: str, status: int = 0, passing: bool = False) -> None:
         super().__init__(message)
         self.status = status
-
-    @property
-    def passing(self) -> bool:
+        self.passing = passing
         """Whether the same call may succeed a moment later."""
-        return self.status >= 500 or self.status == 429
 
 
 class Studio:
@@ -42,13 +41,16 @@ class Studio:
         self._api_key = api_key
         # Label Studio's own server answers a reused connection several times slower. HTTPS means a proxy is in front.
         headers = {"Connection": "close"} if url.startswith("http:") else {}
-        self._http = httpx.Client(transport=transport, timeout=TIMEOUT, headers=headers)
+        hooks = {"response": [self._check_exchange]}
+        self._http = httpx.Client(transport=transport, timeout=TIMEOUT, headers=headers, event_hooks=hooks)
 
     @classmethod
     def from_environment(cls) -> Self:
         url, key = (os.environ.get(name, "").strip() for name in ("LABEL_STUDIO_URL", "LABEL_STUDIO_API_KEY"))
         if not url.startswith(("http://", "https://")):
             raise TempuraError("LABEL_STUDIO_URL is not an address. Set it to one such as http://localhost:8080.")
+        if "@" in url.split("/")[2]:
+            raise TempuraError("LABEL_STUDIO_URL holds a login, which would replace the key. Leave it out.")
         if not key or not (key.isascii() and key.isprintable()):
             raise TempuraError("LABEL_STUDIO_API_KEY holds no key. Copy one from Account & Settings in Label Studio.")
         return cls(url, key)
@@ -101,7 +103,7 @@ class Studio:
         try:
             return response.json() if response.content else None
         except ValueError:
-            raise self._not_label_studio() from None
+            raise self.not_label_studio() from None
 
     def _send(self, method: str, path: str, body: Any, params: Json) -> httpx.Response:
         from label_studio_sdk.core.api_error import ApiError
@@ -110,14 +112,15 @@ class Studio:
             headers = self._signer.get_headers()
             return self._http.request(method, f"{self.url}/api/{path}", json=body, params=params, headers=headers)
         except ApiError as error:
-            raise self._refused_key() if error.status_code in (400, 401, 403) else self._not_label_studio() from None
+            raise self._refused_key() if error.status_code in (400, 401, 403) else self.not_label_studio() from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise StudioError(
                 f"Label Studio does not answer at {self.url} ({type(error).__name__}). "
-                "Start it, or correct LABEL_STUDIO_URL."
+                "Start it, or correct LABEL_STUDIO_URL.",
+                passing=isinstance(error, httpx.ReadError | httpx.RemoteProtocolError),
             ) from None
         except ValueError:  # the token exchange got something other than JSON
-            raise self._not_label_studio() from None
+            raise self.not_label_studio() from None
 
     @cached_property
     def _signer(self) -> Any:
@@ -130,11 +133,19 @@ class Studio:
         status, request = response.status_code, response.request
         if status == 401:
             return self._refused_key(legacy_is_off="legacy token authentication" in response.text)
-        if response.is_redirect:
-            return self._not_label_studio()
+        # A 404 means that something was deleted, so it must come from Label Studio and not from a proxy.
+        if response.is_redirect or (status == 404 and "json" not in response.headers.get("content-type", "")):
+            return self.not_label_studio()
         remedy = "Try again; its log has the cause." if status >= 500 else "Check the project in Label Studio."
         call = f"{request.method} {request.url.path}"
-        return StudioError(f"Label Studio answered {status} to {call} ({_detail(response)}). {remedy}", status)
+        message = f"Label Studio answered {status} to {call} ({_detail(response)}). {remedy}"
+        return StudioError(message, status, passing=(status >= 500 or status == 429) and UNKNOWN_ACTION not in message)
+
+    def _check_exchange(self, response: httpx.Response) -> None:
+        """The SDK would take a server's error page for a wrong address."""
+        if response.is_server_error and response.request.url.path.endswith("/token/refresh/"):
+            response.read()
+            raise self._failure(response)
 
     def _refused_key(self, legacy_is_off: bool = False) -> StudioError:
         cause = "has legacy tokens turned off" if legacy_is_off else "refused the key"
@@ -144,7 +155,7 @@ class Studio:
             401,
         )
 
-    def _not_label_studio(self) -> StudioError:
+    def not_label_studio(self) -> StudioError:
         return StudioError(f"{self.url} does not answer as Label Studio does. Check LABEL_STUDIO_URL, and the server.")
 
 

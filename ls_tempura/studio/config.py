@@ -85,8 +85,18 @@ class Control:
         return {PATH_SEPARATOR.join(path): label for label, path in self.options.items()}
 
 
-def read_config(xml: str, label_column: str = "") -> Control:
-    """The control named `label_column`, or the only one that classifies a text."""
+class ChoiceNeededError(TempuraError):
+    """Several controls, keys or versions could be meant."""
+
+
+def read_config(xml: str, label_column: str = "", usual: str = "") -> Control:
+    """The control named `label_column`, else the `usual` one if it is still there, else the only one."""
+    controls = read_controls(xml)
+    return choose(controls, label_column or (usual if usual in controls else ""), "control", "--label-column")
+
+
+def read_controls(xml: str) -> dict[str, Control]:
+    """The controls that classify a text, by name."""
     try:
         tags = list(ElementTree.fromstring(xml.strip()).iter())
     except ElementTree.ParseError:
@@ -105,7 +115,7 @@ def read_config(xml: str, label_column: str = "") -> Control:
         raise TempuraError(
             "The project's labelling config classifies no text. Add a Choices or Taxonomy tag for a Text tag."
         )
-    return choose({control.name: control for control in controls}, label_column, "control", "--label-column")
+    return {control.name: control for control in controls}
 
 
 def choose(candidates: Mapping[str, T], wanted: str, what: str, option: str) -> T:
@@ -114,8 +124,10 @@ def choose(candidates: Mapping[str, T], wanted: str, what: str, option: str) -> 
         return candidates[wanted]
     if len(candidates) == 1 and not wanted:
         return next(iter(candidates.values()))
-    cause = f"There is no {what} named {wanted!r}" if wanted else f"More than one {what} could be meant"
-    raise TempuraError(f"{cause}. Pick one with {option}: {', '.join(map(repr, candidates)) or 'there is none'}.")
+    remedy = f"Pick one with {option}: {', '.join(map(repr, candidates)) or 'there is none'}."
+    if wanted:
+        raise TempuraError(f"There is no {what} named {wanted!r}. {remedy}")
+    raise ChoiceNeededError(f"More than one {what} could be meant. {remedy}")
 
 
 def unknown_label(label: str, known: Iterable[str]) -> TempuraError:

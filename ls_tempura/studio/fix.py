@@ -1,11 +1,12 @@
 """Changing and restoring the label in annotations, and nothing else in them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.studio.client import Json, Studio, StudioError
 from ls_tempura.studio.config import Control
+from ls_tempura.studio.project import Project
 from ls_tempura.studio.tasks import annotator, submitted
 
 
@@ -22,6 +23,15 @@ class Edit(NamedTuple):
     def control(self) -> str:
         return str(self.after[0]["from_name"])
 
+    def renamed(self, control: Control, rename: Callable[[str], str]) -> "Edit":
+        """The edit with the names that its labels have now."""
+
+        def follow(regions: list[Json]) -> list[Json]:
+            label = control.label(regions)
+            return regions if rename(label) == label else _relabelled(regions, control, rename(label))
+
+        return self._replace(before=follow(self.before), after=follow(self.after))
+
 
 def plan_fix(task: Json, control: Control, label: str) -> list[Edit]:
     """An edit for each annotation that gives another label."""
@@ -29,8 +39,8 @@ def plan_fix(task: Json, control: Control, label: str) -> list[Edit]:
     for annotation in submitted(task):
         before = [region for region in annotation["result"] if control.owns(region)]
         if control.label(before) not in ("", label):
-            after = before[0] | {"value": before[0]["value"] | control.region(label)["value"]}
-            edits.append(Edit(str(task["id"]), annotation["id"], annotator(annotation), before, [after]))
+            after = _relabelled(before, control, label)
+            edits.append(Edit(str(task["id"]), annotation["id"], annotator(annotation), before, after))
     return edits
 
 
@@ -55,6 +65,21 @@ def check_revertible(control: Control, edits: Sequence[Edit]) -> None:
                 f"Undoing would give task {edit.task} the label {label!r}, which the config does not allow. "
                 "Put it back in the config, or undo another action with --action."
             ) from None
+
+
+def refuse_drafts(project: Project, edits: Sequence[Edit]) -> None:
+    """Label Studio deletes an annotation's drafts when the annotation is saved."""
+    annotations = {edit.annotation for edit in edits}
+    for draft in project.drafts({edit.task for edit in edits}):
+        if draft["annotation"] in annotations:
+            raise TempuraError(
+                f"Task {draft['task']} has an unsaved draft by {draft['user']}, which would be lost, so nothing was "
+                "changed. Have it submitted or discarded first."
+            )
+
+
+def _relabelled(regions: list[Json], control: Control, label: str) -> list[Json]:
+    return [regions[0] | {"value": regions[0]["value"] | control.region(label)["value"]}]
 
 
 def _swap(studio: Studio, control: Control, id: int, old: list[Json], new: list[Json]) -> bool:

@@ -10,16 +10,15 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress
 from ls_tempura.studio.client import Json, StudioError
 from ls_tempura.studio.config import Control
-from ls_tempura.studio.project import BATCH, Project, batches
+from ls_tempura.studio.project import Project
 from ls_tempura.studio.tasks import VERSION, Task, read_task
 
 __all__ = ["VERSION", "Flag", "PredictionChanges", "Predictor", "score_moved"]
 
 SCORE_DRIFT = 0.05
 """A pushed score stays until the true one is further away than this."""
-
-BULK_FROM = 200
-"""A bulk import recounts the whole project, so it pays only for many predictions."""
+SUREST = 0.99
+"""Label Studio would show anything higher as 100%."""
 
 
 class Flag(NamedTuple):
@@ -39,7 +38,9 @@ class Predictor:
 
     @classmethod
     def of(cls, control: Control, flags: pd.DataFrame) -> "Predictor":
-        rows = flags[list(Flag._fields)].itertuples(index=False, name=None)
+        rows = (
+            flags[list(Flag._fields)].assign(score=flags["score"].clip(upper=SUREST)).itertuples(index=False, name=None)
+        )
         return cls(control, dict(zip(flags["id"], map(Flag._make, rows), strict=True)))
 
     def flag(self, task: Task) -> Flag | None:
@@ -86,31 +87,20 @@ class PredictionChanges:
         return changes
 
     def write(self, project: Project, progress: Progress) -> int:
-        """Returns how many predictions Label Studio refused."""
-        stage, total = "Writing suggestions", len(self.remove) + len(self.add)
+        """Returns how many Label Studio refused. One by one: a bulk import locks annotators out while it recounts."""
+        stage, total, refused = "Writing suggestions", len(self.remove) + len(self.add), 0
         for done, id in enumerate(self.remove, 1):
             project.studio.delete(f"predictions/{id}/")
             progress(stage, done, total)
-        done, stored = len(self.remove), 0
-        in_bulk = len(self.add) > BULK_FROM and not _has_nested_choices(self.add[0])
-        for batch in batches(self.add, BATCH if in_bulk else 1):
+        for done, prediction in enumerate(self.add, len(self.remove) + 1):
             try:
-                if len(batch) > 1:
-                    stored += project.studio.post(f"projects/{project.id}/import/predictions", batch)["created"]
-                else:
-                    project.studio.post("predictions/", batch[0])
-                    stored += 1
+                project.studio.post("predictions/", prediction)
             except StudioError as error:
                 if error.status != 400:  # a task deleted meanwhile, or a form that it does not take
                     raise
-            done += len(batch)
+                refused += 1
             progress(stage, done, total)
-        return len(self.add) - stored
-
-
-def _has_nested_choices(prediction: Json) -> bool:
-    """A bulk import drops these without a word."""
-    return any(isinstance(choice, list) for choice in prediction["result"][0]["value"].get("choices", ()))
+        return refused
 
 
 def score_moved(pushed: float | None, score: float) -> bool:

@@ -1,17 +1,19 @@
 """One project's part of the API."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
-from ls_tempura.studio.client import Json, Studio, StudioError
+from ls_tempura.studio.client import UNKNOWN_ACTION, Json, Studio, StudioError
 
 T = TypeVar("T")
 
 PAGE = 1000
+IDS_A_READ = 25
+"""The filter travels in the address."""
 BATCH = 500
 """The most tasks that one write names, which keeps the database free for annotators."""
 
@@ -19,6 +21,10 @@ BATCH = 500
 WHOLE_TASK = (
     "id,data,created_at,updated_at,is_labeled,predictions,annotations,result,was_cancelled,ground_truth,completed_by"
 )
+
+
+class NoColumnsError(TempuraError):
+    """The server lacks, or forbids, the experimental action that writes a column."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +67,14 @@ class Project:
 
     def tasks_by_id(self, ids: Sequence[int], include: str = WHOLE_TASK) -> Iterator[Json]:
         """Through the list: fetching one task makes Label Studio ask the project's backend, and store its answer."""
-        for batch in batches(ids, 25):  # the filter travels in the address
+        for batch in batches(ids, IDS_A_READ):
             yield from self._page([where("id", "equal", id) for id in batch], include, PAGE, "or")["tasks"]
+
+    def drafts(self, ids: Collection[str]) -> Iterator[Json]:
+        """Everyone's unsaved work on these tasks."""
+        for task in self.tasks(where("draft_exists", "equal", True, "Boolean"), include="id"):
+            if str(task["id"]) in ids:
+                yield from self.studio.get(f"tasks/{task['id']}/drafts")
 
     def predictions(self) -> list[Json]:
         return self.listed("predictions/")
@@ -82,7 +94,15 @@ class Project:
         for batch in batches(ids):  # never empty, which would mean every task
             selection = {"all": False, "included": list(batch)}
             body = {"selectedItems": selection, "value_name": name, "value_type": "String", "value": value}
-            self.studio.post_idempotent("dm/actions/", body, project=self.id, id="add_data_field")
+            try:
+                self.studio.post_idempotent("dm/actions/", body, project=self.id, id="add_data_field")
+            except StudioError as error:
+                if error.status != 403 and UNKNOWN_ACTION not in str(error):
+                    raise
+                raise NoColumnsError(
+                    "This Label Studio lacks or forbids the add_data_field action, so no columns or tabs are added. "
+                    "Find the flags on the site, or with `ls-tempura flags`."
+                ) from None
 
     def recount_columns(self) -> None:
         self.studio.post_idempotent(f"projects/{self.id}/summary/reset/", {})
@@ -95,6 +115,7 @@ class Project:
             project=self.id,
             page_size=size,
             resolve_uri=False,
+            review=True,  # or a project that evaluates predictions automatically would run its model on every task
             include=include,
             query=json.dumps(query, separators=(",", ":")),
             **fields,
@@ -111,14 +132,15 @@ def batches(items: Sequence[T], size: int = BATCH) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def project_ids(studio: Studio) -> list[int]:
-    ids: list[int] = []
+def projects(studio: Studio) -> list[Json]:
+    """Each project's `id`, `title` and `task_number`."""
+    found: list[Json] = []
     for number in range(1, 1000):
-        page = studio.get("projects/", page=number, page_size=100, include="id")
-        ids += [project["id"] for project in page["results"]]
+        page = studio.get("projects/", page=number, page_size=100, include="id,title,task_number")
+        found += page["results"]
         if not page["next"]:
             break
-    return ids
+    return found
 
 
 def create_project(studio: Studio, title: str, label_config: str, tasks: Sequence[Json], **settings: Any) -> int:

@@ -1,21 +1,21 @@
 """A copy of a project's tasks that is kept current by reading only what changed."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from ls_tempura.progress import Progress, silent
 from ls_tempura.studio.client import Json
-from ls_tempura.studio.config import Control, read_config
+from ls_tempura.studio.config import Control
 from ls_tempura.studio.project import Project, where
 from ls_tempura.studio.tasks import Task, our_columns, read_predictions, read_task
 
 SLOWEST_SAVE = timedelta(seconds=10)
 """A save can become visible this long after its timestamp."""
 
-FULL_READ_EVERY = timedelta(minutes=30)
-"""Labels renamed in bulk leave no other trace."""
+FULL_READ_EVERY = timedelta(hours=6)
+"""For what leaves no trace at all, such as a data column that someone set in bulk."""
 
 TASK_SETTINGS = ("label_config", "maximum_annotations", "overlap_cohort_percentage", "skip_queue")
 """The settings that change what every task means, and move no timestamp."""
@@ -28,23 +28,25 @@ class Mirror:
 
     control: Control
 
-    def __init__(self, project: Project, label_column: str = "") -> None:
+    def __init__(self, project: Project, find_control: Callable[[Json], Control]) -> None:
         self.project = project
         self.details: Json = {}
         self.tasks: dict[str, Task] = {}
         self.names: dict[str, str] = {}
         self.revision = 0
         """Grows when anything changes that is not ours."""
-        self._label_column = label_column
+        self._find_control = find_control
         self._newest = self._settled = self._read_in_full = _NEVER
         self._totals: tuple[int, int] | None = None
 
-    def pull(self, progress: Progress = silent) -> None:
+    def pull(self, progress: Progress = silent, in_full: bool = False) -> bool:
+        """Returns whether every task was read."""
         details = self.project.details()
         started = self.project.studio.clock
-        control = read_config(details["label_config"] or "", self._label_column)
+        control = self._find_control(details)
         totals = self.project.totals()
-        in_full = started - self._read_in_full > FULL_READ_EVERY or self._differs(details, *TASK_SETTINGS)
+        remodelled = not self.details or control != self.control or self._differs(details, *TASK_SETTINGS)
+        in_full = in_full or remodelled or started - self._read_in_full > FULL_READ_EVERY
         since = _NEVER if in_full else min(self._newest, self._settled)
         tasks = {} if in_full else dict(self.tasks)
         newest = self._newest
@@ -56,10 +58,11 @@ class Mirror:
             tasks = self._with_untimed_changes(tasks, control, totals)
         if tasks != self.tasks:
             self.names = self.project.user_names()
-        self.revision += tasks != self.tasks or self._differs(details, "label_config", "model_version")
+        self.revision += remodelled or tasks != self.tasks or self._differs(details, "model_version")
         self.details, self.control, self.tasks, self._totals = details, control, tasks, totals
         self._newest, self._settled = newest, started - SLOWEST_SAVE
         self._read_in_full = started if in_full else self._read_in_full
+        return in_full
 
     def pull_our_columns(self) -> None:
         """Read what another process pushed, which moves no timestamp."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import TYPE_CHECKING
 
 from ls_tempura.progress import Progress
@@ -10,6 +11,7 @@ from ls_tempura.studio import columns, tabs
 from ls_tempura.studio.backend import Backends
 from ls_tempura.studio.columns import Writes
 from ls_tempura.studio.predictions import PredictionChanges, Predictor
+from ls_tempura.studio.project import NoColumnsError
 from ls_tempura.studio.pull import Mirror
 from ls_tempura.studio.tabs import CONFLICTS, Tab, Tabs
 
@@ -56,11 +58,15 @@ def plan_push(
 ) -> Plan:
     tasks, predictor = mirror.tasks, Predictor.of(mirror.control, analysis.flags())
     plan = Plan(ours, flags=columns.difference(columns.flag_cells(tasks.values(), predictor)))
-    if any(map(predictor.flag, tasks.values())):  # a tab cannot filter on a column that no task has
-        ours.ensure("conflicts", CONFLICTS)
-    members = columns.matcher(analysis)
-    sizes = {tab.title: len(members(tab.title)) for tab in ours.live if tab.kind == "template"}
-    ours.follow(analysis.templates(), sizes, rebuild)
+    if ours.guest:
+        ours.share(analysis.templates()["template"])
+    if ours.guest and not rebuild:
+        plan.notes.append("Another installation of ls-tempura chose this project's tabs. `sync --rebuild` takes over.")
+    else:
+        if any(map(predictor.flag, tasks.values())):  # a tab cannot filter on a column that no task has
+            ours.ensure("conflicts", CONFLICTS)
+        members = columns.matcher(analysis)
+        ours.follow(analysis.templates(), lambda template: len(members(template)), rebuild)
     plan.new_tabs = [tab for tab in ours.live if tab.view is None]
     plan.groups = columns.difference(columns.group_cells(tasks, analysis, ours))
     plan.templates = columns.difference(columns.template_cells(tasks, analysis, rebuild))
@@ -77,10 +83,10 @@ def plan_push(
             f"The project has another ML backend ({backends.others[0]['title']}), so suggestions are not pushed as "
             "predictions. `sync --alongside` pushes them."
         )
-    elif selected and prelabel:
+    elif selected:
         plan.notes.append(
-            f"Annotators see the predictions of {selected!r}, not ours. To change that, see Settings > Annotation > "
-            "Use predictions to prelabel tasks."
+            f"The project shows annotators the predictions of {selected!r}, not ours. That is chosen under "
+            "Settings > Annotation > Use predictions to prelabel tasks."
         )
     plan.predictions = PredictionChanges.of(tasks.values(), predictor, prelabel)
     return plan
@@ -103,17 +109,26 @@ def carry_out(plan: Plan, mirror: Mirror, save_tabs: Callable[[], None], progres
                 tab.view = tabs.create(project, tab, mirror.control)
                 save_tabs()
 
+    @cache
+    def write_predictions() -> None:
+        if refused := plan.predictions.write(project, progress):
+            plan.notes.append(f"Label Studio refused {counted(refused, 'prediction')}. The flags are unaffected.")
+
     for tab in plan.tabs.retired:
         if tab.view:
             project.studio.delete(f"dm/views/{tab.view}/")
     save_tabs()
-    write_columns(plan.flags, mirror, "Writing flags", progress)
-    add_tabs("all", "conflicts")
-    if refused := plan.predictions.write(project, progress):
-        plan.notes.append(f"Label Studio refused {counted(refused, 'prediction')}. The flags' reasons are unaffected.")
-    write_columns(plan.groups, mirror, "Filling tabs", progress)
-    add_tabs("template", "pattern", "cluster")
-    write_columns(plan.templates, mirror, "Writing templates", progress)
+    try:
+        write_columns(plan.flags, mirror, "Writing flags", progress)
+        add_tabs("all", "conflicts")
+        write_predictions()
+        write_columns(plan.groups, mirror, "Filling tabs", progress)
+        add_tabs("template", "pattern", "cluster")
+        write_columns(plan.templates, mirror, "Writing templates", progress)
+    except NoColumnsError as error:
+        plan.flags, plan.groups, plan.templates, plan.new_tabs = {}, {}, {}, []
+        plan.notes.append(str(error))
+        write_predictions()
 
 
 def write_columns(writes: Writes, mirror: Mirror, stage: str, progress: Progress) -> None:

@@ -1,7 +1,7 @@
 """Our tabs in the Data Manager."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -20,7 +20,7 @@ WIDTHS = {"id": 70, "annotations_results": 290, f"data.{SCORE}": 160, f"data.{RE
 @dataclass
 class Tab:
     kind: str
-    """all, conflicts, template (one of the largest), pattern or cluster"""
+    """all, conflicts, template (one of the largest), pattern, cluster, or shared (another installation's template)"""
     title: str
     members: list[str] = field(default_factory=list)
     """The pattern alone, or the cluster's path."""
@@ -58,6 +58,21 @@ class Tabs:
         known = {tab.view for tab in self.ours + self.retired}
         return {group for view in self.views if view["id"] not in known for group in _groups(view)}
 
+    @property
+    def guest(self) -> bool:
+        """Whether another installation was here first. It chooses the tabs, and knows which the user deleted."""
+        kinds = {tab.kind for tab in self.ours}
+        foreign = self.other_groups - {tab.group for tab in self.ours}
+        return "template" not in kinds and bool(foreign or "shared" in kinds)
+
+    def share(self, templates: Iterable[str]) -> None:
+        """Help to keep current those of another installation's tabs that we would have made."""
+        known = {tab.title for tab in self.ours}
+        for tab in [Tab("conflicts", CONFLICTS), *(Tab("shared", template, [template]) for template in templates)]:
+            if tab.title not in known and self._adopt(tab):
+                self.ours.append(tab)
+                self.last_group = max(self.last_group, tab.group)
+
     def ensure(self, kind: str, title: str, members: Iterable[str] = ()) -> Tab:
         """The tab with these members, which is added if we never had it."""
         if not self.views and not self.ours:  # else the project would open on a filtered tab
@@ -72,11 +87,13 @@ class Tabs:
         self.ours.append(tab)
         return tab
 
-    def follow(self, overview: pd.DataFrame, sizes: dict[str, int], rebuild: bool) -> None:
+    def follow(self, overview: pd.DataFrame, size: Callable[[str], int], rebuild: bool) -> None:
         """Keep tabs for the largest templates. One stays until it is under half the size that would earn a tab."""
         largest = overview.nlargest(TEMPLATE_TABS, "coverage")
+        for tab in self.ours:
+            tab.kind = "template" if rebuild and tab.kind == "shared" else tab.kind
         for tab in [tab for tab in self.live if tab.kind == "template" and tab.title not in set(largest["template"])]:
-            if rebuild or 2 * sizes[tab.title] < largest["coverage"].min():
+            if rebuild or 2 * size(tab.title) < largest["coverage"].min():
                 self.ours.remove(tab)
                 self.retired.append(tab)
         for template in largest["template"]:
@@ -115,15 +132,24 @@ def create(project: Project, tab: Tab, control: Control) -> int:
             "explore": [f"tasks:{column}" for column in columns if column not in shown],
             "labeling": [f"tasks:{column}" for column in columns if column != beside_task],
         },
-        "columnsWidth": {f"tasks:{column}": width for column, width in ({text: 270} | WIDTHS).items()},
+        "columnsWidth": {
+            f"tasks:{column}": width for column, width in ({text: 270 if explanation else 600} | WIDTHS).items()
+        },
     }
     return int(project.studio.post("dm/views/", {"project": project.id, "data": data})["id"])
 
 
 def removable(tabs: Tabs) -> list[int]:
-    """The views to delete when we leave. The unfiltered tab has become the user's if they put filters on it."""
+    """The views to delete when we leave: ours, and the originals among those of any other installation.
+
+    The unfiltered tab has become the user's if they put filters on it.
+    """
+    tabs.share(())
     views = {view["id"]: view for view in tabs.views}
-    return [tab.view for tab in tabs.live if tab.view and not (tab.kind == "all" and _filters(views[tab.view]))]
+    ours = [tab.view for tab in tabs.live if tab.view and not (tab.kind == "all" and _filters(views[tab.view]))]
+    alone = (view for _, view in sorted(views.items(), reverse=True) if len(_filters(view)) == 1)
+    oldest = {group: view["id"] for view in alone for group in _groups(view)}
+    return [*ours, *(oldest[group] for group in oldest.keys() - {tab.group for tab in tabs.ours})]
 
 
 def read_groups(value: str) -> set[int]:

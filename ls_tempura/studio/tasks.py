@@ -22,6 +22,7 @@ class Answer(NamedTuple):
     id: int
     annotator: str
     label: str
+    updated_at: str
 
 
 class Prediction(NamedTuple):
@@ -58,7 +59,10 @@ class Task:
 def read_task(task: Json, control: Control) -> Task:
     """From the API, an export or a call to /predict."""
     latest = {annotator(annotation): annotation for annotation in submitted(task)}
-    answers = (Answer(a.get("id") or 0, name, control.label(a.get("result") or ())) for name, a in latest.items())
+    answers = (
+        Answer(a.get("id") or 0, name, control.label(a.get("result") or ()), a.get("updated_at") or "")
+        for name, a in latest.items()
+    )
     spans = (control.spans(annotation.get("result") or ()) for annotation in reversed(latest.values()))
     theirs, ours = read_predictions(task.get("predictions") or (), control)
     data = task["data"]

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
@@ -13,7 +13,7 @@ from ls_tempura.studio.backend import Backends
 from ls_tempura.studio.predictions import Predictor
 from ls_tempura.studio.push import Plan
 from ls_tempura.studio.tabs import Tab, Tabs, removable
-from ls_tempura.workspace.project import ReviewedProject
+from ls_tempura.workspace.fixing import ReviewedProject
 
 if TYPE_CHECKING:
     from ls_tempura.analysis import Analysis
@@ -29,23 +29,21 @@ class ProjectSource(ReviewedProject):
 
     def resume(self, prelabel: bool | None = None, alongside: bool | None = None) -> None:
         """Allow pushes again after `disconnect`, and store the options that are given."""
-        options = {"prelabel": prelabel, "alongside": alongside}
-        self._remember(disconnected=False, **{name: on for name, on in options.items() if on is not None})
+        options = {"prelabel": prelabel, "alongside": alongside, "control": self.settings.read.label_column or None}
+        self._remember(disconnected=False, **{name: value for name, value in options.items() if value is not None})
 
     def registered(self) -> bool:
         return bool(self._backends().ours)
 
     def predictor(self, analysis: "Analysis") -> Predictor:
-        control = self._mirror.control if self._mirror.details else self._live_control()
+        control = self._mirror.control if self._mirror.details else self.live_control()
         return Predictor.of(control, analysis.flags())
 
     def connect(
         self, url: str, credentials: tuple[str, str] | None = None, dry_run: bool = False, alongside: bool = False
     ) -> str:
         """Register our backend, unless the project has another. Returns what was done."""
-        self._live_control()
-        if not self.project.totals()[0]:
-            raise self._empty()
+        self.check()
         backends, url = self._backends(), url.rstrip("/")
         if backends.others and not (alongside or self._fact("alongside")):
             return (
@@ -56,7 +54,7 @@ class ProjectSource(ReviewedProject):
             return f"Would add the ML backend at {url}, and its webhook."
         with self._lock("push"):
             self.resume(alongside=alongside or None)
-            if any(ours["url"].rstrip("/") == url and ours["state"] == "CO" for ours in backends.ours):
+            if any(ours["url"].rstrip("/") == url and backend.is_whole(self.project, ours) for ours in backends.ours):
                 return f"The ML backend at {url} is already connected."
             backend.register(self.project, url, credentials)
             self._backends()
@@ -85,7 +83,9 @@ class ProjectSource(ReviewedProject):
             tabs.ours = [tab for tab in tabs.ours if not (tab.deleted and tab.title == title)]
             tab = tabs.ensure(kind, title, cluster or [pattern])
             tab.kind = kind  # asked for, so it no longer depends on being among the largest
-            self._carry_out(push.plan_tab(self._mirror, analysis, tabs), progress)
+            plan = self._carry_out(push.plan_tab(self._mirror, analysis, tabs), progress)
+        if tab.view is None:
+            raise TempuraError(plan.notes[-1])
         return f"{self.url}/data?tab={tab.view}"
 
     def disconnect(self, purge: bool = False, progress: Progress = silent) -> None:
@@ -94,7 +94,7 @@ class ProjectSource(ReviewedProject):
         with self._lock("push"), self._mirror_lock, self._marked():
             backends, tabs = self._backends(), self._tabs()
             ours_is_selected = backends.selected_version(self._details()) is None
-            backend.unregister(self.project, backends.ours, tuple(self._fact("backend_urls") or ()))
+            backend.unregister(self.project, backends.ours, self._fact("backend_urls") or ())
             if ours_is_selected:
                 backend.select_version(self.project, self._fact("model_version") or "")
             for view in removable(tabs):
@@ -104,11 +104,11 @@ class ProjectSource(ReviewedProject):
             removal.clear_columns(self.project, purge, progress)
         self._last_write = None
 
-    def _revision(self, progress: Progress) -> object:
+    def _revision(self, progress: Progress, in_full: bool = False) -> object:
         with self._mirror_lock:
             if not self._mirror.details:
                 self._last_write = self._fact("last_write")
-            return super()._revision(progress)
+            return super()._revision(progress, in_full)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -145,6 +145,8 @@ class ProjectSource(ReviewedProject):
         def save_tabs() -> None:
             self._remember(tabs=[asdict(tab) for tab in plan.tabs.ours], last_group=plan.tabs.last_group)
 
+        if not self.control:  # so that a control added to the config later does not stop us
+            self._remember(control=self._mirror.control.name)
         if plan.lines:
             with self._marked():
                 push.carry_out(plan, self._mirror, save_tabs, progress)
@@ -163,9 +165,3 @@ class ProjectSource(ReviewedProject):
         if (version := backends.selected_version(self._details())) is not None:
             self._remember(model_version=version)
         return backends
-
-    def _fact(self, name: str) -> Any:
-        return self.store.fact(self.key, name)
-
-    def _remember(self, **facts: Any) -> None:
-        self.store.remember(self.key, **facts)

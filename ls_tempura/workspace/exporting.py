@@ -17,7 +17,7 @@ from ls_tempura.diagnostics.guideline import guideline
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
 from ls_tempura.studio.client import Json
-from ls_tempura.studio.config import Control, read_config
+from ls_tempura.studio.config import Control
 from ls_tempura.studio.export import read_export
 from ls_tempura.studio.tasks import OUR_COLUMNS, VERSION, submitted
 from ls_tempura.workspace.file import read_file
@@ -100,8 +100,7 @@ def _tasks(source: Source, corpus: Corpus, progress: Progress) -> tuple[list[Jso
     """As Label Studio has them, with the fixes of a file made in its annotations."""
     options = source.settings.read
     if isinstance(source, ProjectSource):
-        config = source.project.details()["label_config"]
-        return list(source.project.tasks(progress=progress)), read_config(config, options.label_column)
+        return list(source.project.tasks(progress=progress)), source.live_control()
     assert isinstance(source, FileSource)
     tasks = [{"id": number} | task for number, task in enumerate(json.loads(read_text(source.path)), 1)]
     control, fixed = read_export(source.path, options)[1], _fixed(source, corpus)

@@ -1,6 +1,7 @@
 """A source whose analysis is kept current by a thread of its own."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,9 +9,10 @@ from threading import Event, Lock, Thread
 from typing import NamedTuple
 
 from ls_tempura.errors import TempuraError
+from ls_tempura.studio.config import ChoiceNeededError
 from ls_tempura.workspace.live_snapshot import Snapshot
 from ls_tempura.workspace.live_worker import Worker
-from ls_tempura.workspace.sources import Action, Source
+from ls_tempura.workspace.sources import Action, Reading, Source
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +25,12 @@ class Pace:
     """Between looks at an idle source."""
     settle: float = 0.5
     """From a hint to the look, so that a burst of changes makes one refresh."""
-    rest: float = 5
+    rest: float = 2
     """The longest rest after a refresh. A quick one rests only as long as it took."""
+    gather: float = 0.006
+    """For each query of the source, how long labels that were expected wait to share one analysis."""
+    recheck: float = 300
+    """Between checks that an idle project still has our backend."""
     retry: tuple[float, ...] = (2, 5, 15, 30, 60)
     """After each failure in a row; the last repeats."""
 
@@ -49,6 +55,8 @@ class LiveSource:
         self.snapshot: Snapshot | None = None
         self.step: Step | None = None
         self.error = ""
+        self.needs_control = False
+        """Whether the error is that the project has several controls, and none was picked."""
         self.first_round = Event()
         """Set when the first refresh has ended, well or badly."""
         self._pace = pace
@@ -56,6 +64,8 @@ class LiveSource:
         self._swap = Lock()
         self._hint, self._stop = Event(), Event()
         self._stale = True  # analyse even if the source reports no change
+        self._analysed: Reading | None = None
+        self._due = math.inf  # when the labels that are being gathered get their analysis
         self._thread = Thread(target=self._follow, name=slug, daemon=True)
 
     @property
@@ -117,7 +127,8 @@ class LiveSource:
             started = time.monotonic()
             try:
                 self._look()
-                failures, self.error, pause = 0, "", self._pace.poll
+                failures, self.error, self.needs_control = 0, "", False
+                pause = min(started + self._pace.poll, self._due) - time.monotonic()
             except StoppedError as reason:
                 self.error, pause = str(reason), 0
                 self._stop.set()
@@ -127,18 +138,23 @@ class LiveSource:
             self.step = None
             self.first_round.set()
             ended = time.monotonic()
-            if not self.stopped and self._hint.wait(pause):
-                rested_at = ended + min(ended - started, self._pace.rest)
-                self._stop.wait(max(self._pace.settle, rested_at - time.monotonic()))
+            rest = min(ended - started, self._pace.rest)
+            if not self.stopped and self._hint.wait(max(pause, rest)):
+                self._stop.wait(max(self._pace.settle, ended + rest - time.monotonic()))
         self._worker.close()
 
     def _look(self) -> None:
-        if self._stale or self.source.changed():
+        if self._stale or time.monotonic() >= self._due or (self.source.changed() and self._is_urgent()):
             self._analyse()
+
+    def _is_urgent(self) -> bool:
+        """Whether a change needs an analysis now. If not, one falls due later."""
+        self._due = min(self._due, time.monotonic() + self._pace.gather * len(self.ready().analysis.corpus))
+        return not (self._analysed and self.ready().expects(self._analysed, self.source.reading()))
 
     def _analyse(self) -> None:
         self._report("Reading queries", 0, 0)
-        self._stale = False
+        self._stale, self._due = False, math.inf
         before = self.snapshot
         try:
             reading = self.source.reading(self._report)
@@ -149,6 +165,7 @@ class LiveSource:
         except Exception:
             self._stale = True
             raise
+        self._analysed = reading
         with self._swap:
             # An action taken during the analysis may be missing from it, so it stays pending.
             late = self.snapshot.pending[len(before.pending) :] if before and self.snapshot else ()
@@ -165,4 +182,5 @@ class LiveSource:
         message = str(error) if expected else f"An unexpected {type(error).__name__}. The server's log has more."
         if message != self.error and not self.stopped:
             log.warning("%s: %s", self.source.name, message, exc_info=not expected)
+        self.needs_control = isinstance(error, ChoiceNeededError)
         self.error = message

@@ -1,6 +1,7 @@
 """A live project: each new analysis is pushed, and answers Label Studio's calls for predictions."""
 
 import logging
+import time
 from collections.abc import Callable
 
 from ls_tempura.studio.client import Json, StudioError
@@ -73,9 +74,11 @@ class AdoptedProject(LiveProject):
     def __init__(self, source: ProjectSource, pace: Pace, prelabel: bool, remember: Callable[[bool], None]) -> None:
         super().__init__(source, pace, prelabel)
         self._remember = remember
+        self._checked = 0.0
 
     def _look(self) -> None:
-        if self._begun and (self.error or self.source.disconnected):
+        overdue = time.monotonic() > self._checked + self._pace.recheck
+        if self._begun and (overdue or self.error or self.source.disconnected):
             self._require_backend()
         super()._look()
 
@@ -90,7 +93,8 @@ class AdoptedProject(LiveProject):
         super()._push()
 
     def _require_backend(self, pauses: tuple[float, ...] = (0,)) -> None:
-        """Asking makes Label Studio call each of the project's backends, so an idle project is not asked."""
+        """Asking makes Label Studio call each of the project's backends, so an idle project is seldom asked."""
+        self._checked = time.monotonic()
         for pause in pauses:
             if self._stop.wait(pause):
                 raise StoppedError

@@ -10,7 +10,7 @@ from ls_tempura.analysis import Analysis
 from ls_tempura.audit.prelabel import Prelabeller
 from ls_tempura.corpus.table import Vote
 from ls_tempura.corpus.text import tidy
-from ls_tempura.workspace.sources import Action
+from ls_tempura.workspace.sources import Action, Reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +65,19 @@ class Snapshot:
         """A table of queries, with the labels that pending fixes gave them."""
         fixes = {c.id: c.new_label for action in self._standing for c in action.choices if c.new_label}
         return queries.assign(label=_replaced(queries, "label", fixes)) if fixes else queries
+
+    def expects(self, analysed: Reading, now: Reading) -> bool:
+        """Whether all that is new is labels, on queries with no flag, that are our own held-out predictions."""
+        old, new = analysed.corpus.table, now.corpus.table
+        labelling = ["label", "votes"]
+        same_rules = replace(analysed, corpus=now.corpus) == now
+        if not (same_rules and old.drop(columns=labelling).equals(new.drop(columns=labelling))):
+            return False
+        judgement, changed = self.analysis.judgement, new[(old[labelling] != new[labelling]).any(axis=1)]
+        return len(changed) > 0 and all(
+            not judgement.kind[row] and {label, *(vote.label for vote in votes)} == {judgement.held_out[row]}
+            for row, label, votes in changed[labelling].itertuples()
+        )
 
     def guess(self, texts: list[str]) -> list[tuple[str, float] | None]:
         """A label for each text where pre-labelling is on and sure enough."""

@@ -1,9 +1,9 @@
-"""A Label Studio project as a source: what is read from it, and the fixes that go back."""
+"""A Label Studio project as a source: what is read from it."""
 
 import threading
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
 import httpx
 
@@ -11,27 +11,26 @@ from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
 from ls_tempura.settings import Settings
-from ls_tempura.studio import fix
-from ls_tempura.studio.client import Json, StudioError
-from ls_tempura.studio.config import Control, read_config, unknown_label
-from ls_tempura.studio.project import Project
+from ls_tempura.studio.client import Json
+from ls_tempura.studio.config import Control, read_config, read_controls
+from ls_tempura.studio.project import IDS_A_READ, Project
 from ls_tempura.studio.pull import Mirror
-from ls_tempura.studio.tasks import Task, read_task, to_corpus, votes_of
-from ls_tempura.workspace.source import Source, refuse_stale
-from ls_tempura.workspace.verdicts import Action, Choice, GoldSet
+from ls_tempura.studio.renames import Witnesses, new_names, pick_witnesses, rewritten
+from ls_tempura.studio.tasks import read_task, to_corpus, votes_of
+from ls_tempura.workspace.source import NOBODY, Source
+from ls_tempura.workspace.verdicts import Action, GoldSet, Rename, renaming
 
 
-class ReviewedProject(Source):
-    """Verdicts ask the server rather than the mirror, so they do not wait for a read or a push."""
-
+class MirroredProject(Source):
     _verdicts_follow_ids = True
 
     def __init__(self, project: Project, settings: Settings) -> None:
         super().__init__(settings)
         self.project = project
         self.id, self.url, self.name = project.id, project.url, f"project:{project.id}"
-        self._mirror = Mirror(project, settings.read.label_column)
+        self._mirror = Mirror(project, self._control_in)
         self._mirror_lock = threading.RLock()
+        self._unasked: list[str] = []  # the witnesses whose turn is yet to come
 
     @property
     def key(self) -> str:
@@ -45,8 +44,35 @@ class ReviewedProject(Source):
     def task_url(self, id: str) -> str:
         return f"{self.url}/data?task={id}"
 
+    def check(self) -> None:
+        """Several controls are no fault, since one can be picked later."""
+        self.controls()
+        if self.settings.read.label_column:
+            self.live_control()
+        if not self.project.totals()[0]:
+            raise self._empty()
+
+    def controls(self) -> list[str]:
+        return list(read_controls(self._details()["label_config"] or ""))
+
+    @property
+    def control(self) -> str:
+        return super().control or self._fact("control") or ""
+
+    def pick_control(self, name: str) -> None:
+        """For every later reading, in any process, that names no control."""
+        if self.settings.read.label_column not in ("", name):
+            raise TempuraError("The control is fixed by --label-column. Start again without that option.")
+        self._remember(control=self.live_control(name).name)
+
+    def live_control(self, name: str = "") -> Control:
+        return self._control_in(self.project.details(), name)
+
     def labels(self) -> list[str]:
-        return self._labels(self._live_control())
+        return self._labels(self.live_control())
+
+    def members(self, gold: GoldSet) -> set[str]:
+        return {task.id for task in self._mirror.tasks.values() if gold.holds(task)}
 
     @cached_property
     def _first_details(self) -> Json:
@@ -60,41 +86,66 @@ class ReviewedProject(Source):
             raise TempuraError(f"Project {self.id} is no longer the one that was opened. Restart ls-tempura.")
         return details
 
-    def _live_control(self, name: str = "") -> Control:
-        return read_config(self._details()["label_config"] or "", name or self.settings.read.label_column)
+    def _control_in(self, details: Json, name: str = "") -> Control:
+        config = self._same_project(details)["label_config"] or ""
+        return read_config(config, name or self.settings.read.label_column, self.control)
 
     def _labels(self, control: Control) -> list[str]:
         """Where tasks bring their own choices, the labels in use."""
         if control.options:
             return list(control.options)
         self._revision(silent)
-        answers = (answer for task in self._mirror.tasks.values() for answer in task.answers)
-        return sorted({name for answer in answers for name in control.split(answer.label)})
+        return sorted({name for cell in self._witnesses(control) for name in control.split(cell)})
 
-    def _revision(self, progress: Progress) -> object:
+    def _revision(self, progress: Progress, in_full: bool = False) -> object:
+        """Each look also asks the witnesses of a few labels, in turn."""
+        mirror = self._mirror
         with self._mirror_lock:
-            self._mirror.pull(progress)
-            self._same_project(self._mirror.details)
-            return self._mirror.revision
+            if not mirror.pull(progress, in_full):
+                witnesses = self._witnesses(mirror.control)
+                waiting = self._unasked or [annotations[0][0] for annotations in witnesses.values()]
+                asked, self._unasked = waiting[:IDS_A_READ], waiting[IDS_A_READ:]
+                if rewritten(witnesses, mirror.tasks) or self._were_rewritten(mirror.control, asked):
+                    mirror.pull(progress, in_full=True)
+            self._follow_renames()
+            return mirror.revision
+
+    def _witnesses(self, control: Control) -> Witnesses:
+        """They are stored, so that a rename between two commands is noticed too."""
+        return dict(self._fact(f"witnesses of {control.name}") or {})
+
+    def _were_rewritten(self, control: Control, ids: Iterable[str]) -> bool:
+        tasks = {id: read_task(task, control) for id, task in self._fetch(ids).items()}
+        return bool(rewritten(self._witnesses(control), tasks))
+
+    def _follow_renames(self) -> None:
+        tasks, control = self._mirror.tasks, self._mirror.control
+        with self._lock("renames"):
+            former, present = self._witnesses(control), pick_witnesses(tasks.values())
+            if names := new_names(rewritten(former, tasks), control):
+                self._record("rename", NOBODY, detail=Rename(names, control.separator * control.multiple))
+            if present != former:
+                self._remember(**{f"witnesses of {control.name}": present})
 
     def _corpus(self, actions: Sequence[Action]) -> Corpus:
         with self._mirror_lock:
             mirror = self._mirror
-            tasks, control, names, selected = (
-                mirror.tasks,
-                mirror.control,
-                mirror.names,
-                mirror.details["model_version"],
-            )
+            tasks, control, names, details = mirror.tasks, mirror.control, mirror.names, mirror.details
         if not tasks:
             raise self._empty()
-        corpus = to_corpus(list(tasks.values()), control, self.settings.read.prediction_column, selected or "", names)
+        version = self.settings.read.prediction_column
+        corpus = to_corpus(list(tasks.values()), control, version, details["model_version"] or "", names)
         if not len(corpus):
             raise TempuraError(f"No task has a text under {control.text_key!r}. Check the labelling config.")
-        edits = [edit for action in reversed(actions) for edit in action.edits if edit.control == control.name]
-        if not edits:
+        renamed = renaming(actions)
+        before = {  # the earliest fix comes last
+            edit.annotation: renamed(action.id, control.label(edit.before))
+            for action in reversed(actions)
+            for edit in action.edits
+            if edit.control == control.name
+        }
+        if not before:
             return corpus
-        before = {edit.annotation: control.label(edit.before) for edit in edits}  # the earliest fix comes last
         answers = (
             [a._replace(label=before.get(a.id, a.label)) for a in tasks[id].answers] for id in corpus.table["id"]
         )
@@ -104,61 +155,17 @@ class ReviewedProject(Source):
     def _empty(self) -> TempuraError:
         return TempuraError(f"Project {self.id} has no tasks. Import some, and try again.")
 
-    def members(self, gold: GoldSet) -> set[str]:
-        return {task.id for task in self._mirror.tasks.values() if gold.holds(task)}
-
-    def _seen(self, ids: Sequence[str]) -> dict[str, tuple[str, str]]:
-        control = self._live_control()
-        return _as_seen([read_task(task, control) for task in self._fetch(ids).values()])
-
-    def _fetch(self, ids: Sequence[str]) -> dict[str, Json]:
+    def _fetch(self, ids: Iterable[str]) -> dict[str, Json]:
         return {str(task["id"]): task for task in self.project.tasks_by_id([int(id) for id in ids if id.isdecimal()])}
 
-    def _fix(self, choices: Sequence[Choice], reviewer: str) -> Action:
-        control = self._live_control()
-        choices = [choice._replace(new_label=control.checked(choice.new_label)) for choice in choices]
-        if not control.options:
-            known = self._labels(control)
-            if unknown := [name for c in choices for name in control.split(c.new_label) if name not in known]:
-                raise unknown_label(unknown[0], known)
-        fetched = self._fetch([choice.id for choice in choices])
-        tasks = [read_task(task, control) for task in fetched.values()]
-        refuse_stale(choices, _as_seen(tasks))
-        if unlabelled := [task.id for task in tasks if not task.answers]:
-            raise TempuraError(f"Task {unlabelled[0]} has no label to fix. Annotate it in Label Studio.")
-        names = self.project.user_names()
-        planned = (edit for choice in choices for edit in fix.plan_fix(fetched[choice.id], control, choice.new_label))
-        edits = [edit._replace(annotator=names.get(edit.annotator, edit.annotator)) for edit in planned]
-        action = self._record("accept", reviewer, choices, edits=edits)
-        for done, edit in enumerate(edits):
-            try:
-                applied = fix.apply(self.project.studio, control, edit)
-            except StudioError as error:
-                raise TempuraError(f"{error} The fix may be half done: `undo` takes it back.") from error
-            if not applied:
-                self._take_back(replace(action, edits=tuple(edits[:done])))
-                raise TempuraError(f"Task {edit.task} was edited just now, so nothing was fixed. Look at it again.")
-        return action
+    def _fact(self, name: str) -> Any:
+        return self.store.fact(self.key, name)
 
-    def _take_back(self, action: Action) -> None:
-        left = []
-        if action.edits:
-            control = self._live_control(action.edits[0].control)
-            fix.check_revertible(control, action.edits)
-            left = [edit.task for edit in action.edits if not fix.revert(self.project.studio, control, edit)]
-        super()._take_back(action)
-        if left:
-            raise TempuraError(
-                f"Task {left[0]} was edited or deleted after the fix, so that annotation stays as it is "
-                f"({len(left)} in all). The rest is undone; check the task in Label Studio."
-            )
+    def _remember(self, **facts: Any) -> None:
+        self.store.remember(self.key, **facts)
 
 
 def canonical(server: str) -> str:
     """One spelling for the usual ways to write a server's address."""
     url = httpx.URL(server)
     return str(url.copy_with(host="127.0.0.1" if url.host == "localhost" else url.host, userinfo=b"")).rstrip("/")
-
-
-def _as_seen(tasks: Sequence[Task]) -> dict[str, tuple[str, str]]:
-    return {task.id: (task.text, task.label) for task in tasks}

@@ -20,7 +20,7 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
 from ls_tempura.studio import sets
 from ls_tempura.studio.client import Studio
-from ls_tempura.workspace.sources import ProjectSource, Source, names_project, open_source
+from ls_tempura.workspace.sources import Source, names_project, open_project, open_source
 
 KEPT_RUNS = 20
 
@@ -28,7 +28,7 @@ KEPT_RUNS = 20
 def read_set(name: str | PathLike[str], label_column: str = "", progress: Progress = silent) -> pd.DataFrame:
     """A set, or a saved run, from a JSON Lines file or from "project:ID"."""
     if names_project(fspath(name)):
-        return to_set(sets.fetch(_project(fspath(name)).project, label_column, progress))
+        return to_set(sets.fetch(open_project(fspath(name)).project, label_column, progress))
     return to_set(read_json_lines(Path(name)))
 
 
@@ -65,12 +65,12 @@ def read_predictions(path: str | PathLike[str]) -> Model:
 
 def label_config(cases: pd.DataFrame, like: str = "") -> str:
     """The labelling config of the project `like`, or else a plain one with the set's labels."""
-    return _project(like).project.details()["label_config"] if like else sets.plain_config(cases["expected"])
+    return open_project(like).project.details()["label_config"] if like else sets.plain_config(cases["expected"])
 
 
 def backend_project(like: str = "") -> str:
     """How Label Studio names the project `like` to a backend."""
-    details = _project(like).project.details() if like else None
+    details = open_project(like).project.details() if like else None
     return f"{details['id']}.{int(datetime.fromisoformat(details['created_at']).timestamp())}" if details else "0.0"
 
 
@@ -79,17 +79,18 @@ def send_set(cases: pd.DataFrame, like: str = "", title: str = "Diagnostic set",
     return sets.send(Studio.from_environment(), title, label_config(cases, like), label_column, to_records(cases)).url
 
 
-def _project(name: str) -> ProjectSource:
-    if not isinstance(source := open_source(name), ProjectSource):
-        raise TempuraError(f"{name!r} is not a project. Write project:ID.")
-    return source
+def with_new_names(cases: pd.DataFrame, name: str, progress: Progress = silent) -> pd.DataFrame:
+    """The set, expecting the names that its labels have now in the source `name`."""
+    source = open_source(name)
+    source.read(progress)  # which notices a rename in bulk
+    return cases.assign(expected=cases["expected"].map(source.renaming()))
 
 
 class Shelf:
     """A source's named sets, each with its latest runs."""
 
     def __init__(self, source: Source) -> None:
-        self._store, self._key = source.store, source.key
+        self._source, self._store, self._key = source, source.store, source.key
 
     def names(self) -> list[str]:
         return sorted(self._sets())
@@ -123,13 +124,20 @@ class Shelf:
         return {at: Run(cases.assign(prediction=answers), model) for at, (model, answers) in entry["runs"].items()}
 
     def _sets(self) -> dict[str, Any]:
-        return dict(self._store.fact(self._key, "diagnostic_sets", {}))
+        """With the names that their labels have now."""
+        kept = dict(self._store.fact(self._key, "diagnostic_sets", {}))
+        renamed = self._source.renaming(self._store.fact(self._key, "diagnostic_sets_since", 0))
+        for entry in kept.values():
+            entry["cases"] = [case | {"expected": renamed(case["expected"])} for case in entry["cases"]]
+            entry["runs"] = {at: (model, [*map(renamed, answers)]) for at, (model, answers) in entry["runs"].items()}
+        return kept
 
     @contextmanager
     def _editing(self) -> Iterator[dict[str, Any]]:
         with FileLock(self._store.path.parent / "locks" / "diagnostic_sets"):
+            since = max((action.id for action in self._source.history()), default=0)
             yield (kept := self._sets())
-            self._store.remember(self._key, diagnostic_sets=kept)
+            self._store.remember(self._key, diagnostic_sets=kept, diagnostic_sets_since=since)
 
 
 def _named(kept: dict[str, Any], name: str) -> Any:

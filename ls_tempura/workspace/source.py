@@ -3,12 +3,14 @@
 import getpass
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from filelock import BaseFileLock, FileLock
+from filelock import FileLock
 
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import TempuraError
@@ -17,10 +19,13 @@ from ls_tempura.settings import Settings
 from ls_tempura.studio.config import unknown_label
 from ls_tempura.studio.fix import Edit
 from ls_tempura.workspace.store import Store
-from ls_tempura.workspace.verdicts import Action, Choice, GoldSet, with_verdicts
+from ls_tempura.workspace.verdicts import Action, Choice, GoldSet, Rename, renaming, with_new_names, with_verdicts
 
 if TYPE_CHECKING:
     from ls_tempura.analysis import Analysis
+
+NOBODY = "Label Studio"
+"""The reviewer of a rename that we noticed ourselves."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +87,22 @@ class Source(ABC):
 
     def task_url(self, id: str) -> str:
         return ""
+
+    def check(self) -> None:
+        """Fail quickly if the source cannot be read."""
+        self.labels()
+
+    def controls(self) -> list[str]:
+        """The controls of a project that classify its text."""
+        return []
+
+    @property
+    def control(self) -> str:
+        """The control that was named or picked, if any."""
+        return self.settings.read.label_column
+
+    def pick_control(self, name: str) -> None:
+        raise TempuraError("A file has no controls. Name its column with --label-column.")
 
     def read(self, progress: Progress = silent) -> Corpus:
         """The queries, with fixes and verdicts applied."""
@@ -147,11 +168,26 @@ class Source(ABC):
     def unprotect(self, gold: GoldSet) -> Action:
         return self._lift("protect", list(self._spelled_out(gold)), "That gold set is not protected")
 
+    def rename(self, old: str, new: str, reviewer: str = "") -> Action:
+        """Make what is stored follow a label that was renamed in the source. No annotation is changed."""
+        self._revision(silent)
+        corpus, known = self._corpus([]), self.labels()
+        if new not in known:
+            raise unknown_label(new, known)
+        if old == new or any(old in corpus.split(cell) for cell in corpus.table["label"].unique()):
+            raise TempuraError(f"The label {old!r} is still in use. Rename it in {self.name} first.")
+        return self._record("rename", reviewer, detail=Rename({old: new}, corpus.label_sep))
+
+    def renaming(self, since: int = 0) -> Callable[[str], str]:
+        """Gives a label cell its present name, from the one that it had at the action with this id."""
+        return partial(renaming(self._standing()), since)
+
     def undo(self, reviewer: str | None = None, action: int | None = None) -> Action:
         """Take back the last action, the last one of `reviewer`, or the one with this id."""
         with self._lock("verdicts"):
             standing = self._standing()
             matching = [a for a in standing if reviewer in (None, a.reviewer) and action in (None, a.id)]
+            matching = [a for a in matching if a.reviewer != NOBODY or a.id == action]
             if not matching:
                 what = "nothing" if reviewer is None and action is None else "no such action"
                 raise TempuraError(f"There is {what} to undo. `ls-tempura history {self.name}` lists what was done.")
@@ -186,7 +222,7 @@ class Source(ABC):
         self.store.mark_undone(action.id)
 
     def _standing(self) -> list[Action]:
-        return [action for action in self.store.actions(self.key) if not action.undone]
+        return with_new_names([action for action in self.store.actions(self.key) if not action.undone])
 
     def _current(self, choices: Sequence[Choice]) -> list[Choice]:
         choices = _distinct(choices)
@@ -208,10 +244,16 @@ class Source(ABC):
         saved = {f"@{name}": pattern for name, pattern in self.store.patterns(self.key).items()}
         return gold._replace(value=saved.get(gold.value, gold.value)) if gold.kind == "pattern" else gold
 
-    def _lock(self, purpose: str) -> BaseFileLock:
+    @contextmanager
+    def _lock(self, purpose: str) -> Iterator[None]:
         """Excludes other threads and processes from the same kind of write to this source."""
         digest = hashlib.sha256(self.key.encode(errors="replace")).hexdigest()[:16]
-        return FileLock(self.store.path.parent / "locks" / f"{digest}.{purpose}")
+        try:
+            held = FileLock(self.store.path.parent / "locks" / f"{digest}.{purpose}").acquire()
+        except OSError as error:
+            raise self.store.unusable(error) from error
+        with held:
+            yield
 
 
 def refuse_stale(choices: Sequence[Choice], seen: dict[str, tuple[str, str]]) -> None:

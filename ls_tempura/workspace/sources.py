@@ -13,7 +13,17 @@ from ls_tempura.workspace.project import canonical
 from ls_tempura.workspace.source import Reading, Source
 from ls_tempura.workspace.verdicts import Action, Choice, GoldSet
 
-__all__ = ["Action", "Choice", "FileSource", "GoldSet", "ProjectSource", "Reading", "Source", "open_source"]
+__all__ = [
+    "Action",
+    "Choice",
+    "FileSource",
+    "GoldSet",
+    "ProjectSource",
+    "Reading",
+    "Source",
+    "open_project",
+    "open_source",
+]
 
 _PROJECT = re.compile(r"(?:project:|(?P<server>https?://\S+?)/projects/)(?P<id>[0-9]{1,9})(?:[/?#]\S*)?")
 
@@ -24,9 +34,12 @@ def names_project(name: str) -> bool:
 
 def open_source(name: str, settings: Settings | None = None) -> Source:
     """A file, `project:ID`, or a project's address as the browser shows it. Nothing is read yet."""
-    settings = settings or Settings()
     if not names_project(name):
-        return FileSource(Path(name), settings)
+        return FileSource(Path(name), settings or Settings())
+    return open_project(name, settings)
+
+
+def open_project(name: str, settings: Settings | None = None) -> ProjectSource:
     if not (found := _PROJECT.fullmatch(name.strip())):
         raise TempuraError(f"{name!r} names no project. Write project:ID, or paste the address of the project's page.")
     studio = Studio.from_environment()
@@ -34,4 +47,4 @@ def open_source(name: str, settings: Settings | None = None) -> Source:
         raise TempuraError(
             f"That project is not on {studio.url}. Set LABEL_STUDIO_URL and its key to the other server."
         )
-    return ProjectSource(Project(studio, int(found["id"])), settings)
+    return ProjectSource(Project(studio, int(found["id"])), settings or Settings())

@@ -92,6 +92,11 @@ class Store:
                 "REPLACE INTO facts VALUES (?, ?, ?)", [(source, k, json.dumps(v)) for k, v in facts.items()]
             )
 
+    def unusable(self, error: Exception) -> TempuraError:
+        return TempuraError(
+            f"Cannot use {self.path} ({error}). Check the disk and the file, or set TEMPURA_HOME to another folder."
+        )
+
     def _migrate(self, db: sqlite3.Connection) -> None:
         db.execute("BEGIN IMMEDIATE")
         found = db.execute("PRAGMA user_version").fetchone()[0]
@@ -110,9 +115,7 @@ class Store:
             with closing(sqlite3.connect(self.path, timeout=30)) as db, db:
                 yield db
         except (sqlite3.DatabaseError, OSError) as error:
-            raise TempuraError(
-                f"Cannot use {self.path} ({error}). Check the disk and the file, or set TEMPURA_HOME to another folder."
-            ) from error
+            raise self.unusable(error) from error
 
 
 def _action(id: Any, kind: str, reviewer: str, at: str, detail: str, choices: str, edits: str, undone: int) -> Action:

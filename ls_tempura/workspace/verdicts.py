@@ -1,7 +1,8 @@
 """What people answered, and what their answers mean for a corpus."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from ls_tempura.corpus.table import Corpus, Vote
@@ -35,17 +36,32 @@ class GoldSet(NamedTuple):
         return "the queries " + filters.get(self.kind, "marked as ground truth")
 
 
+class Rename(NamedTuple):
+    """Labels that got new names at the same time."""
+
+    names: dict[str, str]
+    separator: str
+    """What joins the labels of one cell, if it can hold several."""
+
+    def __call__(self, cell: str) -> str:
+        labels = cell.split(self.separator) if self.separator else [cell]
+        return self.separator.join(sorted({self.names.get(label, label) for label in labels}))
+
+    def __str__(self) -> str:
+        return ", ".join(f"{old!r} to {new!r}" for old, new in self.names.items())
+
+
 @dataclass(frozen=True)
 class Action:
     """One thing that a person did, which one undo takes back."""
 
     id: int
     kind: str
-    """accept, dismiss, defer, mute or protect"""
+    """accept, dismiss, defer, mute, protect or rename"""
     reviewer: str
     at: str
     detail: Any
-    """A deferral's note, the muted labels, or the fields of a gold set."""
+    """A deferral's note, the muted labels, or the fields of a gold set or a rename."""
     choices: tuple[Choice, ...]
     edits: tuple[Edit, ...]
     """The journal of a fix in Label Studio."""
@@ -62,6 +78,8 @@ class Action:
             return "Muted flags between {!r} and {!r}".format(*self.detail)
         if self.kind == "protect":
             return f"Protected {GoldSet(*self.detail)}"
+        if self.kind == "rename":
+            return f"Followed the renaming of {Rename(*self.detail)}"
         first, several = self.choices[0], len(self.choices) > 1
         queries = f"{len(self.choices)} queries" if several else f"query {first.id}"
         if self.kind != "accept":
@@ -69,6 +87,31 @@ class Action:
         change = "" if several else f" from {first.label!r}" * bool(first.label) + f" to {first.new_label!r}"
         whose = f", in the annotations of {', '.join(self.annotators)}" if self.annotators else ""
         return f"Fixed {queries}{change}{whose}"
+
+
+def renaming(actions: Sequence[Action]) -> Callable[[int, str], str]:
+    """Gives the name that a label cell has now, from the one that it had at the action with some id."""
+    renames = [(action.id, Rename(*action.detail)) for action in actions if action.kind == "rename"]
+
+    def renamed(since: int, cell: str) -> str:
+        for id, rename in renames:
+            cell = rename(cell) if id > since else cell
+        return cell
+
+    return renamed
+
+
+def with_new_names(actions: Sequence[Action]) -> list[Action]:
+    """The actions as if their labels had always had the names that they have now."""
+    renamed = renaming(actions)
+
+    def follow(action: Action) -> Action:
+        now = partial(renamed, action.id)
+        choices = tuple(Choice(id, text, now(label), now(new)) for id, text, label, new in action.choices)
+        detail = sorted(map(now, action.detail)) if action.kind == "mute" else action.detail
+        return replace(action, choices=choices, detail=detail)
+
+    return list(map(follow, actions))
 
 
 def with_fixes(corpus: Corpus, actions: Sequence[Action]) -> Corpus:

@@ -40,14 +40,22 @@ class FakeStudio:
     def add(self, text, *labels, finished=True, **data):
         id = max(self.tasks, default=0) + 1
         self.tasks[id] = {"id": id, "data": {"text": text, **data}, "annotations": [], "predictions": []}
-        self.tasks[id] |= {"is_labeled": finished and bool(labels), "created_at": self.touch(id)}
+        self.tasks[id] |= {"is_labeled": finished and bool(labels), "created_at": self.touch(id), "draft_exists": False}
         for user, label in enumerate(labels, 1):
             self.annotate(id, label, user)
 
     def annotate(self, id, label, user=1):
         annotation = {"id": next(self.ids), "completed_by": user, "was_cancelled": False, "result": [region(label)]}
-        self.tasks[id]["annotations"].append(annotation)
-        self.touch(id)
+        self.tasks[id]["annotations"].append(annotation | {"updated_at": self.touch(id)})
+
+    def rename(self, old, new):
+        """In bulk, so no timestamp moves. The old label stays in the config."""
+        config = self.details["label_config"]
+        self.details["label_config"] = (
+            config if new in config else config.replace("<Choice ", f'<Choice value="{new}"/><Choice ', 1)
+        )
+        for annotation in self.every("annotations"):
+            annotation["result"] = [region(new) if given == region(old) else given for given in annotation["result"]]
 
     def predict(self, id, label, version):
         prediction = {"id": next(self.ids), "task": id, "model_version": version, "result": [region(label)]}
@@ -124,8 +132,8 @@ class FakeStudio:
 
     def patch_annotations(self, id, body):
         annotation = self.get_annotations(id, body)
-        annotation.update(body)
-        self.touch(next(task["id"] for task in self.tasks.values() if annotation in task["annotations"]))
+        task = next(task["id"] for task in self.tasks.values() if annotation in task["annotations"])
+        annotation.update(body, updated_at=self.touch(task))
 
     def get_predictions(self, id, body):
         return self.every("predictions")
@@ -133,11 +141,6 @@ class FakeStudio:
     def post_predictions(self, id, body):
         self.tasks[body["task"]]["predictions"].append(body | {"id": next(self.ids)})
         self.touch(body["task"])
-
-    def post_projects_import_predictions(self, id, body):
-        for prediction in body:
-            self.tasks[prediction["task"]]["predictions"].append(prediction | {"id": next(self.ids)})
-        return {"created": len(body)}
 
     def delete_predictions(self, id, body):
         prediction = next(p for p in self.every("predictions") if p["id"] == id)

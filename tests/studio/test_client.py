@@ -60,6 +60,26 @@ def test_a_server_without_legacy_tokens_is_named_as_such():
         client(lambda request: httpx.Response(401, json={"detail": detail})).get("users/")
 
 
+def test_a_read_outlasts_a_failed_key_exchange_and_a_broken_connection(monkeypatch):
+    monkeypatch.setattr("ls_tempura.studio.client.RETRY_PAUSES", (0, 0))
+    replies = [httpx.Response(502), httpx.Response(200, json={"access": token("access")}), None, httpx.Response(204)]
+
+    def server(request):
+        if reply := replies.pop(0):
+            return reply
+        raise httpx.ReadError("reset")
+
+    client(server, token("refresh")).get("users/")
+    assert replies == []
+
+
+def test_a_login_in_the_address_is_refused_unseen(monkeypatch):
+    monkeypatch.setenv("LABEL_STUDIO_URL", "https://ada:hunter2@studio.test")
+    with pytest.raises(TempuraError, match="holds a login") as raised:
+        Studio.from_environment()
+    assert "hunter2" not in str(raised.value)
+
+
 def test_only_calls_that_are_safe_to_repeat_are_repeated(monkeypatch):
     monkeypatch.setattr("ls_tempura.studio.client.RETRY_PAUSES", (0, 0))
     calls = []

@@ -22,7 +22,7 @@ def test_a_fix_changes_only_our_region_of_dissenting_annotations_and_undo_restor
     assert (row["label"], row["trusted"]) == ("music", True)
     assert [vote.label for vote in row["original_votes"]] == ["timer", "timer", "music"]
     studio.source().undo()
-    assert studio.tasks[2]["annotations"] == before
+    assert [a["result"] for a in studio.tasks[2]["annotations"]] == [a["result"] for a in before]
 
 
 @pytest.mark.parametrize(
@@ -84,6 +84,15 @@ def test_undo_never_writes_a_label_that_left_the_config(studio):
     with pytest.raises(TempuraError, match="does not allow"):
         source.undo()
     assert studio.labels(2) == ["music"] * 3
+    assert not source.history()[0].undone
+
+
+def test_a_proxys_404_is_not_taken_for_a_deleted_annotation(studio):
+    source = studio.source()
+    source.accept([ROCK])
+    studio.intercept = lambda request: httpx.Response(404, text="down") if "annotations/" in request.url.path else None
+    with pytest.raises(TempuraError, match="does not answer as Label Studio"):
+        source.undo()
     assert not source.history()[0].undone
 
 

@@ -7,7 +7,8 @@ import pytest
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
-from tests.studio.fake import FakeStudio, region
+from ls_tempura.studio.config import ChoiceNeededError
+from tests.studio.fake import ChosenAnalysis, FakeStudio, region
 
 
 def column(source, name):
@@ -26,6 +27,8 @@ def test_the_label_is_the_majority_of_each_annotators_latest_answer(studio):
 
 
 def test_only_changed_tasks_are_read_again(studio):
+    for number in range(100):
+        studio.add(f"play {number}", "music")
     source = studio.source()
     source.read()
     studio.tasks_read = 0
@@ -33,7 +36,7 @@ def test_only_changed_tasks_are_read_again(studio):
     studio.annotate(5, "weather")
     assert source.changed()
     assert column(source, "label")[4] == "weather"
-    assert studio.tasks_read == 1
+    assert studio.tasks_read < 10  # the changed one, and a witness of each label at each look
     assert not source.changed()
 
 
@@ -48,9 +51,26 @@ def test_changes_that_move_no_timestamp_are_noticed(studio):
     studio.tasks[1]["annotations"][0]["result"] = [region("songs")]
     studio.details["label_config"] = studio.details["label_config"].replace("music", "songs")
     assert column(source, "label")[0] == "songs"
-    studio.tasks[1]["annotations"][0]["result"] = [region("timer")]
-    studio.now += timedelta(hours=1)
-    assert column(source, "label")[0] == "timer"
+    studio.tasks[5]["data"]["text"] = "will it snow"
+    studio.now += timedelta(hours=7)
+    assert column(source, "text")[3] == "will it snow"
+
+
+def test_a_control_is_picked_once_and_survives_another_being_added(studio):
+    mood = '<Choices name="mood" toName="query"><Choice value="glad"/></Choices></View>'
+    source = studio.source()
+    source.push(ChosenAnalysis(source))
+    studio.details["label_config"] = studio.details["label_config"].replace("</View>", mood)
+    studio.tasks[1]["annotations"][0]["result"].append(region("glad", name="mood"))
+    assert (source.controls(), column(source, "label")[0]) == (["intent", "mood"], "music")
+    studio.source().pick_control("mood")
+    assert source.changed()
+    assert (column(source, "label")[0], source.history()) == ("glad", [])
+    with pytest.raises(TempuraError, match="no control named"):
+        source.pick_control("tone")
+    studio.details["created_at"] = "2027"  # a project in which nothing was picked
+    with pytest.raises(ChoiceNeededError, match="'intent', 'mood'"):
+        studio.source().read()
 
 
 def test_a_partial_read_is_a_failure(studio, monkeypatch):
@@ -85,6 +105,6 @@ def test_an_empty_or_missing_project_is_bad_input():
     studio = FakeStudio()
     with pytest.raises(TempuraError, match="has no tasks"):
         studio.source().read()
-    studio.intercept = lambda request: httpx.Response(404)
+    studio.intercept = lambda request: httpx.Response(404, json={})
     with pytest.raises(TempuraError, match="no project 1"):
         studio.source().read()

@@ -39,6 +39,8 @@ def test_our_own_writes_and_small_moves_of_a_score_cause_no_write(studio):
     assert studio.writes == []
     push(source, {2: ("music", 0.6)})
     assert studio.column("tempura_score") == {2: "0.60"}
+    push(source, {2: ("music", 0.999)})
+    assert studio.column("tempura_score") == {2: "0.99"}
     assert studio.suggestions() == [(2, "music")]
 
 
@@ -101,10 +103,41 @@ def test_a_second_installation_does_not_fight_the_first(studio, tmp_path_factory
     first = studio.source()
     push(first)
     first.add_tab(ChosenAnalysis(first), "will")
-    monkeypatch.setattr("ls_tempura.workspace.store.home", lambda: tmp_path_factory.mktemp("second"))
+    studio.views = [view for view in studio.views if view["data"]["title"] != "set"]
+    push(first)
+    home = tmp_path_factory.mktemp("second")
+    monkeypatch.setattr("ls_tempura.workspace.store.home", lambda: home)
+    second = studio.source()
     studio.writes.clear()
-    push(studio.source())
+    for source, templates in [(second, ("play", "set")), (second, ("p", "s")), (first, ("play", "set"))]:
+        push(source, templates=templates)
     assert studio.writes == []
+    studio.add("play soul")
+    assert "Another installation" in push(second).notes[0]
+    assert studio.tabs()["play"] == [1, 2, 3, 6]
+    push(second, rebuild=True, templates=("p", "s"))
+    assert set(studio.tabs()) == {"All tasks", "Label conflicts", "will", "p", "s"}
+    second.disconnect()
+    assert list(studio.tabs()) == ["All tasks"]
+
+
+def test_a_server_without_the_column_action_still_gets_suggestions(studio):
+    refusal = httpx.Response(500, json={"detail": "Can't find 'add_data_field' in registered actions"})
+    studio.intercept = lambda request: refusal if "dm/actions" in request.url.path else None
+    source = studio.source()
+    assert "add_data_field" in push(source).notes[0]
+    assert (push(source).lines, studio.views, studio.suggestions()) == ([], [], [(2, "music")])
+    with pytest.raises(TempuraError, match="add_data_field"):
+        source.add_tab(ChosenAnalysis(source), "will")
+    studio.intercept = lambda request: None
+    push(source)
+    assert studio.tabs()["Label conflicts"] == [2]
+
+
+def test_another_models_predictions_on_show_are_named(studio):
+    studio.details["model_version"] = "v1"
+    (note,) = push(studio.source()).notes
+    assert "'v1'" in note and "Settings > Annotation" in note
 
 
 @pytest.mark.parametrize("lost", range(1, 13))
@@ -132,7 +165,6 @@ def test_many_flags_go_in_batches():
     source, flags = studio.source(), dict.fromkeys(range(1, 601), ("music", 0.9))
     push(source, flags, templates=("play",))
     assert len(studio.suggestions()) == 600
-    assert studio.writes.count("POST projects_import_predictions") == 2
     assert push(source, flags, templates=("play",)).lines == []
 
 

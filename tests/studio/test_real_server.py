@@ -7,35 +7,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
-from click.testing import CliRunner
 
-from ls_tempura.cli import main
+from ls_tempura.settings import Settings
 from ls_tempura.studio.project import Project, create_project
-from tests.studio.fake import CONFIG, region
+from ls_tempura.workspace.sources import Choice, ProjectSource
+from tests.studio.fake import CONFIG, ChosenAnalysis, region
+from tests.studio.real import QUERIES, WRONG, command, content, predictions, tabs
 
 pytestmark = pytest.mark.studio
 
-CITIES = [
-    "Paris",
-    "London",
-    "Berlin",
-    "Madrid",
-    "Rome",
-    "Tokyo",
-    "Boston",
-    "Chicago",
-    "Dublin",
-    "Vienna",
-    "Oslo",
-    "Lima",
-]
-GENRES = ["jazz", "rock", "blues", "reggae", "pop", "soul", "folk", "techno", "disco", "country", "punk", "metal"]
-QUERIES = {
-    **{f"what is the weather in {city}": "weather" for city in CITIES},
-    **{f"play some {genre} music": "music" for genre in GENRES},
-    **{f"set a timer for {minutes} minutes": "timer" for minutes in range(2, 14)},
-}
-WRONG, UNLABELLED = "what is the weather in Rome", "what is the weather in Cairo"
+UNLABELLED = "what is the weather in Cairo"
 
 
 @contextmanager
@@ -73,12 +54,9 @@ def project(label_studio):
 
 @pytest.fixture
 def run(label_studio, project):
-    def run(command, *arguments, key=label_studio.api_key, exit_code=0):
+    def run(name, *arguments, key=label_studio.api_key, exit_code=0):
         environment = label_studio.environment | {"LABEL_STUDIO_API_KEY": key}
-        words = [command, f"project:{project.id}", *map(str, arguments)]
-        result = CliRunner().invoke(main, words, env=environment, catch_exceptions=False)
-        assert result.exit_code == exit_code, result.output
-        return result
+        return command(environment, name, project, *arguments, exit_codes=[exit_code])
 
     return run
 
@@ -95,21 +73,6 @@ def writes(monkeypatch):
 
     monkeypatch.setattr(httpx.Client, "send", watched)
     return sent
-
-
-def content(project):
-    kept = ("id", "result", "completed_by", "ground_truth", "was_cancelled")
-    return {t["id"]: (t["data"], [[a[key] for key in kept] for a in t["annotations"]]) for t in project.tasks()}
-
-
-def tabs(project):
-    """Each tab's task ids, in the order that Label Studio shows them."""
-    pages = {v["data"]["title"]: project.studio.get("tasks/", view=v["id"]) for v in project.listed("dm/views/")}
-    return {title: [task["id"] for task in page["tasks"]] for title, page in pages.items()}
-
-
-def predictions(project):
-    return [(p["task"], p["model_version"], p["result"][0]["value"]["choices"]) for p in project.predictions()]
 
 
 def test_connect_sync_fix_undo_and_purge(label_studio, project, run, writes):
@@ -190,3 +153,70 @@ def test_a_wrong_key_and_a_stopped_backend_get_one_line(label_studio, project, r
     (line,) = run("connect", "--url", url, exit_code=2).output.splitlines()
     assert "cannot use a backend" in line
     assert project.listed("ml/") == []
+
+
+def test_doctor_finds_a_backend_with_no_webhook_and_connect_mends_it(project, run):
+    with backend("ls-tempura") as url:
+        run("connect", "--url", url)
+        project.studio.delete(f"webhooks/{project.listed('webhooks/')[0]['id']}/")
+        assert "half saved" in run("doctor", exit_code=1).stdout
+        run("connect", "--url", url)
+        assert "reaches ours" in run("doctor").stdout
+        assert (len(project.listed("ml/")), project.details()["model_version"]) == (1, "ls-tempura")
+    assert "cannot use ours" in run("doctor", exit_code=1).stdout
+
+
+def test_reading_does_not_run_her_model(project, run):
+    with backend("hers", "timer") as url:
+        project.studio.post("ml/", {"project": project.id, "url": url, "title": "Her model"})
+        project.studio.patch(f"projects/{project.id}/", {"evaluate_predictions_automatically": True})
+        run("flags")
+    assert project.predictions() == []
+
+
+def test_a_fix_spares_drafts_and_its_undo_follows_a_rename(project, run):
+    wrong = next(task for task in project.tasks() if task["data"]["text"] == WRONG)
+    id, annotation = wrong["id"], wrong["annotations"][0]["id"]
+    draft = project.studio.post(f"tasks/{id}/annotations/{annotation}/drafts", {"result": [region("timer")]})
+    assert "unsaved draft by demo@" in run("accept", id, "--label", "weather", exit_code=2).output
+    project.studio.delete(f"drafts/{draft['id']}/")
+    run("accept", id, "--label", "weather")
+    both = CONFIG.replace("</Choices>", '<Choice value="songs"/></Choices>')
+    project.studio.patch(f"projects/{project.id}/", {"label_config": both})
+    project.studio.post("labels/bulk", {"project": project.id, "old_label": ["music"], "new_label": ["songs"]})
+    run("undo")
+    assert content(project)[id][1][0][1] == [region("songs")]
+    assert "was renamed" in run("accept", id, "--label", "music", exit_code=2).output
+
+
+@pytest.mark.parametrize(
+    ("tag", "attributes", "label", "stored"),
+    [
+        ("Choices", "", "Weather", ["w"]),
+        ("Choices", 'choice="multiple"', "Music|Weather", ["m", "w"]),
+        ("Choices", 'allowNested="true"', "Weather > Rain", [["w", "Rain"]]),
+        ("Taxonomy", "", "Weather > Rain", [["w", "Rain"]]),
+    ],
+)
+def test_suggestions_and_fixes_are_written_in_the_controls_own_form(label_studio, tag, attributes, label, stored):
+    rain = '<Choice value="Rain"/>' * (">" in label)
+    config = f"""<View><Text name="query" value="$doc.body"/><Labels name="span" toName="query"><Label value="L"/>
+    </Labels><Choices name="mood" toName="query"><Choice value="glad"/></Choices>
+    <{tag} name="intent" toName="query" {attributes}><Choice value="Music" alias="m"/>
+    <Choice value="Weather" alias="w">{rain}</Choice></{tag}></View>"""
+    span = {"from_name": "span", "to_name": "query", "type": "labels", "value": {"start": 0, "end": 4, "labels": ["L"]}}
+
+    def result(picks):
+        return [span, region() | {"type": tag.lower(), "value": {tag.lower(): picks}}, region("glad", name="mood")]
+
+    given, client = result([["m"]] if rain else ["m"]), label_studio.client()
+    task = {"data": {"doc": {"body": "will it rain"}}, "annotations": [{"result": given}]}
+    source = ProjectSource(Project(client, create_project(client, tag, config, [task])), Settings())
+    source.pick_control("intent")
+    ((id, _),) = content(source.project).items()
+    source.push(ChosenAnalysis(source, {id: (label, 0.9)}))
+    assert predictions(source.project) == [(id, "ls-tempura", stored)]
+    source.accept([Choice(str(id), "will it rain", "Music", label)])
+    assert content(source.project)[id][1][0][1] == result(stored)
+    source.undo()
+    assert content(source.project)[id][1][0][1] == given

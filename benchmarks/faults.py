@@ -1,0 +1,36 @@
+"""Play seeded rounds of every fault in every writing command, against a new Label Studio. Linux only.
+
+python -m benchmarks.faults
+"""
+
+import os
+import tempfile
+import traceback
+from itertools import cycle, product
+from pathlib import Path
+
+import click
+
+from ls_tempura.studio.local import LocalStudio
+from tests.studio.faults import FAULTS, OPERATIONS, rounds
+
+
+@click.command()
+@click.option("--count", default=60, help="48 rounds try each fault in each command once.")
+def main(count: int) -> None:
+    failed = 0
+    with tempfile.TemporaryDirectory() as folder, LocalStudio(Path(folder, "studio")).running() as studio:
+        os.environ["TEMPURA_HOME"] = str(Path(folder, "home"))
+        with rounds(studio.client(), os.environ | studio.environment) as play:
+            for seed, (fault, operation) in zip(range(count), cycle(product(FAULTS, OPERATIONS))):
+                try:
+                    outcome = f"exit {play(operation, fault, seed)}, recovered"
+                except AssertionError:
+                    failed, outcome = failed + 1, f"FAILED\n{traceback.format_exc()}"
+                print(f"{seed}: {fault} in {operation}: {outcome}", flush=True)
+    print(f"{count - failed} of {count} rounds recovered.")
+    raise SystemExit(bool(failed))
+
+
+if __name__ == "__main__":
+    main()

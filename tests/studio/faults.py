@@ -1,0 +1,223 @@
+"""Seeded rounds of one fault in one command, against a real Label Studio behind a proxy on loopback."""
+
+import random
+import resource
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+
+from ls_tempura.studio.project import Project, create_project
+from tests.studio.fake import CONFIG, region
+from tests.studio.real import QUERIES, WRONG, command, content, predictions, tabs
+
+OPERATIONS = ("push", "fix", "bulk fix", "undo")
+AT_A_WRITE = ("kill before", "kill after", "error after", "time-out", "lost reply", "second process")
+AT_ANY_CALL = ("error before", "outage", "cut reply", "expired token", "person", "full disk")
+FAULTS = AT_A_WRITE + AT_ANY_CALL
+
+TIMEOUT = 3
+WITH_NOTES = CONFIG.replace("</View>", '<TextArea name="note" toName="query"/></View>')
+LAUNCHER = """import sys
+from ls_tempura.cli import main
+from ls_tempura.studio import client
+client.TIMEOUT, client.RETRY_PAUSES = float(sys.argv[1]), (0.1, 0.1)
+main(sys.argv[2:])"""
+
+
+@contextmanager
+def proxy(upstream):
+    """Yields a server. Its `relay(request)` gives the reply to each call, or None to hang up."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            reply = server.relay(
+                httpx.Request(self.command, upstream + self.path, headers=dict(self.headers), content=body)
+            )
+            with suppress(OSError):  # the caller may be dead
+                if reply is not None:
+                    self.send_response(reply.status_code)
+                    for name in ("Content-Type", "Content-Length"):
+                        self.send_header(name, reply.headers.get(name, "0"))
+                    self.end_headers()
+                    self.wfile.write(reply.content)
+
+        do_POST = do_PATCH = do_DELETE = do_GET
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server, httpx.Client(timeout=60) as client:
+        server.relay = server.forward = client.send
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+def note(text):
+    return {"from_name": "note", "to_name": "query", "type": "textarea", "value": {"text": [text]}}
+
+
+def is_write(request):
+    return request.method != "GET" and "/token/" not in request.url.path
+
+
+class Round:
+    """A new project with two annotations a task, and a tab and a prediction of its owner's."""
+
+    def __init__(self, server, studio, environment, operation):
+        self.server, self.operation = server, operation
+        self.environment = environment | {"LABEL_STUDIO_URL": f"http://127.0.0.1:{server.server_port}"}
+        labels = QUERIES | {WRONG: "music"}
+        tasks = [{"data": {"text": t}, "annotations": [{"result": [note(t), region(labels[t])]}] * 2} for t in labels]
+        tasks[4]["predictions"] = [{"model_version": "hers", "result": [region("timer")]}]
+        self.project = Project(studio, create_project(studio, operation, WITH_NOTES, tasks))
+        studio.post("dm/views/", {"project": self.project.id, "data": {"title": "Hers"}})
+        self.ids, self.original = list(content(self.project)), self.results()
+        targets = self.ids[4:5] if operation == "fix" else [self.ids[4], self.ids[13], self.ids[14]]
+        self.targets = [annotation[0] for id in targets for annotation in content(self.project)[id][1]]
+        accept = ["accept", *targets, "--label", "weather"]
+        self.words = {"push": ["sync"], "undo": ["undo"]}.get(operation, accept)
+        self.processes, self.edited = [], {}
+        if operation != "push":
+            self.run("sync")
+        if operation == "undo":
+            self.run(*accept)
+
+    def run(self, name, *arguments, **options):
+        return command(self.environment, name, self.project, *arguments, **options)
+
+    def start(self, name, *arguments, timeout=60):
+        words = [sys.executable, "-c", LAUNCHER, timeout, name, f"project:{self.project.id}", *arguments]
+        pipe = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        self.processes.append(subprocess.Popen(list(map(str, words)), env=self.environment, **pipe))
+
+    def results(self):
+        return {id: result for _, annotations in content(self.project).values() for id, result, *_ in annotations}
+
+    def footprint(self):
+        """Tabs, predictions and templates, with each task as its place in the project."""
+        return (
+            {title: sorted(map(self.ids.index, ids)) for title, ids in tabs(self.project).items()},
+            [(self.ids.index(task), *rest) for task, *rest in predictions(self.project)],
+            [(data["text"], data.get("tempura_template")) for data, _ in content(self.project).values()],
+        )
+
+    @contextmanager
+    def relaying(self, relay):
+        self.server.relay = relay
+        try:
+            yield
+        finally:
+            self.server.relay = self.server.forward
+
+    def calls(self, *words):
+        """What a command sends when nothing goes wrong."""
+        sent = []
+        with self.relaying(lambda request: sent.append(request) or self.server.forward(request)):
+            self.run(*words)
+        return sent
+
+    def suffer(self, fault, place, chance):
+        """Run the command, with the fault at its call or write of this number. Returns its exit code."""
+        counted, struck = [], []
+
+        def relay(request):
+            if struck:
+                return self.aftermath(fault, struck[0], request)
+            counted.extend([request] * (fault in AT_ANY_CALL or is_write(request)))
+            if len(counted) <= place:
+                return self.server.forward(request)
+            struck.append(request)
+            return self.strike(fault, request, chance)
+
+        with self.relaying(relay):
+            self.start(*self.words, timeout=TIMEOUT if fault == "time-out" else 60)
+            for process in self.processes:  # the list grows when a second one starts
+                output = process.communicate(timeout=180)[0]
+                assert "Traceback" not in output and process.returncode in (0, 2, -9), output
+        assert struck, "the fault never struck"
+        return self.processes[0].returncode
+
+    def strike(self, fault, request, chance):
+        victim = self.processes[0]
+        if fault in ("error before", "outage", "expired token"):
+            return httpx.Response(500) if fault == "error before" else self.aftermath(fault, request, request)
+        if fault == "full disk":
+            resource.prlimit(victim.pid, resource.RLIMIT_FSIZE, (0, 0))
+        if fault == "second process":
+            self.start(*chance.choice([self.words, ["sync"]]))
+            with suppress(subprocess.TimeoutExpired):  # until it has ended, or must be waiting for the first
+                self.processes[1].wait(10)
+        if fault == "person" and not is_write(request):  # nothing can guard the moment between a read and its write
+            self.edit(chance)
+        reply = None if fault == "kill before" else self.server.forward(request)
+        if fault == "person" and is_write(request):
+            self.edit(chance)
+        if fault.startswith("kill"):
+            victim.kill()
+        time.sleep(TIMEOUT + 1 if fault == "time-out" else 0)
+        if fault == "cut reply":
+            return httpx.Response(
+                200, headers={"Content-Length": str(len(reply.content) + 1)}, content=reply.content[:99]
+            )
+        return {"lost reply": None, "error after": httpx.Response(500)}.get(fault, reply)
+
+    def aftermath(self, fault, first, request):
+        if fault == "expired token" and request.headers.get("Authorization") == first.headers.get("Authorization", ""):
+            request = httpx.Request(request.method, request.url, headers={"Authorization": "Bearer a.b.c"})
+        return httpx.Response(503) if fault == "outage" else self.server.forward(request)
+
+    def edit(self, chance):
+        """A person changes a targeted annotation's note, and perhaps its label."""
+        id, label = chance.choice(self.targets), chance.choice(["timer", None])
+        now = self.project.studio.get(f"annotations/{id}/")["result"]
+        self.project.studio.patch(f"annotations/{id}/", {"result": [note("mine"), region(label) if label else now[1]]})
+        self.edited[id] = [note("mine"), region(label) if label else self.original[id][1]]
+
+    def check(self, exit_code, clean):
+        """Nothing is lost or doubled, success means all of it, and every fix can be undone."""
+        before = self.original | self.edited
+        changed = [] if self.operation == "push" else [id for id in self.targets if before[id][1] != region("timer")]
+        fixed = before | {id: [before[id][0], region("weather")] for id in changed}
+        results = self.results()
+        assert results.keys() == before.keys() and all(results[id] in (before[id], fixed[id]) for id in results)
+        if exit_code == 0:
+            assert results == (before if self.operation == "undo" else fixed)
+            assert self.operation != "push" or self.edited or self.footprint() == clean
+        self.run("sync")
+        for _ in range(2):  # a second process may have made a fix too
+            self.run("undo", exit_codes=(0, 2))
+        assert self.results() == before
+        self.run("sync")
+        shown, suggested, templates = self.footprint()
+        assert len({prediction[:2] for prediction in suggested}) == len(suggested), "a prediction is doubled"
+        assert (shown, suggested, templates) == clean or (self.edited and templates == clean[2])
+        assert not any(map(is_write, self.calls("sync")))
+
+
+@contextmanager
+def rounds(studio, environment):
+    """Yields a function that plays one round, and returns the command's exit code."""
+    with proxy(studio.url) as server:
+        first = Round(server, studio, environment, "push")
+        calls, clean = {"push": first.calls("sync")}, first.footprint()
+
+        def play(operation, fault, seed):
+            if operation not in calls:
+                rehearsal = Round(server, studio, environment, operation)
+                calls[operation] = rehearsal.calls(*rehearsal.words)
+            chance, round = random.Random(seed), Round(server, studio, environment, operation)
+            place = chance.randrange(sum(fault in AT_ANY_CALL or is_write(call) for call in calls[operation]))
+            exit_code = round.suffer(fault, place, chance)
+            round.check(exit_code, clean)
+            return exit_code
+
+        yield play
