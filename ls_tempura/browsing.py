@@ -11,7 +11,7 @@ from ls_tempura.arrays import Bools, Ints
 from ls_tempura.corpus.search import search
 from ls_tempura.language.units import SLOT_FORMS
 from ls_tempura.templates import overview
-from ls_tempura.templates.notation import Slot
+from ls_tempura.templates.notation import Group, Slot
 
 GLYPH_BARS = 12
 _STATISTICS = ["majority", "purity", "predicted", "agreement", "error_rate", "flags", "labels", "predictions"]
@@ -56,18 +56,21 @@ def statistics(analysis: Analysis, patterns: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(rows, patterns.index, _STATISTICS)
 
 
-def positions(analysis: Analysis, template: str) -> pd.DataFrame:
-    """Each term of a template with its moves up and down. A move has the sizes of the templates that it lists."""
-    terms = analysis.parse(template)
-    neighbours = analysis.traverse(template)
+def positions(analysis: Analysis, pattern: str) -> pd.DataFrame:
+    """Each term and, in a template, its moves up and down, with the sizes of the templates that a move lists."""
+    terms = analysis.parse(pattern)
     moves: list[list[dict[str, Any]]] = [[] for _ in terms]
+    table = pd.DataFrame({"position": range(1, len(terms) + 1), "term": map(str, terms), "moves": moves})
+    if any(isinstance(term, Group) for term in terms):
+        return table
+    neighbours = analysis.traverse(pattern)
     ways = neighbours["direction"].eq("child").map({True: "down", False: "up"})
     for _, listed in neighbours.assign(way=ways).groupby(["position", "way", "move"], sort=False):
         first = listed.iloc[0]
         sizes = listed["coverage"][listed["direction"] != "parent"]
         about = first[["way", "move", "score", "term"]].to_dict()
         moves[first["position"] - 1].append(about | {"count": len(sizes), "sizes": sizes.nlargest(GLYPH_BARS).tolist()})
-    return pd.DataFrame({"position": range(1, len(terms) + 1), "term": map(str, terms), "moves": moves})
+    return table.assign(moves=moves)
 
 
 def slots(analysis: Analysis, prefix: str) -> pd.DataFrame:

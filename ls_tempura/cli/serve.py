@@ -5,6 +5,7 @@ import signal
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from typing import NoReturn
 
 import click
@@ -29,8 +30,18 @@ port_option = click.option(
 @port_option
 @click.option("--host", default=DEFAULT_HOST, show_default=True, help="Other than loopback needs BASIC_AUTH_*.")
 @click.option("--prelabel", is_flag=True, envvar="TEMPURA_PRELABEL", help="Also suggest labels for new tasks.")
+@click.option("--endpoint", "endpoints", multiple=True, metavar="URL", help="A model to run diagnostic sets against.")
+@click.option("--backend", "backends", multiple=True, metavar="URL", help="The same, for a Label Studio ML backend.")
 @source_options
-def serve(names: tuple[str, ...], port: int, host: str, prelabel: bool, settings: Settings) -> None:
+def serve(
+    names: tuple[str, ...],
+    port: int,
+    host: str,
+    prelabel: bool,
+    endpoints: tuple[str, ...],
+    backends: tuple[str, ...],
+    settings: Settings,
+) -> None:
     """Serve the ML backend and the site, and keep projects in sync.
 
     A project named here is followed by polling. Any other is followed once this server's address is added under its
@@ -39,10 +50,10 @@ def serve(names: tuple[str, ...], port: int, host: str, prelabel: bool, settings
     Example: ls-tempura serve project:1 queries.csv
     """
     start_logging()
-    config = ServerConfig.from_environment(host, port)
+    config = replace(ServerConfig.from_environment(host, port), endpoints=endpoints, backends=backends)
     named = [open_source(name, settings) for name in names]
     for source in named:
-        source.labels()  # a wrong path, key or config fails here, before anything starts
+        source.check()  # a wrong path, key or config fails here, before anything starts
     with until_interrupted(), listen(host, port) as listener, closing(LiveSources(settings, prelabel)) as sources:
         followed = [sources.follow(source) for source in named]
         with serving(sources, config, listener) as address:
@@ -68,6 +79,8 @@ def await_first_round(followed: Sequence[LiveSource]) -> None:
             while not live.first_round.wait(0.1):
                 if step := live.step:
                     progress(*step)
+        if live.needs_control:  # it can be picked on the site
+            continue
         if live.snapshot is None:
             raise TempuraError(live.error)
         counts = live.snapshot.counts

@@ -1,5 +1,6 @@
 """Searching texts with a regular expression, in time that no expression can make more than linear."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,12 +11,12 @@ from ls_tempura.errors import TempuraError
 
 
 def search(expression: str, texts: Sequence[str]) -> Bools:
-    """Whether each text holds a match, in any case. The syntax is RE2's."""
+    """Whether each text holds a match, in any case. The syntax is RE2's, but `$` before a word is itself."""
     options = re2.Options()
     options.case_sensitive = options.log_errors = False
     finder = re2.Set.SearchSet(options)  # a set of one only says whether, and is the faster for it
     try:
-        finder.Add(expression.encode(errors="replace"))
+        finder.Add(re.sub(r"(?<!\\)\$(?=\w)", r"\\$", expression).encode(errors="replace"))
         finder.Compile()
     except re2.error:
         raise TempuraError(

@@ -24,6 +24,9 @@ class ServerConfig:
     """The user and password that guard the backend routes."""
     names: tuple[str, ...] = ()
     """Host names that the site answers to, beside localhost and IP addresses."""
+    endpoints: tuple[str, ...] = field(default=(), repr=False)
+    backends: tuple[str, ...] = field(default=(), repr=False)
+    """The addresses of the user's models. A page can run a diagnostic set against these, and no others."""
 
     def __post_init__(self) -> None:
         if not self.credentials and not is_loopback(self.host):
@@ -46,6 +49,10 @@ class ServerConfig:
             (user, password) if user else None,
             tuple(os.environ.get("TEMPURA_ALLOWED_HOSTS", "").lower().replace(",", " ").split()),
         )
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return *self.endpoints, *self.backends
 
     def answers_to(self, name: str) -> bool:
         """A name that an outsider controls could be pointed at this machine; an address cannot."""

@@ -12,6 +12,7 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
 from ls_tempura.studio.client import Studio
 from ls_tempura.studio.project import Project
+from ls_tempura.workspace.errands import Errands
 from ls_tempura.workspace.live import LiveSource, Pace
 from ls_tempura.workspace.live_project import AdoptedProject, LiveProject
 from ls_tempura.workspace.project import canonical
@@ -23,7 +24,8 @@ Live = TypeVar("Live", bound=LiveSource)
 
 class LiveSources:
     def __init__(self, settings: Settings | None = None, prelabel: bool = False, pace: Pace | None = None) -> None:
-        self._settings, self._prelabel, self._pace = settings or Settings(), prelabel, pace or Pace()
+        self.settings, self._prelabel, self._pace = settings or Settings(), prelabel, pace or Pace()
+        self.errands = Errands()
         self._store = Store()
         self._by_slug: dict[str, LiveSource] = {}
         self._lock = RLock()
@@ -51,7 +53,7 @@ class LiveSources:
         with self._lock:
             if live := self.project(id):
                 return live
-            source = ProjectSource(Project(Studio.from_environment(), id), self._settings)
+            source = ProjectSource(Project(Studio.from_environment(), id), self.settings)
             return self._start(AdoptedProject(source, self._pace, self._prelabel, partial(self._remember, source)))
 
     def recall(self) -> None:
@@ -60,7 +62,15 @@ class LiveSources:
             for id in self._store.fact(canonical(Studio.from_environment().url), "adopted", []):
                 self.adopt(id)
 
+    def drop(self, live: LiveSource) -> None:
+        """Stop following a source. What was pushed or stored stays."""
+        live.close()
+        self._by_slug.pop(live.slug, None)
+        if isinstance(live, AdoptedProject):
+            self._remember(live.source, False)
+
     def close(self) -> None:
+        self.errands.close()
         for live in self.all():
             live.close()
 

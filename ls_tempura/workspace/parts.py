@@ -11,7 +11,11 @@ from ls_tempura.workspace.sources import GoldSet, Source
 
 def part(source: Source, filter: str, progress: Progress = silent) -> Corpus:
     """Those with COLUMN=VALUE, those of DATE..DATE (either end may be left out), or all for no filter."""
-    corpus = source.read(progress)
+    return part_of(source.read(progress), source, filter)
+
+
+def part_of(corpus: Corpus, source: Source, filter: str) -> Corpus:
+    """The same, of a corpus that was already read from the source."""
     column, equals, value = filter.partition("=")
     since, dots, until = filter.partition("..")
     if filter and not (equals or dots):
@@ -21,5 +25,5 @@ def part(source: Source, filter: str, progress: Progress = silent) -> Corpus:
     else:
         kept = Filters(since=since, until=until).keep(corpus)
     if not kept.any():
-        raise TempuraError(f"No query of {source.name} has {filter}. Give two sources, or --first and --second.")
+        raise TempuraError(f"No query of {source.name} has {filter}. Check the filter, or compare two sources.")
     return replace(corpus, table=corpus.table[kept].reset_index(drop=True))

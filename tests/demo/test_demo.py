@@ -9,7 +9,7 @@ import pytest
 
 from ls_tempura.demo.sample import MODEL, read_sample
 from ls_tempura.studio.local import LocalStudio
-from ls_tempura.studio.project import Project, project_ids
+from ls_tempura.studio.project import Project, projects
 from tests.web.support import Command, choice, eventually
 
 
@@ -48,7 +48,7 @@ def test_the_demo_connects_its_own_label_studio_and_a_second_run_reuses_it(demo,
         port = int(command.printed(r"Label Studio: +http://127.0.0.1:(\d+)", seconds=900)[1])
         studio = LocalStudio(tmp_path / "demo/label-studio", port)
         assert studio.password in command.output and studio.api_key not in command.output
-        (project,) = (Project(studio.client(), id) for id in project_ids(studio.client()))
+        (project,) = (Project(studio.client(), one["id"]) for one in projects(studio.client()))
         assert [backend["state"] for backend in project.listed("ml/")] == ["CO"]
         return [view["data"]["title"] for view in project.listed("dm/views/")]
 
