@@ -51,7 +51,8 @@ def with_wrong_labels(rows: pd.DataFrame, noise: float, seed: int) -> pd.DataFra
     return rows.assign(label=labels[shifted], planted=planted)
 
 
-def import_rows(studio: LocalStudio, rows: pd.DataFrame) -> int:
+def import_rows(studio: LocalStudio, rows: pd.DataFrame, unlabelled: int = 0) -> int:
+    """The last rows are left `unlabelled`."""
     choices = "".join(f"<Choice value={quoteattr(label)}/>" for label in sorted(set(rows["label"])))
     config = f'<View><Text name="text" value="$text"/><Choices name="intent" toName="text">{choices}</Choices></View>'
     control = read_config(config)
@@ -59,6 +60,7 @@ def import_rows(studio: LocalStudio, rows: pd.DataFrame) -> int:
         {"data": {"text": row.text}, "annotations": [{"result": [control.region(row.label)]}]}
         for row in rows.itertuples()
     ]
+    tasks[len(tasks) - unlabelled :] = [{"data": task["data"]} for task in tasks[len(tasks) - unlabelled :]]
     return create_project(studio.client(), "Benchmark", config, tasks)
 
 

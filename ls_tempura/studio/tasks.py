@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ls_tempura.corpus.limits import why_skipped
 from ls_tempura.corpus.table import Corpus, Span, Vote, majority
 from ls_tempura.studio.client import Json
 from ls_tempura.studio.config import Control, choose
@@ -114,7 +115,7 @@ def to_corpus(
     names: Mapping[str, str] | None = None,
 ) -> Corpus:
     """The tasks that have a text, with the predictions of `version`, else `selected`, else the newest."""
-    readable = [task for task in tasks if task.text.strip()]
+    readable = [task for task in tasks if not why_skipped(task.text)]
     model = _model(readable, version, selected)
     votes = [votes_of(task.answers, names or {}) for task in readable]
     several = control.multiple and any(control.separator in vote.label for cast in votes for vote in cast)
@@ -132,7 +133,7 @@ def to_corpus(
         },
         model="" if model is None else model or "unnamed version",
         label_sep=control.separator if several else "",
-        skipped=tuple((task.id, f"no text under {control.text_key!r}") for task in tasks if not task.text.strip()),
+        skipped=tuple((task.id, reason) for task in tasks if (reason := why_skipped(task.text))),
     )
 
 

@@ -98,7 +98,7 @@ def test_predictions_are_the_selected_or_newest_version_and_never_ours(studio):
 
 def test_tasks_without_a_text_are_listed(studio):
     studio.add(None, "music")
-    assert studio.source().read().skipped == (("6", "no text under 'text'"),)
+    assert studio.source().read().skipped == (("6", "it has no text"),)
 
 
 def test_an_empty_or_missing_project_is_bad_input():

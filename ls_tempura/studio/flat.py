@@ -1,0 +1,103 @@
+"""The JSON-MIN and CSV exports, which have a row for each annotation, turned back into tasks."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from ls_tempura.corpus.cells import as_text, nested
+from ls_tempura.corpus.columns import OUR_PREFIX, USUAL_NAMES, ReadOptions, listed, plain_name
+from ls_tempura.corpus.records import objects
+from ls_tempura.errors import TempuraError
+from ls_tempura.studio.client import Json
+from ls_tempura.studio.config import CONTROL_TYPES
+
+MARKS = {"id", "annotation_id", "annotator", "lead_time"}
+"""The columns by which such an export is known."""
+_BOOKKEEPING = {*MARKS, "created_at", "updated_at", "agreement", "history"}
+_CONTROL_NAMES = {*USUAL_NAMES["label"], "choice", "choices", "sentiment", "taxonomy", "topic"}
+
+
+def unflatten(table: pd.DataFrame, options: ReadOptions) -> list[Json]:
+    columns = {name: _Column(table, name) for name in table if name not in _BOOKKEEPING}
+    if options.label_column not in ("", *columns):
+        raise TempuraError(f"There is no {options.label_column!r}. Pick one with --label-column: {listed(columns)}.")
+    answers = {name for name, column in columns.items() if "labels" in column.types}
+    answers.update([options.label_column] if options.label_column else _controls(table, columns, options))
+    data = pd.DataFrame({name: columns[name].as_data() for name in columns if name not in answers}, table.index)
+
+    tasks: dict[str, Json] = {}
+    for row, own in zip(objects(table), objects(data), strict=True):
+        task = {"id": _whole(row.get("id")), "data": own, "annotations": []}
+        task = tasks.setdefault(str(task["id"] or f"row-{len(tasks)}"), task)
+        if number := _whole(row.get("annotation_id")):
+            result = [region for name in sorted(answers) for region in _regions(name, row.get(name))]
+            task["annotations"].append({"id": number, "completed_by": _whole(row.get("annotator")), "result": result})
+            task["created_at"] = as_text(row.get("created_at"))  # the oldest annotation comes last
+    return list(tasks.values())
+
+
+class _Column:
+    """What shows whether a column holds answers or tasks' data, which the export does not say."""
+
+    def __init__(self, table: pd.DataFrame, name: str) -> None:
+        self.name, self._cells, self._texts = name, table[name], table[name].map(as_text)
+        self._ids, self._annotated = table["id"].map(as_text), table["annotation_id"].map(as_text) != ""
+        distinct = self._cells[self._annotated][~self._texts[self._annotated].duplicated()]
+        self.types = {region["type"] for cell in distinct for region in _regions(name, cell)}
+        self.is_nested = bool(self.types) and any(isinstance(nested(cell), dict | list) for cell in distinct)
+        self.is_named = plain_name(name) in _CONTROL_NAMES
+
+    def precedes_annotation(self) -> bool:
+        return bool((self._texts[~self._annotated] != "").any())
+
+    def differs_within_a_task(self) -> bool:
+        return bool(self._texts.groupby(self._ids).nunique().max() > 1)
+
+    def is_prose(self) -> bool:
+        texts = self._texts[(self._texts != "") & ~self._ids.duplicated()]
+        return not self.is_nested and 2 * texts.nunique() > len(texts) and texts.str.count(" ").mean() >= 2
+
+    def as_data(self) -> pd.Series:
+        """A CSV holds nested data as JSON, but one text may also look like JSON."""
+        unpacked = self._cells.map(nested)
+        is_plain = [bool(cell) and isinstance(cell, str) for cell in unpacked]
+        return self._cells if any(is_plain) else unpacked
+
+
+def _controls(table: pd.DataFrame, columns: dict[str, _Column], options: ReadOptions) -> list[str]:
+    """The columns that may be the control. Each sign narrows them, unless it would leave none."""
+    names = list(table)
+    in_order = 0 < names.index("id") < names.index("annotator") - 1  # JSON-MIN has data, id, answers, annotator
+    answers = set(names[names.index("id") * in_order :])
+    other_roles = {name for role in USUAL_NAMES if role != "label" for name in options.names(role)}
+    signs: list[Callable[[_Column], bool]] = [
+        lambda column: column.name in answers,
+        lambda column: column.is_named or not column.precedes_annotation(),
+        lambda column: column.is_named or not (column.is_prose() or plain_name(column.name) in other_roles),
+        lambda column: in_order or column.is_named or column.is_nested or column.differs_within_a_task(),
+    ]
+    theirs = (column for name, column in columns.items() if not name.startswith((OUR_PREFIX, "_data_")))
+    candidates = [column for column in theirs if column.types - {"labels"}]
+    for sign in signs:
+        candidates = list(filter(sign, candidates)) or candidates
+    return [column.name for column in candidates]
+
+
+def _regions(name: str, cell: Any) -> list[Json]:
+    """A lone choice is written bare, and any other answer as its region's value, or a list of those."""
+    content = nested(cell)
+    if not isinstance(content, dict | list):
+        content = {"choices": [as_text(content)]} if as_text(content) else {}
+    return [
+        {"from_name": name, "to_name": "text", "type": type, "value": value}
+        for value in (content if isinstance(content, list) else [content])
+        for type in (*CONTROL_TYPES, "labels")
+        if isinstance(value, dict) and type in value and ("start" in value) == (type == "labels")
+    ]
+
+
+def _whole(cell: Any) -> int | str:
+    """An id as the JSON export has it."""
+    text = as_text(cell).removesuffix(".0")
+    return int(text) if text.isdecimal() else text
