@@ -29,6 +29,8 @@ FAILING = 0.2
 """The error rate at which the user's model fails a template."""
 GROUP = 3
 """The queries in one invariance that is drawn from the data."""
+SPARES = 2
+"""This many times the wanted queries are drafted, since some will not do."""
 MOST_ALTERNATIVES = 100
 
 Case = dict[str, Any]
@@ -135,7 +137,7 @@ class _Builder:
             return self._expected({name: texts})
         if len(templates) > 1:
             return self._reworded(name, [show(template) for template in templates if template])
-        drafts = stock.sound(self.swaps.drafts(name, texts, self.per_template, each=GROUP))
+        drafts = stock.fluent(self.swaps.drafts(name, texts, self.per_template, each=GROUP))
         return [_case(draft, INVARIANCE, group=stock.corpus.distinct.texts[draft.origin]) for draft in drafts]
 
     def _slice(self, name: str, rows: Ints, count: int) -> list[Case]:
@@ -146,17 +148,17 @@ class _Builder:
         return [{"text": distinct.texts[text], "expected": labels.iat[text]} | real for text in chosen]
 
     def _expected(self, frames: dict[str, Ints]) -> list[Case]:
-        """New fillers in each template's frames, sharing the room. Spares make up for the unsound drafts."""
+        """New fillers in each template's frames, sharing the room."""
         each = int(np.clip(self.room // max(len(frames), 1), min(LEAST_TEXTS, self.per_template), self.per_template))
         chosen = islice(frames.items(), -(-self.room // each))
-        drafts = [draft for template, texts in chosen for draft in self.swaps.drafts(template, texts, each + each // 2)]
-        cases = pd.DataFrame([_case(draft, EXPECTED) for draft in self.stock.sound(drafts)])
+        drafts = [draft for template, texts in chosen for draft in self.swaps.drafts(template, texts, SPARES * each)]
+        cases = pd.DataFrame([_case(draft, EXPECTED) for draft in self.stock.fluent(drafts)])
         return to_records(cases.groupby("template").head(each)) if len(cases) else []
 
     def _reworded(self, pattern: str, templates: list[str]) -> list[Case]:
         """New queries of a family, each said in its other templates too."""
         stock, count = self.stock, min(self.per_template, self.room) // 2
-        drafts = stock.sound(self.swaps.drafts(pattern, stock.sure(stock.members(pattern)), 2 * count))
+        drafts = stock.fluent(self.swaps.drafts(pattern, stock.sure(stock.members(pattern)), SPARES * count))[:count]
         if not drafts:
             return []
         parsed, rewordings = stock.analyse(drafts), [Rewording(stock, template) for template in templates]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 import yaml
 
+from ls_tempura.corpus.rasa import with_markup
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.writers import FORMULA, to_csv, to_records
 
@@ -63,7 +64,8 @@ def as_rasa(corpus: Corpus) -> Export:
     """Rasa's NLU training data, in which "+" joins a query's intents."""
     ids, labelled = corpus.table["id"], corpus.table["label"] != ""
     texts, labels = corpus.table["text"][labelled], corpus.table["label"][labelled]
-    examples = "- " + texts.map(lambda text: re.sub(_LINE_BREAK, " ", text).strip()) + "\n"
+    marked = pd.Series(map(with_markup, texts, corpus.table["spans"][labelled]), texts.index, "str")
+    examples = "- " + marked.map(lambda text: re.sub(_LINE_BREAK, " ", text).strip()) + "\n"
     intents = examples.groupby(labels.map(lambda cell: "+".join(corpus.split(cell)))).agg("".join)
     nlu = [{"intent": intent, "examples": _Block(block)} for intent, block in intents.items()]
     return Export.of(

@@ -1,6 +1,7 @@
 """The real queries that new ones may be made from."""
 
 from functools import cached_property
+from itertools import compress
 from random import Random
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ import pandas as pd
 from ls_tempura.analysis import Analysis
 from ls_tempura.arrays import Floats, Ints
 from ls_tempura.corpus.table import Corpus
-from ls_tempura.corpus.text import text_key
+from ls_tempura.corpus.text import text_key, tidy
+from ls_tempura.diagnostics.fluency import Fluency
 
 
 class Draft(NamedTuple):
@@ -68,7 +70,7 @@ class Stock:
         return self.analysis.relabel(texts, progress=self.analysis.structure.progress)
 
     def sound(self, drafts: list[Draft]) -> list[Draft]:
-        """The drafts that the matcher counts under their template, and whose nearest real query has their label."""
+        """The drafts that match their template, and whose nearest real query has their label."""
         if not drafts:
             return []
         parsed, labelled = self.analyse(drafts), np.flatnonzero(self.labels != "")
@@ -76,6 +78,17 @@ class Stock:
         closest = labelled[nearest(parsed.vectors, self.analysis.vectors[labelled])[0]]
         labels = self.labels.to_numpy()[closest[parsed.corpus.distinct.of_row]]
         return [draft for row, draft in enumerate(drafts) if row in rows[draft.template] and draft.label == labels[row]]
+
+    def fluent(self, drafts: list[Draft]) -> list[Draft]:
+        """The sound drafts that also read like the real queries."""
+        if not (sound := self.sound(drafts)):
+            return []
+        accepted = self._fluency.accepts(self.analysis.language.parse([tidy(draft.text) for draft in sound]))
+        return list(compress(sound, accepted))
+
+    @cached_property
+    def _fluency(self) -> Fluency:
+        return Fluency(self.grouping.units.words)
 
 
 def nearest(vectors: Floats, among: Floats) -> tuple[Ints, Floats]:

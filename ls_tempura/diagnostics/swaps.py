@@ -20,7 +20,7 @@ DONORS = 15
 RELATED = 0.35
 """The least cosine between a query and the one that lends it a filler."""
 _COMPANY = ["word_before", "word_after", "governor", "object"]
-"""The content words around a filler. They must be the same too, unless that leaves a template with no new query."""
+"""The content words around a filler. They must be the same too, unless a template's slots then give no new query."""
 _PLAIN_WORDS = re.compile(r"(?<!\S)[\w$][\w$%&'’/.: -]*")
 
 
@@ -47,29 +47,32 @@ class Swaps:
 
     def drafts(self, template: str, texts: Ints, count: int, each: int = 1) -> list[Draft]:
         """Up to `count` new queries from these members of a template, taking `each` from one before the next."""
-        fixed = self._fixed_places(template, texts)
         frames = self.stock.random(template).sample(texts.tolist(), min(len(texts), 5 * count))
+        slots, others = self._open_places(template, np.array(sorted(frames), int))
 
-        def drawn_from(pools: _Pools) -> list[Draft]:
-            variants = [list(islice(self._variants(text, template, fixed, pools), count)) for text in frames]
+        def drawn_from(pools: _Pools, places: set[int]) -> list[Draft]:
+            variants = [list(islice(self._variants(text, template, places, pools), count)) for text in frames]
             turns = ([found[at : at + each] for at in range(0, len(found), each)] for found in variants)
             in_turn = chain.from_iterable(chain.from_iterable(zip_longest(*turns, fillvalue=[])))
             return list(islice((draft for draft in in_turn if self.stock.claim(draft.text)), count))
 
-        return drawn_from(self._strict) or drawn_from(self._loose)
+        return drawn_from(self._strict, slots | others) or drawn_from(self._loose, slots)
 
-    def _fixed_places(self, template: str, texts: Ints) -> set[int]:
-        """The words that the template spells out."""
-        captures = self.stock.grouping.matcher.captures(self.stock.analysis.parse(template), texts)
-        literals = (ranges(taken.starts, taken.ends)[0] for taken in captures if taken.term.form == Form.TEXT)
-        lemmas = (self.units.head[taken.starts] for taken in captures if taken.term.form == Form.LEMMA)
-        return set(chain(*literals, *lemmas))
+    def _open_places(self, template: str, texts: Ints) -> tuple[set[int], set[int]]:
+        """Where a filler may start: in a slot, and at any word but a verb that the template does not spell out."""
+        units, slots, fixed = self.units, set[int](), set[int]()
+        for term, _, starts, ends in self.stock.grouping.matcher.captures(self.stock.analysis.parse(template), texts):
+            places = units.head[starts] if term.form == Form.LEMMA else ranges(starts, ends)[0]
+            (fixed if term.form in (Form.TEXT, Form.LEMMA) else slots).update(places.tolist())
+        places = ranges(units.first[texts], units.last[texts])[0]
+        others = places[units.forms[Form.POS][places] != units.numbers["VERB"]].tolist()
+        return slots, {at for at in others if fixed.isdisjoint(self._filler(at))}
 
-    def _variants(self, text: int, template: str, fixed: set[int], pools: _Pools) -> Iterator[Draft]:
+    def _variants(self, text: int, template: str, places: set[int], pools: _Pools) -> Iterator[Draft]:
         units, written, vectors = self.units, self.units.words.texts[text], self.stock.analysis.vectors
         chance, whole = self.stock.random(written), range(units.first[text], units.last[text])
-        places = [at for at in whole if fixed.isdisjoint(self._filler(at)) and self._is_plain(at)]
-        swaps = [(at, donor) for at in places for donor in pools.sample(at, chance)]
+        starts = [at for at in whole if at in places and self._is_plain(at)]
+        swaps = [(at, donor) for at in starts for donor in pools.sample(at, chance)]
         for at, donor in chance.sample(swaps, len(swaps)):
             is_related = vectors[units.text_of[donor]] @ vectors[text] >= RELATED
             repeated = self._content(self._filler(donor)) & self._content(whole) - self._content(self._filler(at))

@@ -5,6 +5,7 @@ import pytest
 
 from ls_tempura import TempuraError, analyze, build_set, read_set
 from ls_tempura.corpus.text import text_key
+from ls_tempura.diagnostics.fluency import Fluency
 from ls_tempura.diagnostics.recipes import parse_tests
 
 KEYWORDS = {"weather": "weather", "recipe": "cook|bake|boil|fry", "repair": "fix|rep", "shopping": "list"}
@@ -132,3 +133,8 @@ def test_sizes_are_capped(analysis):
 def test_a_bad_test_is_refused(analysis, yaml, cause):
     with pytest.raises(TempuraError, match=cause):
         build_set(analysis, parse_tests(yaml))
+
+
+def test_a_wrong_article_or_rare_wording_is_not_fluent(analysis):
+    made = ["add a pear to my market list", "add a apple to my market list", "add list my to pear a market"]
+    assert Fluency(analysis.structure.words).accepts(analysis.language.parse(made)) == [True, False, False]
