@@ -1,25 +1,52 @@
-"""The site's pages. Each names its `twin`, the address of the same data as JSON."""
+"""The site's pages. Each has a twin in the API, which gives its main list as JSON for the same parameters."""
 
-from flask import Blueprint, render_template, request, url_for
+from typing import NamedTuple
+
+from flask import Blueprint, abort, render_template, url_for
 
 from ls_tempura.web.access import require_site_access
-from ls_tempura.web.api.review import FLAG_FILTERS
-from ls_tempura.web.api.sources import describe, index
-from ls_tempura.web.context import source_named
-from ls_tempura.web.requests import optional
+from ls_tempura.web.api.sources import describe
+from ls_tempura.web.context import source_named, sources
 
 bp = Blueprint("pages", __name__)
 bp.before_request(require_site_access)
 
 
+class Page(NamedTuple):
+    title: str
+    twin: str
+    section: str
+    """The page that stands for it in the top bar."""
+
+
+PAGES = {
+    "summary": Page("Summary", "api.sources.status", "summary"),
+    "review": Page("Review", "api.review.flags", "review"),
+    "history": Page("History", "api.review.history", "review"),
+    "templates": Page("Templates", "api.templates.overview", "templates"),
+    "clusters": Page("Clusters", "api.clusters.subclusters", "clusters"),
+    "findings": Page("Findings", "api.findings.findings", "findings"),
+    "confusions": Page("Confusions", "api.findings.confusions", "findings"),
+    "diagnostics": Page("Diagnostics", "api.diagnostics.index", "diagnostics"),
+    "compare": Page("Compare", "api.diagnostics.compare", "diagnostics"),
+}
+
+
 @bp.get("/")
 def home() -> str:
-    return render_template("home.html", twin=url_for("api.sources.index"), **index())
+    return render_template("home.html", name="home", title="Sources", twin=url_for("api.sources.index"))
 
 
-@bp.get("/sources/<slug>/review")
-def review(slug: str) -> str:
-    filters = {name: request.args.getlist(name) for name in (*FLAG_FILTERS, "annotator", "deferred", "q")}
-    twin = url_for("api.review.flags", slug=slug, **filters)  # type: ignore[arg-type]
-    source = describe(source_named(slug))
-    return render_template("review.html", twin=twin, source=source, deferred=optional("deferred", False))
+@bp.get("/sources/<slug>/", defaults={"name": "summary"})
+@bp.get("/sources/<slug>/<name>")
+def of_source(slug: str, name: str) -> str:
+    page = PAGES.get(name) or abort(404, "There is no such page. The top bar lists those of a source.")
+    return render_template(
+        f"{name}.html",
+        name=name,
+        title=page.title,
+        twin=url_for(page.twin, slug=slug),
+        pages=PAGES,
+        source=describe(source_named(slug)),
+        others=[live for live in sources().all() if live.slug != slug],
+    )

@@ -1,5 +1,6 @@
 """A request's parameters and JSON body, checked at the door."""
 
+import re
 from typing import Any, TypeVar, cast
 
 from flask import abort, request
@@ -41,6 +42,12 @@ def field(name: str, kind: type, default: Any = ..., within: Any = ...) -> Any:
     if type(value) is not kind:
         abort(400, f"The field `{name}` must be {_EXPECTED[kind]}.")
     return value.encode(errors="replace").decode() if isinstance(value, str) else value
+
+
+def upload() -> tuple[str, bytes]:
+    """The form's `file`: a name that is safe in a folder of ours, and the content."""
+    file = request.files.get("file") or abort(400, "No file was sent. Send one as the form field `file`.")
+    return re.sub(r"[^\w.-]+", "-", file.filename or "")[-60:].strip("-.") or "upload", file.read()
 
 
 def strings(name: str) -> list[str]:

@@ -3,8 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
+import pandas as pd
 from flask import Blueprint, Response
 
+from ls_tempura import browsing
 from ls_tempura.clusters.cluster import Cluster, Filters
 from ls_tempura.web.api.tables import listing
 from ls_tempura.web.context import source_named
@@ -21,7 +23,18 @@ def subclusters(slug: str) -> Response:
 
 @bp.get("/clusters/queries")
 def queries(slug: str) -> Response:
-    return listing(source_named(slug).ready().amend(_cluster(slug).queries()))
+    snapshot, cluster = source_named(slug).ready(), _cluster(slug)
+    rows, frequencies = cluster.unique_rows()
+
+    def with_subclusters(shown: pd.DataFrame) -> pd.DataFrame:
+        return snapshot.amend(shown).assign(subclusters=cluster.subclusters_of(shown.index.to_numpy()))
+
+    return listing(browsing.queries(snapshot.analysis, rows).assign(frequency=frequencies), complete=with_subclusters)
+
+
+@bp.get("/clusters/tree")
+def tree(slug: str) -> Response:
+    return listing(source_named(slug).ready().analysis.tree(required("id")))
 
 
 @bp.get("/clusters/export")

@@ -7,6 +7,7 @@ import pandas as pd
 from flask import Blueprint, Response, abort
 from werkzeug.exceptions import BadRequest
 
+from ls_tempura import browsing
 from ls_tempura.web.api.tables import listing, marks_as_json, page
 from ls_tempura.web.context import source_named
 from ls_tempura.web.requests import field, optional, required, strings
@@ -14,7 +15,7 @@ from ls_tempura.workspace.sources import Action, Choice, GoldSet, Source
 
 bp = Blueprint("review", __name__)
 
-FLAG_FILTERS = ("id", "kind", "label", "suggestion", "template")
+_FLAG_FILTERS = ("id", "kind", "label", "suggestion", "template")
 _ACTION_FIELDS = ["id", "kind", "reviewer", "at", "summary", "undone", "choices", "detail", "annotators"]
 
 
@@ -22,7 +23,13 @@ _ACTION_FIELDS = ["id", "kind", "reviewer", "at", "summary", "undone", "choices"
 def flags(slug: str) -> Response:
     snapshot = source_named(slug).ready()
     table = snapshot.flags(optional("all", False), optional("deferred", False), optional("annotator", ""))
-    return listing(table, *FLAG_FILTERS)
+    return listing(browsing.grouped(table) if optional("grouped", False) else table, *_FLAG_FILTERS)
+
+
+@bp.get("/flags/facets")
+def facets(slug: str) -> dict[str, Any]:
+    snapshot = source_named(slug).ready()
+    return browsing.facets(snapshot.analysis, snapshot.flags(deferred=optional("deferred", False)))
 
 
 @bp.get("/evidence")
@@ -36,11 +43,6 @@ def evidence(slug: str) -> dict[str, Any]:
         "votes": [vote._asdict() for vote in snapshot.votes(id)],
         "url": live.source.task_url(id),
     }
-
-
-@bp.get("/findings")
-def findings(slug: str) -> Response:
-    return listing(source_named(slug).ready().analysis.findings(), "kind", "template")
 
 
 @bp.post("/accept")

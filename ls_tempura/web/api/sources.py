@@ -1,39 +1,111 @@
-"""The sources, and how their analyses are getting on."""
+"""The sources: adding and removing them, and how their analyses are getting on."""
 
+from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 
-from flask import Blueprint
+import pandas as pd
+from flask import Blueprint, Response, abort, request
 
+from ls_tempura import browsing
+from ls_tempura.corpus.columns import ReadOptions
+from ls_tempura.studio.client import Studio
+from ls_tempura.studio.project import projects as studio_projects
+from ls_tempura.web.api.tables import download, listing
 from ls_tempura.web.context import source_named, sources
+from ls_tempura.web.requests import field, optional, upload
+from ls_tempura.workspace import exporting, uploads
 from ls_tempura.workspace.live import LiveSource
-from ls_tempura.workspace.sources import ProjectSource
+from ls_tempura.workspace.sources import FileSource, ProjectSource, open_project
 
 bp = Blueprint("sources", __name__)
 
 _ACTIVITIES = {"loading": "Starting", "refreshing": "Refreshing", "ready": "Up to date", "failed": "Failed; will retry"}
 
 
-@bp.get("")
+@bp.get("/sources")
 def index() -> dict[str, Any]:
     return {"sources": [describe(live) for live in sources().all()]}
 
 
-@bp.get("/<slug>")
+@bp.get("/projects")
+def projects() -> Response:
+    table = pd.DataFrame(studio_projects(Studio.from_environment()), columns=["title", "id", "task_number"])
+    return listing(table.assign(followed=[bool(sources().project(id)) for id in table["id"]]))
+
+
+@bp.post("/projects")
+def add_project() -> tuple[dict[str, Any], int]:
+    source = open_project(f"project:{field('id', int)}", sources().settings)
+    source.check()  # a wrong id, key or config fails here
+    return describe(sources().follow(source)), 201
+
+
+@bp.post("/files")
+def add_file() -> tuple[dict[str, Any], int]:
+    settings = sources().settings
+    named = {one.name: request.form[one.name] for one in fields(ReadOptions) if request.form.get(one.name)}
+    with uploads.kept(*upload()) as path:
+        source = FileSource(path, replace(settings, read=replace(settings.read, **named)))
+        source.check()
+    for live in sources().all():
+        if isinstance(live.source, FileSource) and live.source.path == source.path:
+            sources().drop(live)
+    return describe(sources().follow(source)), 201
+
+
+@bp.get("/sources/<slug>")
 def status(slug: str) -> dict[str, Any]:
-    return describe(source_named(slug))
+    sources().errands.anticipate(live := source_named(slug))
+    return describe(live)
 
 
-@bp.post("/<slug>/refresh")
+@bp.delete("/sources/<slug>")
+def remove(slug: str) -> dict[str, Any]:
+    sources().drop(source_named(slug))
+    return index()
+
+
+@bp.post("/sources/<slug>/refresh")
 def refresh(slug: str) -> tuple[dict[str, Any], int]:
     live = source_named(slug)
     live.refresh()
     return describe(live), 202
 
 
-@bp.get("/<slug>/labels")
+@bp.get("/sources/<slug>/control")
+def control(slug: str) -> dict[str, Any]:
+    source = source_named(slug).source
+    return {"control": source.control, "controls": source.controls()}
+
+
+@bp.put("/sources/<slug>/control")
+def pick_control(slug: str) -> tuple[dict[str, Any], int]:
+    source_named(slug).source.pick_control(field("control", str))
+    return refresh(slug)
+
+
+@bp.get("/sources/<slug>/labels")
 def labels(slug: str) -> dict[str, Any]:
     snapshot = source_named(slug).ready()
     return {"labels": snapshot.labels, "separator": snapshot.analysis.corpus.label_sep}
+
+
+@bp.get("/sources/<slug>/labels/counts")
+def label_counts(slug: str) -> Response:
+    table = browsing.labels(source_named(slug).ready().analysis)
+    return listing(table, beside={"largest": int(table["coverage"].to_numpy().max(initial=0))})
+
+
+@bp.get("/sources/<slug>/export")
+def export(slug: str) -> Response:
+    live = source_named(slug)
+    name = Path(f"corrected.{optional('type', 'csv')}")
+    if name.suffix not in (".csv", ".jsonl", ".xlsx", ".json"):
+        abort(400, "The parameter `type` must be csv, jsonl, xlsx or json.")
+    content = exporting.export(live.source, exporting.format_of(name)).content
+    live.refresh()  # this reading may have taken in a change that the next look would then miss
+    return download(name.name, content)
 
 
 def describe(live: LiveSource) -> dict[str, Any]:
@@ -46,8 +118,11 @@ def describe(live: LiveSource) -> dict[str, Any]:
         "activity": step.stage if step else _ACTIVITIES[state],
         "progress": step._asdict() if step else None,
         "error": live.error,
+        "needs_control": live.needs_control,
         "notes": live.notes,
         "version": snapshot.version if snapshot else 0,
         "counts": snapshot.counts if snapshot else None,
         "model": snapshot.analysis.model if snapshot else "",
+        "has_model": bool(snapshot and snapshot.analysis.corpus.model),
+        "has_dates": bool(snapshot and snapshot.analysis.corpus.table["date"].notna().any()),
     }

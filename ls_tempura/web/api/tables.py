@@ -1,13 +1,17 @@
 """How every list is filtered, sorted, paged and downloaded."""
 
+import io
 from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
-from flask import Response, abort, jsonify, request
+from flask import Response, abort, jsonify, request, send_file
 
+from ls_tempura import browsing
+from ls_tempura.arrays import Ints
 from ls_tempura.corpus.writers import to_csv, to_records
 from ls_tempura.web.requests import optional
+from ls_tempura.workspace.live_snapshot import Snapshot
 
 DEFAULT_LIMIT = 50
 MAX_LIMIT = 1000
@@ -27,8 +31,7 @@ def listing(
     format = optional("format", "json")
     if format == "csv":
         name = request.path.rpartition("/")[2]
-        headers = {"Content-Disposition": f"attachment; filename={name}.csv"}
-        return Response(to_csv(complete(table)).encode("utf-8-sig", "replace"), mimetype="text/csv", headers=headers)
+        return download(f"{name}.csv", to_csv(complete(table)).encode("utf-8-sig", "replace"))
     if format != "json":
         abort(400, "The parameter `format` must be json or csv.")
     return jsonify(page(table, complete) | (beside or {}))
@@ -42,6 +45,17 @@ def page(table: pd.DataFrame, complete: Completion = pd.DataFrame) -> dict[str, 
     return {"total": len(table), "offset": offset, "rows": to_records(complete(table.iloc[offset : offset + limit]))}
 
 
+def query_listing(snapshot: Snapshot, rows: Ints, complete: Completion = pd.DataFrame, **beside: Any) -> Response:
+    """A list of queries. Those that are sent have the labels that the latest fixes gave them."""
+    table = browsing.queries(snapshot.analysis, rows)
+    beside |= {"model": snapshot.analysis.model}
+    return listing(table, "id", beside=beside, complete=lambda shown: complete(snapshot.amend(shown)))
+
+
+def download(name: str, content: bytes) -> Response:
+    return send_file(io.BytesIO(content), as_attachment=True, download_name=name)
+
+
 def marks_as_json(marks: list[tuple[int, int, str]]) -> list[dict[str, Any]]:
     return [{"start": int(start), "end": int(end), "slot": slot} for start, end, slot in marks]
 
@@ -50,9 +64,14 @@ def _selected(table: pd.DataFrame, filters: tuple[str, ...]) -> pd.DataFrame:
     for column in filters:
         if column in request.args:
             table = table[table[column].astype("str").isin(request.args.getlist(column))]
-    if words := optional("q", ""):
+    for column in table.select_dtypes("number"):
+        if request.args.get(f"min_{column}"):
+            table = table[table[column] >= optional(f"min_{column}", 0.0)]
+        if request.args.get(f"max_{column}"):
+            table = table[table[column] <= optional(f"max_{column}", 0.0)]
+    if words := optional("q", "").lower():
         searched = next(column for column in ("text", "summary", "template", *table.columns) if column in table)
-        table = table[table[searched].astype("str").str.contains(words, case=False, regex=False)]
+        table = table.loc[[words in str(cell).lower() for cell in table[searched].tolist()]]
     return table
 
 
@@ -60,7 +79,11 @@ def _sorted(table: pd.DataFrame) -> pd.DataFrame:
     order = optional("sort", "")
     if not order or table.empty:
         return table
+    column, descending = order.removeprefix("-"), order.startswith("-")
     sortable = [str(name) for name, cell in table.iloc[0].items() if pd.api.types.is_scalar(cell)]
-    if order.removeprefix("-") not in sortable:
+    if column not in sortable:
         abort(400, f"The parameter `sort` must be one of {', '.join(sortable)}, with - in front for descending.")
-    return table.sort_values(order.removeprefix("-"), ascending=not order.startswith("-"), kind="stable")
+    if table[column].dtype != "str":
+        return table.sort_values(column, ascending=not descending, kind="stable")
+    cells = table[column].fillna("").tolist()  # Python sorts strings several times faster than pandas does
+    return table.iloc[sorted(range(len(cells)), key=cells.__getitem__, reverse=descending)]

@@ -2,12 +2,16 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from flask import Blueprint, Response, abort
 
-from ls_tempura.analysis import DEFAULT_COVER
+from ls_tempura import browsing
+from ls_tempura.analysis import DEFAULT_COVER, Analysis
+from ls_tempura.arrays import Ints
+from ls_tempura.corpus.search import search
 from ls_tempura.templates.notation import show
-from ls_tempura.web.api.tables import listing, marks_as_json
+from ls_tempura.web.api.tables import listing, marks_as_json, query_listing
 from ls_tempura.web.context import source_named
 from ls_tempura.web.requests import field, optional, required, strings
 from ls_tempura.workspace.live import LiveSource
@@ -19,24 +23,32 @@ bp = Blueprint("templates", __name__)
 @bp.get("/templates")
 def overview(slug: str) -> Response:
     analysis = source_named(slug).ready().analysis
-    cover = round(optional("cover", DEFAULT_COVER), 2)  # each cover's overview is kept
-    table = analysis.templates(cover, optional("objective", "readable"))
-    return listing(table, "majority", beside={**table.attrs, "model": analysis.model})
+    corpus = analysis.corpus
+    choice = round(optional("cover", DEFAULT_COVER), 2), optional("objective", "readable")  # each one's result is kept
+    table = analysis.templates(*choice)
+    beside = {**table.attrs, "model": analysis.model, "largest": int(table["coverage"].to_numpy().max(initial=0))}
+    rows = np.array([corpus.row(id)]) if (id := optional("query", "")) else _narrowed(analysis, np.arange(len(corpus)))
+    if len(rows) < len(corpus):
+        table = table.assign(matching=browsing.holding(analysis, rows, *choice)).query("matching > 0")
+        table = table.sort_values("matching", ascending=False, kind="stable")
+    if expression := optional("search", ""):
+        table = table[search(expression, table["template"].tolist())]
+    return listing(table, "majority", "predicted", beside=beside)
 
 
 @bp.get("/match")
 def match(slug: str) -> Response:
     live = source_named(slug)
     snapshot, pattern = live.ready(), _spelled_out(live, required("pattern"))
-    queries = snapshot.analysis.corpus.table[["id", "text", "label", "prediction"]]
 
     def with_slots(shown: pd.DataFrame) -> pd.DataFrame:
         marks = snapshot.analysis.marks(pattern, shown.index.to_numpy())
         slots = [[text[start:end] for start, end, _ in own] for text, own in zip(shown["text"], marks, strict=True)]
         return shown.join(pd.DataFrame({"slots": slots, "marks": map(marks_as_json, marks)}, shown.index))
 
-    matching = snapshot.amend(queries.iloc[snapshot.analysis.rows(pattern)])
-    return listing(matching, "id", "label", "prediction", complete=with_slots)
+    rows = snapshot.analysis.rows(pattern)
+    remedy = "" if len(rows) else snapshot.analysis.why_none(pattern)
+    return query_listing(snapshot, _narrowed(snapshot.analysis, rows), with_slots, remedy=remedy)
 
 
 @bp.get("/stats")
@@ -48,8 +60,24 @@ def stats(slug: str) -> dict[str, Any]:
 @bp.get("/traverse")
 def traverse(slug: str) -> Response:
     live = source_named(slug)
-    neighbours = live.ready().analysis.traverse(_spelled_out(live, required("template")))
-    return listing(neighbours, "position", "direction", "move")
+    analysis = live.ready().analysis
+
+    def with_statistics(shown: pd.DataFrame) -> pd.DataFrame:
+        return shown.join(browsing.statistics(analysis, shown["template"])) if optional("stats", False) else shown
+
+    neighbours = analysis.traverse(_spelled_out(live, required("template")))
+    return listing(neighbours, "position", "direction", "move", complete=with_statistics)
+
+
+@bp.get("/positions")
+def positions(slug: str) -> Response:
+    live = source_named(slug)
+    return listing(browsing.positions(live.ready().analysis, _spelled_out(live, required("pattern"))))
+
+
+@bp.get("/slots")
+def slots(slug: str) -> Response:
+    return listing(browsing.slots(source_named(slug).ready().analysis, optional("prefix", "")))
 
 
 @bp.get("/forms")
@@ -93,6 +121,11 @@ def add_tab(slug: str) -> dict[str, Any]:
     if bool(pattern) == bool(cluster):
         abort(400, "A tab shows one group. Give `pattern` or `cluster`.")
     return {"url": live.source.add_tab(live.ready().analysis, _spelled_out(live, pattern), cluster)}
+
+
+def _narrowed(analysis: Analysis, rows: Ints) -> Ints:
+    regex, label, prediction = (optional(name, "") for name in ("regex", "label", "prediction"))
+    return browsing.narrow(analysis, rows, regex, label, prediction, optional("wrong", False))
 
 
 def _spelled_out(live: LiveSource, pattern: str) -> str:

@@ -1,22 +1,32 @@
-// The list of flags. Rows are only ever added at the end, so nothing moves under the cursor.
-import { get } from "./api.js";
-import { element } from "./parts.js";
+// The flags in their groups. Rows are only ever added at the end, so nothing moves under the cursor.
+import { get } from "../../shared/api.js";
+import { fill, h } from "../../shared/dom.js";
+import { template } from "../../shared/text.js";
+import { KINDS } from "./detail.js";
 
 const PAGE = 100;
 
 export class Queue {
-  /** Each row is `{flag, outcome, button}`; `outcome` is empty until the flag is answered. */
+  /** Each row is `{flag, outcome, button, group}`; `outcome` is empty until the flag is answered. */
   rows = new Map();
   current = null;
   /** How many flags the server has beyond these rows. */
   unloaded = 0;
+  isLoaded = false;
+  node = h("div");
+  #lastGroup = null;
 
-  constructor(list, url, onChange) {
-    Object.assign(this, { list, url, onChange });
+  constructor(url, { onChange, onAcceptGroup }) {
+    Object.assign(this, { url, onChange, onAcceptGroup });
   }
 
   get open() {
     return [...this.rows.values()].filter((row) => !row.outcome);
+  }
+
+  /** The rows that accepting a group would fix. */
+  acceptable(group) {
+    return group.rows.filter((row) => !row.outcome && row.flag.suggestion);
   }
 
   /** Append the likeliest flags that are not here yet. */
@@ -33,8 +43,8 @@ export class Queue {
 
   /** The row of one flag, wherever it ranks. */
   async find(id) {
-    const { rows } = await get(this.url, { id });
-    if (rows.length && !this.rows.has(id)) this.#add(rows[0]);
+    const [flag] = this.rows.has(id) ? [] : (await get(this.url, { id })).rows;
+    if (flag && !this.rows.has(id)) this.#add(flag);
     return this.rows.get(id);
   }
 
@@ -43,12 +53,13 @@ export class Queue {
     const all = [...this.rows.values()];
     const near = all.slice(Math.max(0, all.indexOf(this.current) - PAGE / 2)).slice(0, PAGE);
     const answers = near.map((row) => row.answers);
-    const { rows } = await get(this.url, [["limit", PAGE], ...near.map((row) => ["id", row.flag.id])]);
+    const { rows } = await get(this.url, { limit: PAGE, id: near.map((row) => row.flag.id) });
     near.forEach((row, i) => {
       if ((row === this.current && !row.refused) || row.mine || row.answers !== answers[i]) return;
       const flag = rows.find(({ id }) => id === row.flag.id);
       this.#draw(Object.assign(row, { flag: flag ?? row.flag, outcome: flag ? "" : "No longer flagged" }));
     });
+    this.onChange();
   }
 
   /** Record the reviewer's own verdict, or with an empty outcome take it back. */
@@ -78,17 +89,27 @@ export class Queue {
   }
 
   #add(flag) {
-    const row = { flag, outcome: "", mine: false, refused: false, answers: 0 };
-    row.button = element("button", { tabIndex: -1, onclick: () => this.select(row) });
+    const group = this.#lastGroup?.name === flag.group ? this.#lastGroup : this.#addGroup(flag);
+    const row = { flag, group, outcome: "", mine: false, refused: false, answers: 0 };
+    row.button = h("button", { tabIndex: -1, onclick: () => this.select(row) });
     this.rows.set(flag.id, row);
-    this.list.append(element("li", {}, row.button));
+    group.rows.push(row);
+    group.list.append(h("li", row.button));
     this.#draw(row);
   }
 
-  #draw({ flag, outcome, button }) {
+  #addGroup(flag) {
+    const group = { name: flag.group, rows: [], list: h("ol") };
+    group.accept = h("button.plain", { tabIndex: -1, onclick: () => this.onAcceptGroup(group) });
+    const title = flag.template ? template(flag.template) : flag.kind === "conflict" ? `Close to ${flag.suggestion}` : KINDS[flag.kind];
+    this.node.append(h("div.group", h("header", h("h3", title), group.accept), group.list));
+    return (this.#lastGroup = group);
+  }
+
+  #draw({ flag, outcome, button, group }) {
     const change = [...new Set([flag.label, flag.suggestion])].filter(Boolean).join(" → ");
-    const caption = flag.kind === "conflict" ? change : [flag.kind, change].filter(Boolean).join(": ");
-    button.className = outcome ? "answered" : "";
-    button.replaceChildren(element("span", {}, flag.text), element("small", {}, outcome || caption));
+    fill(button, h("span", flag.text), h("small", outcome || change || "no label")).className = outcome ? "answered" : "";
+    const count = this.acceptable(group).length;
+    fill(group.accept, `Accept ${count}`).hidden = count < 2;
   }
 }

@@ -1,0 +1,179 @@
+"""Diagnostic sets, their runs, and comparisons. A request names no path, code or address: the operator does."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+from flask import Blueprint, Response, abort, request
+from werkzeug.exceptions import BadRequest
+
+from ls_tempura.analysis import Analysis
+from ls_tempura.diagnostics import building, comparison, reports
+from ls_tempura.diagnostics.cases import to_json_lines
+from ls_tempura.diagnostics.recipes import parse_tests
+from ls_tempura.diagnostics.runs import Model, Run, run_set
+from ls_tempura.web.api.tables import download, listing
+from ls_tempura.web.context import config, source_named, sources
+from ls_tempura.web.requests import field, optional, required, upload
+from ls_tempura.workspace import sets, uploads
+from ls_tempura.workspace.endpoints import Backend, Endpoint
+from ls_tempura.workspace.live import LiveSource
+from ls_tempura.workspace.parts import part_of
+from ls_tempura.workspace.sources import ProjectSource
+
+bp = Blueprint("diagnostics", __name__)
+
+LARGEST_SET = 20_000
+
+
+@bp.get("/sets")
+def index(slug: str) -> Response:
+    shelf = _shelf(slug)
+    table = pd.DataFrame([_about(shelf, name) for name in shelf.names()], columns=["name", "queries", "pass_rate"])
+    return listing(table, beside={"models": [repr(Endpoint(url)) for url in config().models]})
+
+
+@bp.post("/sets")
+def build(slug: str) -> dict[str, Any]:
+    name, written = _new_name(slug, field("name", str)), field("yaml", str, "")
+    tests = [*field("tests", list, []), *(parse_tests(written) if written.strip() else ())]
+    sizes = field("size", int, building.SIZE), field("per_template", int, building.PER_TEMPLATE)
+    if max(sizes) > LARGEST_SET:
+        abort(400, f"A set made here holds at most {LARGEST_SET:,} queries. For more, use `ls-tempura diagnose build`.")
+    analysis = source_named(slug).ready().analysis
+    return _save(
+        slug, name, sources().errands.run(partial(building.build_set, analysis, tests, *sizes, field("seed", int, 0)))
+    )
+
+
+@bp.post("/sets/upload")
+def upload_set(slug: str) -> dict[str, Any]:
+    with uploads.passing(*upload()) as path:
+        return _save(slug, _new_name(slug, path.stem), sets.read_set(path).drop(columns="prediction", errors="ignore"))
+
+
+@bp.post("/sets/send")
+def send(slug: str) -> dict[str, Any]:
+    name, live = field("name", str), source_named(slug)
+    control = live.source.control
+    return {"url": sets.send_set(_shelf(slug).load(name), _like(live), f"Diagnostic set: {name}"[:50], control)}
+
+
+@bp.post("/sets/fetch")
+def fetch(slug: str) -> dict[str, Any]:
+    name, control = _new_name(slug, field("name", str)), source_named(slug).source.control
+    return _save(slug, name, sets.read_set(f"project:{field('project', int)}", control))
+
+
+@bp.delete("/sets")
+def forget(slug: str) -> Response:
+    _shelf(slug).forget(required("name"))
+    return index(slug)
+
+
+@bp.get("/sets/queries")
+def queries(slug: str) -> Response:
+    return listing(_shelf(slug).load(required("name")), "kind", "template")
+
+
+@bp.post("/sets/runs")
+def run(slug: str) -> dict[str, Any]:
+    """Against an uploaded file of predictions, or against the operator's model of that number."""
+    name = request.form.get("name", "") if request.files else field("name", str)
+    shelf = _shelf(slug)
+    cases = shelf.load(name)
+    shelf.record(name, result := run_set(cases, *(_uploaded_model() if request.files else _served_model(slug, cases))))
+    return {"summary": result.summary, "pass_rate": result.pass_rate}
+
+
+@bp.get("/sets/runs")
+def runs(slug: str) -> Response:
+    rows = [(at, run.model, run.pass_rate) for at, run in _shelf(slug).runs(required("name")).items()]
+    return listing(pd.DataFrame(rows, columns=["at", "model", "pass_rate"]))
+
+
+@bp.get("/sets/results")
+def results(slug: str) -> Response:
+    result, earlier = _chosen_runs(slug)
+    return listing(result.templates(earlier), "kind", beside={"summary": result.summary})
+
+
+@bp.get("/sets/download")
+def download_set(slug: str) -> Response:
+    match optional("type", "jsonl"):
+        case "jsonl":
+            name, content = "set.jsonl", to_json_lines(_shelf(slug).load(required("name")))
+        case "html":
+            name, content = "run.html", reports.to_html(*_chosen_runs(slug))
+        case "junit":
+            name, content = "run.xml", reports.to_junit(_chosen_runs(slug)[0])
+        case _:
+            raise BadRequest("The parameter `type` must be jsonl, html or junit.")
+    return download(name, content.encode(errors="replace"))
+
+
+@bp.get("/compare")
+def compare(slug: str) -> Response:
+    sides = (source_named(slug), optional("first", "")), (source_named(optional("other", slug)), optional("second", ""))
+    if sides[0] == sides[1]:
+        abort(400, "Both sides are the same. Choose another source, or give each side a filter.")
+    key = sides, tuple(live.ready().version for live, _ in sides)
+    first, second = (_side(*side) for side in sides)
+    table = sources().errands.run(partial(comparison.compare, first, second), key)
+    beside = {"sizes": [len(first.corpus), len(second.corpus)], "kinds": table["kind"].value_counts().to_dict()}
+    return listing(table.drop(columns="text"), "kind", beside=beside)
+
+
+def _shelf(slug: str) -> sets.Shelf:
+    return sets.Shelf(source_named(slug).source)
+
+
+def _about(shelf: sets.Shelf, name: str) -> dict[str, Any]:
+    latest = next(iter(shelf.runs(name).values()), None)
+    return {"name": name, "queries": len(shelf.load(name)), "pass_rate": latest and latest.pass_rate}
+
+
+def _new_name(slug: str, name: str) -> str:
+    if name in _shelf(slug).names():
+        abort(400, f"There is a set named {name[:80]!r} already. Delete it, or choose another name.")
+    return name
+
+
+def _save(slug: str, name: str, cases: pd.DataFrame) -> dict[str, Any]:
+    _shelf(slug).save(name, cases)
+    return _about(_shelf(slug), name)
+
+
+def _like(live: LiveSource) -> str:
+    return live.source.name if isinstance(live.source, ProjectSource) else ""
+
+
+def _uploaded_model() -> tuple[Model, str]:
+    with uploads.passing(*upload()) as path:
+        return sets.read_predictions(path), path.name
+
+
+def _served_model(slug: str, cases: pd.DataFrame) -> tuple[Model, str]:
+    number, live = field("model", int), source_named(slug)
+    if number not in range(len(config().models)):
+        abort(400, "There is no such model. Name one with --endpoint or --backend when you start the server.")
+    url, control = config().models[number], live.source.control
+    if url in config().backends:
+        model: Endpoint = Backend(url, config=sets.label_config(cases, _like(live)), label_column=control)
+    else:
+        model = Endpoint(url)
+    return model, repr(model)
+
+
+def _chosen_runs(slug: str) -> tuple[Run, Run | None]:
+    """The `run`, by default the latest, and the one that it is compared `against`."""
+    kept = _shelf(slug).runs(required("name"))
+    at, against = optional("run", next(iter(kept), "")), optional("against", "")
+    if at not in kept or (against and against not in kept):
+        abort(400, "The set has no such run. Run it, or choose from its runs.")
+    return kept[at], kept.get(against)
+
+
+def _side(live: LiveSource, filter: str) -> Analysis:
+    analysis = live.ready().analysis
+    return Analysis(part_of(analysis.corpus, live.source, filter), analysis.language, slots=analysis.slots)

@@ -1,0 +1,44 @@
+// How two sources, or two parts of one, differ.
+import { go, href, offer, picked, state, watch } from "../shared/address.js";
+import { route } from "../shared/api.js";
+import { figure } from "../shared/columns.js";
+import { byId, fill, h } from "../shared/dom.js";
+import "../shared/source.js";
+import { table } from "../shared/table.js";
+import { number, queries, sentence } from "../shared/text.js";
+
+const SIDES = ["first", "other", "second"];
+const KINDS = {
+  only_first: "Only in the first", only_second: "Only in the second", share: "Share differs", label: "Label differs",
+  leak: "Leak", near_leak: "Near leak",
+};
+const form = byId("sides");
+const isAsked = () => SIDES.some((name) => state[name]);
+
+function difference({ template, summary }) {
+  return template ? h("a", { href: href({ pattern: template }, "templates") }, sentence(summary)) : sentence(summary);
+}
+
+form.onsubmit = (event) => {
+  event.preventDefault();
+  go({ ...Object.fromEntries(new FormData(form)), kind: "" });
+};
+watch(() => {
+  for (const name of SIDES) form.elements[name].value = state[name];
+  byId("unasked").hidden = isAsked();
+  byId("result").hidden = !isAsked();
+});
+table(byId("differences"), {
+  url: () => isAsked() && route("compare", picked(...SIDES, "kind")),
+  empty: "They differ no more than chance would have it, and nothing leaks.",
+  onAnswer: ({ sizes, kinds }) => {
+    fill(byId("sizes"), `${queries(sizes[0])} against ${number(sizes[1])}`);
+    offer(byId("kinds"), Object.entries(kinds).map(([kind, count]) => [kind, `${KINDS[kind]} (${number(count)})`]));
+  },
+  columns: [
+    { title: "Kind", kind: "name", sort: "kind", cell: (row) => h("span.tag", KINDS[row.kind]) },
+    { title: "Difference", kind: "main", cell: difference },
+    figure("First", "first", "Its queries in the first"),
+    figure("Second", "second", "Its queries in the second"),
+  ],
+});

@@ -1,0 +1,51 @@
+// What is wrong with whole groups of queries, and the queries of the finding that is chosen.
+import { go, href, link, offer, picked, state } from "../shared/address.js";
+import { route } from "../shared/api.js";
+import { figure, ofQueries } from "../shared/columns.js";
+import { byId, h } from "../shared/dom.js";
+import { FINDINGS, findingTitle } from "../shared/findings.js";
+import { table } from "../shared/table.js";
+import { number, sentence } from "../shared/text.js";
+import { view } from "../shared/view.js";
+
+function about({ rows: [finding] }) {
+  if (!finding) return null;
+  const [label, prediction] = finding.labels;
+  const button = (page, changes, title) => h("a.button", { href: href(changes, page) }, title);
+  return [
+    h("h2", findingTitle(finding.kind)),
+    h("p.lead", sentence(finding.summary)),
+    h("p.quiet", FINDINGS[finding.kind]?.[1]),
+    h(
+      "p.row",
+      finding.template && button("templates", { pattern: finding.template }, "Open the template"),
+      finding.template && button("diagnostics", { template: finding.template }, "Build a set from it"),
+      finding.kind === "overlap" && button("confusions", { label, prediction }, "See the confusion"),
+    ),
+  ];
+}
+
+function offerKinds({ kinds, rows }) {
+  offer(byId("kinds"), Object.entries(kinds).map(([kind, count]) => [kind, `${findingTitle(kind)} (${number(count)})`]));
+  if (!state.finding && rows.length) go({ finding: rows[0].id }, true);
+}
+
+table(byId("findings"), {
+  url: () => route("findings", picked("kind", "q")),
+  limit: 25,
+  empty: "No group of queries stands out. A finding must be clear beyond chance, so a small or tidy source has few.",
+  isCurrent: (row) => row.id === state.finding,
+  onAnswer: offerKinds,
+  columns: [
+    { title: "Finding, the weightiest first", kind: "main", cell: (row) => link({ finding: row.id }, h("b", findingTitle(row.kind)), h("p.brief", sentence(row.summary))) },
+    figure("Queries", "queries"),
+  ],
+});
+view(byId("about"), () => state.finding && route("findings", { id: state.finding }), about);
+table(byId("queries"), {
+  name: "queries",
+  url: () => state.finding && route("findings/queries", picked("finding")),
+  limit: 25,
+  empty: "Its queries are gone.",
+  columns: ofQueries(),
+});

@@ -1,0 +1,70 @@
+// The sources, kept current, and the two ways to add one.
+import { get, post, repeat, route, send } from "../shared/api.js";
+import { byId, fill, h, onSubmit } from "../shared/dom.js";
+import { figures } from "../shared/glyphs.js";
+import { progress } from "../shared/progress.js";
+import { table } from "../shared/table.js";
+import { number } from "../shared/text.js";
+import { complain } from "../shared/toast.js";
+import { refresh, view } from "../shared/view.js";
+
+const pageOf = (source, page = "") => `sources/${encodeURIComponent(source.id)}/${page}`;
+const open = (source) => location.assign(pageOf(source));
+let drawn = "";
+
+/** A project with several controls waits to be told which one holds its labels. */
+function controlPicker({ id }) {
+  const path = `sources/${id}/control`;
+  const choice = (control) => h("button", { onclick: () => send("PUT", path, { control }).then(update, complain) }, control);
+  return view(h("div.row"), () => route(path), ({ controls }) => ["Take the labels from", controls.map(choice)]);
+}
+
+function card(source) {
+  const { counts } = source;
+  const act = (title, method, path) => h("button.plain", { onclick: () => send(method, path).then(update, complain) }, title);
+  return h(
+    "article.card.source",
+    h("header", h("h2", h("a", { href: pageOf(source) }, source.title)), h("span.state", { className: `is-${source.state}` }, source.activity)),
+    progress(source),
+    source.error && h("p.notice.bad", source.error),
+    source.needs_control && controlPicker(source),
+    source.notes.map((note) => h("p.notice", note)),
+    counts && figures(...["Queries", "Labelled", "Labels", "Flags"].map((name) => [name, number(counts[name.toLowerCase()])])),
+    h(
+      "footer.row",
+      counts?.flags > 0 && h("a.button.primary", { href: pageOf(source, "review") }, "Review flags"),
+      counts && h("a.button", { href: pageOf(source, "templates") }, "Explore templates"),
+      source.url && h("a.button", { href: source.url }, "Open in Label Studio"),
+      h("span.gap"),
+      source.error && act("Try again", "POST", `sources/${source.id}/refresh`),
+      act("Stop following", "DELETE", `sources/${source.id}`),
+    ),
+  );
+}
+
+async function update() {
+  const { sources } = await get("sources");
+  if (JSON.stringify(sources) === drawn) return;
+  drawn = JSON.stringify(sources);
+  fill(byId("sources"), sources.map(card));
+  byId("no-source").hidden = sources.length > 0;
+}
+
+function addButton({ id, title, followed }) {
+  const refuse = (error) => (fill(byId("refusal"), error.message).hidden = false);
+  return followed ? h("span.quiet", "Added") : h("button", { ariaLabel: `Add ${title}`, onclick: () => post("projects", { id }).then(open, refuse) }, "Add");
+}
+
+table(byId("projects"), {
+  url: () => byId("add-project").open && route("projects"),
+  limit: 8,
+  empty: "This Label Studio has no project yet.",
+  columns: [
+    { title: "Project", kind: "main", sort: "title", cell: (row) => [row.title, h("span.quiet", ` #${row.id}`)] },
+    { title: "Tasks", kind: "figure", sort: "-task_number", cell: (row) => number(row.task_number ?? 0) },
+    { title: "Action", kind: "size", cell: addButton },
+  ],
+});
+byId("add-project").ontoggle = refresh;
+onSubmit(byId("add-file").querySelector("form"), (form) => post("files", form).then(open));
+repeat(() => update().catch(complain), 1000);

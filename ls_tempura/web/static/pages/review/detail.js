@@ -1,0 +1,36 @@
+// Draws the flag under review, and the queries that speak for and against it.
+import { href } from "../../shared/address.js";
+import { byId, fill, h } from "../../shared/dom.js";
+import { figures } from "../../shared/glyphs.js";
+import { label, marked, number, sentence } from "../../shared/text.js";
+
+export const KINDS = { conflict: "Conflict", duplicate: "Duplicate", misfit: "Fits no label", disagreement: "Annotators disagree" };
+
+export function showFlag(flag) {
+  const facts = [`Query ${flag.id}`, `score ${flag.score.toFixed(2)}`, flag.deferred && `deferred: ${flag.deferred}`];
+  fill(byId("kind"), KINDS[flag.kind]);
+  fill(byId("score"), facts.filter(Boolean).join(" · "));
+  fill(byId("query"), flag.text);
+  fill(byId("reason"), sentence(flag.reason), " ", flag.template && h("a", { href: href({ pattern: flag.template }, "templates") }, "Explore it"));
+  fill(byId("change"), figures(["Labelled", label(flag.label)], flag.suggestion && ["Suggested", label(flag.suggestion)]));
+  fill(byId("evidence"));
+  byId("task").hidden = true;
+}
+
+export function showEvidence(flag, evidence) {
+  const votes = evidence.votes.map((vote) => ({ text: vote.annotator, label: vote.label }));
+  fill(byId("query"), marked(flag.text, evidence.marks));
+  Object.assign(byId("task"), { href: evidence.url, hidden: !evidence.url });
+  fill(
+    byId("evidence"),
+    flag.kind === "disagreement" && section("Annotators", { rows: votes, total: votes.length }),
+    section("Same form, with the suggested label", evidence.agreeing),
+    section("Same form, with another label", evidence.disagreeing),
+    section("Nearest in meaning", evidence.nearest),
+  );
+}
+
+function section(title, { rows, total }) {
+  const count = total > rows.length && ` · ${rows.length} of ${number(total)}`;
+  return total > 0 && h("section", h("h3", title, count), h("ul.pairs", rows.map((row) => h("li", marked(row.text), label(row.label)))));
+}

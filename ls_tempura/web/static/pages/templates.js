@@ -1,0 +1,5 @@
+// The Tempura paper's interface: the overview, the focused template with its neighbours, and the queries.
+import "./templates/box.js";
+import "./templates/focus.js";
+import "./templates/overview.js";
+import "./templates/queries.js";

@@ -1,0 +1,71 @@
+// The focused pattern's queries. One can be opened and generalised unit by unit, and several relabelled.
+import { picked, state } from "../../shared/address.js";
+import { get, route } from "../../shared/api.js";
+import { hasLabels, ofQueries } from "../../shared/columns.js";
+import { byId, fill, h } from "../../shared/dom.js";
+import { pickLabel } from "../../shared/picker.js";
+import { table } from "../../shared/table.js";
+import { explain, number, queries, template, term } from "../../shared/text.js";
+import { complain } from "../../shared/toast.js";
+import { give } from "../../shared/verdicts.js";
+import { view } from "../../shared/view.js";
+import { focusLink } from "./focusing.js";
+
+const FORMS = ["text", "lemma", "entity", "pos"];
+const boxes = () => [...byId("queries").querySelectorAll("td input[type=checkbox]")];
+const chosen = () => boxes().filter((box) => box.checked).map((box) => box.query);
+
+function countChosen() {
+  fill(byId("relabel"), `Relabel ${queries(chosen().length)}`).hidden = !chosen().length;
+}
+
+function chooseAll({ target }) {
+  for (const box of boxes()) box.checked = target.checked;
+}
+
+function generaliser({ rows: units }) {
+  const terms = units.map((unit) => unit.text);
+  const result = h("p.row");
+  async function count() {
+    const pattern = terms.join(" ");
+    const { total } = await get("match", { pattern, limit: 1 });
+    if (pattern === terms.join(" ")) fill(result, template(pattern), focusLink(pattern, { className: "button" }, `Show its ${queries(total)}`));
+  }
+  function choice(unit, i, form) {
+    const onchange = () => {
+      terms[i] = unit[form];
+      count().catch(complain);
+    };
+    const radio = h("input", { type: "radio", name: `unit-${i}`, checked: form === "text", onchange });
+    return unit[form] && h("label", { title: explain(unit[form]).meaning }, radio, term(unit[form]));
+  }
+  if (!units.length) return h("p.quiet", "This query has no words.");
+  count().catch(complain);
+  const options = units.map((unit, i) => h("div", { role: "radiogroup", ariaLabel: unit.unit }, FORMS.map((form) => choice(unit, i, form))));
+  return [h("p.quiet", "Click a wider form under any word to generalise the query."), h("div.units", options), result];
+}
+
+table(byId("queries"), {
+  name: "queries",
+  url: () => route("match", { pattern: state.pattern || "...", ...picked("regex", "label", "prediction", "wrong") }),
+  limit: 25,
+  empty: "No query fits. Widen the pattern, or clear a filter.",
+  expand: { param: "query", key: (row) => row.id, draw: ({ id }) => view(h("div.generaliser"), () => route("forms", { query: id, limit: 200 }), generaliser) },
+  onAnswer: ({ total }) => {
+    fill(byId("queries-count"), number(total));
+    byId("relabel").hidden = true;
+  },
+  columns: () => [
+    hasLabels() && {
+      title: h("input", { type: "checkbox", ariaLabel: "Choose all on this page", onchange: chooseAll }),
+      kind: "check",
+      cell: (query) => h("input", { type: "checkbox", ariaLabel: `Choose ${query.text}`, query }),
+    },
+    ...ofQueries(),
+  ],
+});
+byId("queries").onchange = countChosen;
+byId("relabel").onclick = () => {
+  const seen = chosen();
+  pickLabel((name) => give("accept", seen, () => name).catch(complain));
+};

@@ -1,0 +1,41 @@
+// Calls to the JSON API. A failure is thrown as an Error whose message can be shown as it is.
+
+const csrf = document.querySelector("meta[name=csrf-token]").content;
+const base = document.body.dataset.api;
+
+/** The address of one of the source's routes, or of any that starts with a slash. Empty parameters are left out. */
+export function route(path, parameters = {}) {
+  const pairs = Object.entries(parameters).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
+  const query = String(new URLSearchParams(pairs.filter(([, value]) => value)));
+  const address = path.startsWith("/") ? path : [base, path].filter(Boolean).join("/");
+  return query ? `${address}${address.includes("?") ? "&" : "?"}${query}` : address;
+}
+
+export const get = (path, parameters) => call(route(path, parameters));
+
+/** `body` is sent as JSON, unless it is a form. */
+export function send(method, path, body = {}) {
+  const isForm = body instanceof FormData;
+  const headers = { "X-CSRF-Token": csrf, ...(!isForm && { "Content-Type": "application/json" }) };
+  return call(route(path), { method, headers, body: isForm ? body : JSON.stringify(body) });
+}
+
+export const post = (path, body) => send("POST", path, body);
+
+async function call(url, options) {
+  const response = await fetch(url, options).catch(() => {
+    throw new Error("The server does not answer. Check that ls-tempura is running.");
+  });
+  const body = await response.json().catch(() => ({ error: `The server answered ${response.status} ${response.statusText}.` }));
+  if (!response.ok) throw Object.assign(new Error(body.error), { refused: response.status === 400 });
+  return body;
+}
+
+/** Run `step` now, and then at intervals while the page is in view. */
+export async function repeat(step, milliseconds) {
+  try {
+    if (!document.hidden) await step();
+  } finally {
+    setTimeout(repeat, milliseconds, step, milliseconds);
+  }
+}
