@@ -17,7 +17,7 @@ _CELL = 500  # texts predicted by one solve, on average
 _BLOCK = 1400  # labelled texts in one solve; time grows with its cube
 _POOL = 10_000  # texts searched for a cell's surroundings, which keeps the time linear
 _ENOUGH = 20  # neighbours within its cell that a text compares outsiders with
-_KEPT = 100  # weights kept for each text; the rest are too small to matter
+_KEPT = 70  # weights kept for each text; the rest are too small to matter
 _NEAREST = 30  # neighbours listed for each text
 
 

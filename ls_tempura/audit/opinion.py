@@ -47,7 +47,8 @@ def form_opinion(corpus: Corpus, vectors: Floats) -> Opinion:
     signals = Signals(corpus.distinct.keys, vectors, labelled, {*single_label.ROUNDS, *multi_label.ROUNDS})
     odds, better, held_out = np.zeros(len(text)), np.zeros_like(has), np.zeros(given.shape, bool)
     if several.sum() < _MOSTLY_SINGLE * labelled.sum():
-        beliefs = single_label.believe(signals, given / given.sum(axis=1, keepdims=True).clip(1), trusted)
+        shares = given / given.sum(axis=1, keepdims=True).clip(1) if several.any() else given
+        beliefs = single_label.believe(signals, shares, trusted)
         odds, better = _doubt_labels(beliefs.truth[text], beliefs.junk[text], has, judged)
         held_out = _likeliest(beliefs.held_out)
     if several.any():

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cholesky
 from sklearn.preprocessing import normalize
 
 from ls_tempura.arrays import Bools, Floats, ranges
@@ -64,18 +64,25 @@ class Signals:
         Those directions are learnt on the other half of the texts, or each text would vouch for its own label.
         """
         means = labels.T @ self._vectors / labels.sum(axis=0)[:, None].clip(1)
-        centred, cosines = self._vectors - self._vectors.mean(axis=0), np.empty_like(labels)
+        middle, cosines = self._vectors.mean(axis=0), np.empty_like(labels)
         # Texts are in alphabetical order, so a template's members tend to share a half.
-        first = np.arange(len(labels)) < len(labels) // 2
-        for half in first, ~first:
-            rest = self._labelled & ~half
-            residuals = self._vectors[rest] - labels[rest] @ means
-            spread = residuals.T @ residuals
+        halves, whitened = (slice(len(labels) // 2), slice(len(labels) // 2, None)), np.empty_like(self._vectors)
+        for half, rest in halves, halves[::-1]:
+            spread = _scatter(self._vectors[rest], labels[rest], means)
             shrinkage = spread.diagonal().mean() * (1 + _FEW_TEXTS / self._labelled.sum()) + 1e-3
-            factor = cholesky(spread + shrinkage * np.eye(len(spread), dtype=np.float32), lower=True)
-            whitened = normalize(solve_triangular(factor, centred.T, lower=True).T)
+            whitening = np.linalg.inv(cholesky(spread + shrinkage * np.eye(len(spread)))).astype(np.float32)
+            np.matmul(self._vectors, whitening, out=whitened)
+            whitened -= middle @ whitening
+            normalize(whitened, copy=False)
             cosines[half] = _cosine_to_others(whitened[half], labels[half], whitened.T @ labels)
         return cosines
+
+
+def _scatter(vectors: Floats, labels: Floats, means: Floats) -> Floats:
+    """How the labelled texts spread around the means of their classes."""
+    residuals = labels @ means
+    np.subtract(residuals, vectors, out=residuals, where=labels.any(axis=1, keepdims=True))
+    return residuals.T @ residuals
 
 
 def _cosine_to_others(vectors: Floats, labels: Floats, sums: Floats) -> Floats:

@@ -46,16 +46,17 @@ def believe(signals: Signals, given: Floats, trusted: Bools) -> Beliefs:
     labelled, sizes = given.any(axis=1), (given > 0).sum(axis=0)
     held_out = truth = labels = given
     for number, siblings in enumerate(ROUNDS):
-        stack = _stack(signals, labels, siblings)
-        habits = _habits(given, *((held_out * labelled[:, None], truth * labelled[:, None]) if number else ()))
-        held_out, chances = _fit(stack, habits, given, _LEAST_MISTAKES[siblings])
-        chances[trusted], chances[~labelled] = given[trusted], 1
-        truth = _normalise(held_out * chances)
+        habits = _habits(given, *((held_out, truth) if number else ()))
+        del held_out, truth  # each of these arrays is 60 MB at 100,000 texts and 150 classes
+        held_out, truth = _fit(_stack(signals, labels, siblings), habits, given, _LEAST_MISTAKES[siblings])
+        del habits
+        truth[trusted], truth[~labelled] = given[trusted], held_out[~labelled]
+        truth = _normalise(truth)
         correctable = given @ (sizes > _CLASS_TO_GROUP * (siblings + 1)) > 0
         labels = np.where(correctable[:, None], truth, given)
         labels[trusted] *= _TRUST
-    fit, texts = signals.centre(labels) + stack[0] + stack[1], np.arange(len(given))
-    shortfall = _shortfall(fit, truth, labelled)
+    fit = signals.centre(labels) + signals.meaning(labels, 0) + signals.wording(labels, 0)
+    shortfall, texts = _shortfall(fit, truth, labelled), np.arange(len(given))
     own, best = (shortfall[texts, by.argmax(axis=1)] for by in (given, fit))
     truth = _normalise(truth * np.exp(_POOR_FIT * (_FAIR_FIT - own)[:, None] * given))
     return Beliefs(held_out, truth, expit(_JUNK_SLOPE * (np.minimum(own, best) - _JUNK)))
@@ -65,11 +66,17 @@ def _normalise(chances: Floats) -> Floats:
     return (chances / chances.sum(axis=1, keepdims=True)).clip(_TINY)
 
 
-def _stack(signals: Signals, labels: Floats, siblings: int) -> Floats:
-    found = [measure(labels, siblings) for measure in (signals.meaning, signals.wording, signals.keyword)]
-    if siblings <= _FEW_SIBLINGS:
-        found += [signals.discriminant(labels), signals.nearest(labels, siblings)]
-    return np.stack(found)
+def _stack(signals: Signals, labels: Floats, siblings: int) -> list[Floats]:
+    # The discriminant needs the most memory, so it runs before the other arrays exist.
+    more = [signals.discriminant(labels), signals.nearest(labels, siblings)] if siblings <= _FEW_SIBLINGS else []
+    return [measure(labels, siblings) for measure in (signals.meaning, signals.wording, signals.keyword)] + more
+
+
+def _blend(weights: Floats, arrays: list[Floats]) -> Floats:
+    total = np.zeros_like(arrays[0])
+    for weight, array in zip(weights, arrays, strict=True):
+        total += weight * array
+    return total
 
 
 def _habits(given: Floats, held_out: Floats | None = None, truth: Floats | None = None) -> list[Floats]:
@@ -86,22 +93,22 @@ def _habits(given: Floats, held_out: Floats | None = None, truth: Floats | None 
     confusions, own = truth.T @ given * apart, truth * other
     repeated = (given @ confusions.T - own).clip(0) + _NEW_CONFUSION * at_random
     repeated /= (confusions.sum(axis=1) - own).clip(0) + _NEW_CONFUSION
-    resemblance = (held_out.T @ held_out + 1e-9) * apart
+    resemblance = ((held_out.T * given.any(axis=1)) @ held_out + 1e-9) * apart
     return [given, at_random, repeated, given @ (resemblance / resemblance.sum(axis=1, keepdims=True)).T]
 
 
-def _fit(stack: Floats, habits: list[Floats], given: Floats, least: float) -> tuple[Floats, Floats]:
-    """For each (text, class): its probability by the signals, and the chance of the text's label if it is true."""
+def _fit(stack: list[Floats], habits: list[Floats], given: Floats, least: float) -> tuple[Floats, Floats]:
+    """For each (text, class): its probability by the signals, and that times the chance of the text's label."""
     count, texts, weights = given.shape[1], fitted_texts(given.any(axis=1)), _WEIGHTS[: len(stack)]
     edges = np.array([*(rank for rank in _RANKS if rank < count), count])
-    ranking = np.argsort(-np.where(given > 0, np.inf, np.tensordot(weights, stack, 1))[texts], axis=1)
+    ranking = np.argsort(-np.where(given[texts] > 0, np.inf, _blend(weights, stack)[texts]), axis=1)
     classes = ranking[:, (edges[:-1] + edges[1:] - 1) // 2].T
-    seen = np.stack([habit[texts, classes] for habit in habits])
-    cases = Cases(stack[:, texts, classes], classes, np.log(np.diff(edges))[:, None], seen)
+    support, seen = (np.stack([array[texts, classes] for array in arrays]) for arrays in (stack, habits))
+    cases = Cases(support, classes, np.log(np.diff(edges))[:, None], seen)
     fit = fit_mixture(cases, weights, count, _HABITS)
-    held_out = softmax(np.tensordot(fit.weights, stack, 1) + fit.bias, axis=1).clip(_TINY)
+    held_out = softmax(_blend(fit.weights, stack) + fit.bias, axis=1).clip(_TINY)
     shares = fit.shares + max(0, least - fit.shares[1:].sum()) / (len(habits) - 1)
-    return held_out, sum(share * habit for share, habit in zip(shares, habits, strict=True))
+    return held_out, held_out * _blend(shares, habits)
 
 
 def _shortfall(fit: Floats, truth: Floats, labelled: Bools) -> Floats:
