@@ -65,13 +65,13 @@ def test_label_studio_json_reads_back_and_takes_further_fixes(cli, fixed, folder
     tasks[0]["predictions"] = [{"model_version": version, "result": []} for version in ("ls-tempura", "theirs")]
     tasks[0]["annotations"][0]["result"][0]["value"]["choices"] = ["timer"]
     (folder / "out.json").write_text(json.dumps(tasks))
-    cli("accept", "out.json", "2", "--label", "timer")
+    cli("accept", "out.json", analyze("out.json").corpus.table["id"][1], "--label", "timer")
     again = cli("export", "out.json", "--format", "json").stdout
     assert "tempura" not in again
     assert "theirs" in again
     assert json.loads(again)[1]["annotations"][0]["result"][0]["value"] == {"choices": ["timer"]}
     table = cli("export", "out.json")
-    assert "2,play rock,timer,8,kept,NA" in table.stdout
+    assert ",play rock,timer,8,kept,NA" in table.stdout
     assert "'=café" in table.stdout
     assert "apostrophe" in table.stderr
 
