@@ -10,6 +10,7 @@ from ls_tempura.cli.diagnose import COUNT, seed_option
 from ls_tempura.cli.options import source_options
 from ls_tempura.cli.output import format_option, note, print_table, progress_bars
 from ls_tempura.cli.reading import analysed
+from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.diagnostics import augmenting, comparison, splitting
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
@@ -68,6 +69,7 @@ def compare(source: str, other: str | None, first: str, second: str, format: str
         )
     print_table(table, format, brief=["kind", "summary"])
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in table["kind"].value_counts().items())
+    note(*dict.fromkeys(text for side in sides for text in skip_notes(side.skipped)))
     note(f"{len(sides[0]):,} queries against {len(sides[1]):,}: {kinds or 'no difference'}.")
 
 

@@ -29,8 +29,9 @@ format_option = click.option(
 )
 
 
-def note(text: str) -> None:
-    click.echo(_CONTROL.sub(" ", text), err=True)
+def note(*lines: str) -> None:
+    for line in lines:
+        click.echo(_CONTROL.sub(" ", line), err=True)
 
 
 def print_table(table: pd.DataFrame, format: str, brief: list[str] | None = None) -> None:

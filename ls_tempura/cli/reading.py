@@ -5,10 +5,9 @@ from contextlib import contextmanager
 
 from ls_tempura.analysis import Analysis
 from ls_tempura.cli.output import note, progress_bars
+from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.settings import Settings
 from ls_tempura.workspace.sources import open_source
-
-SKIPPED_SHOWN = 20
 
 
 @contextmanager
@@ -17,9 +16,4 @@ def analysed(source: str, settings: Settings) -> Iterator[Analysis]:
     with progress_bars() as progress:
         analysis = open_source(source, settings).analysis(progress)
         yield analysis
-    by_reason: dict[str, list[str]] = {}
-    for id_, reason in analysis.corpus.skipped:
-        by_reason.setdefault(reason, []).append(id_)
-    for reason, ids in by_reason.items():
-        more = f" and {len(ids) - SKIPPED_SHOWN:,} more" if len(ids) > SKIPPED_SHOWN else ""
-        note(f"Skipped ({reason}): {', '.join(ids[:SKIPPED_SHOWN])}{more}.")
+    note(*skip_notes(analysis.corpus.skipped))

@@ -7,6 +7,7 @@ import click
 
 from ls_tempura.cli.options import source_options
 from ls_tempura.cli.output import note, progress_bars
+from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
 from ls_tempura.workspace.doctor import examine
@@ -62,8 +63,7 @@ def sync(project: str, dry_run: bool, rebuild: bool, alongside: bool, settings: 
     with progress_bars() as progress:
         analysis = source.analysis(progress).prepare()
         plan = source.plan(analysis, rebuild, alongside)
-    if skipped := analysis.corpus.skipped:
-        note(f"Skipped {len(skipped):,} of the tasks, such as {skipped[0][0]}: {skipped[0][1]}.")
+    note(*skip_notes(analysis.corpus.skipped))
     note(f"{source.title}: {len(analysis.corpus):,} queries, {len(analysis.flags()):,} flagged.")
     if plan.lines:
         note("A sync would:" if dry_run else "This sync will:")

@@ -17,6 +17,8 @@ USUAL_NAMES = {
 }
 """For each role, the names that find its column, best first, as `plain_name` spells them."""
 
+OUR_PREFIX = "tempura_"
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -43,6 +45,10 @@ def plain_name(name: object) -> str:
     return re.sub(r"[\W_]+", "", str(name)).lower() or str(name).strip()
 
 
+def names_text(name: object) -> bool:
+    return plain_name(name) in USUAL_NAMES["text"]
+
+
 def find_columns(header: Iterable[object], options: ReadOptions) -> dict[str, int]:
     """The place in the header of each role that has a column."""
     names = [str(name) for name in header]
@@ -58,6 +64,17 @@ def find_columns(header: Iterable[object], options: ReadOptions) -> dict[str, in
             found[role] = places[0]
         elif options.column(role) or role == "text":
             missing = f"is named {options.column(role)!r}" if options.column(role) else "looks like the text"
-            listed = ", ".join(repr(name[:40]) for name in names[:20])
-            raise TempuraError(f"No column {missing}; there are {listed}. Name one with --{role}-column.")
+            raise TempuraError(f"No column {missing}; there are {listed(names)}. Name one with --{role}-column.")
     return found
+
+
+def find_column(header: Iterable[object], wanted: str) -> int:
+    names = [plain_name(name) for name in header]
+    if plain_name(wanted) not in names:
+        raise TempuraError(f"No column is named {wanted!r}. Choose from {listed(header)}.")
+    return names.index(plain_name(wanted))
+
+
+def listed(names: Iterable[object]) -> str:
+    """Columns as an error offers them, without those that we added."""
+    return ", ".join([repr(str(name)[:40]) for name in names if not str(name).startswith(OUR_PREFIX)][:20])

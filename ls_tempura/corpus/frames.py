@@ -1,5 +1,7 @@
 """A user's table into a corpus."""
 
+import re
+import unicodedata
 import warnings
 from collections import Counter
 from typing import Any
@@ -7,50 +9,58 @@ from typing import Any
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
+from ls_tempura.corpus.cells import as_labels, as_spans, as_text, label_separator, why_no_query
 from ls_tempura.corpus.columns import ReadOptions, find_columns
 from ls_tempura.corpus.table import Corpus, Vote, majority
 from ls_tempura.errors import TempuraError
 
-_THOUSANDS = r"\d{1,3}(?:[,.'’\s]\d{3})+"
-_LIST_SEPARATOR = "|"
+_THOUSANDS = r"\d{1,3}(?:[,.'’ ]\d{3})+"
+_MISSING = r"-|n/?a|na[nt]|null|none|\\N|inf(?:inity)?|#.+"
+"""How programs and spreadsheets write a missing count or date. In a text or a label, these are words."""
 
 
 def from_frame(frame: pd.DataFrame, options: ReadOptions) -> Corpus:
     """Read a table with a row for each query, or for each annotation if it names the annotators."""
-    places = find_columns(frame.columns, options)
-    raw = {role: frame.iloc[:, place].reset_index(drop=True) for role, place in places.items()}
-    has_lists = "label" in raw and raw["label"].dtype == object and raw["label"].map(pd.api.types.is_list_like).any()
-    label_sep = options.label_sep or (_LIST_SEPARATOR if has_lists else "")
-    table = pd.DataFrame({role: _strings(column, label_sep) for role, column in raw.items()})
-    if "id" not in table:
-        table["id"] = (table.index + 1).astype(str)
-    _spell_labels_alike(table, label_sep)
-    if "frequency" in table:
-        table["frequency"] = _frequencies(table)
-    if "date" in table:
-        table["date"] = _dates(table["date"], required=bool(options.date_column))
+    frame = frame.reset_index(drop=True)
+    raw = {role: frame.iloc[:, place] for role, place in find_columns(frame.columns, options).items()}
+    labels = {role: list(map(as_labels, raw[role])) for role in ("label", "prediction") if role in raw}
+    label_sep = options.label_sep or label_separator(cell for cells in labels.values() for cell in cells)
+    cells = {role: map(label_sep.join, labels[role]) if role in labels else map(as_text, raw[role]) for role in raw}
+    table = pd.DataFrame({role: list(cells[role]) for role in raw} | {"id": row_ids(frame, options)}, dtype="str")
+    if "spans" in frame:
+        table["spans"] = pd.Series(map(as_spans, frame["spans"], raw["text"]), dtype=object)
 
-    empty = table["text"] == ""
-    skipped = tuple((id_, "it has no text") for id_ in table["id"][empty])
-    table = table[~empty]
+    reasons = pd.Series(map(why_no_query, raw["text"]), dtype="str")
+    skipped = tuple(dict(zip(table["id"][reasons != ""], reasons[reasons != ""], strict=True)).items())
+    table = table[reasons == ""]
     if table.empty:
         raise TempuraError(f"Column {str(raw['text'].name)!r} holds no text. Name another with --text-column.")
+    _spell_labels_alike(table, label_sep)
+    if "frequency" in table:
+        table["frequency"] = _frequencies(table, required=bool(options.frequency_column))
+    if "date" in table:
+        table["date"] = _dates(_present(table["date"]), required=bool(options.date_column))
     if "annotator" in table:
         table = _one_row_a_query(table)
-    _check_ids(table["id"])
+    check_ids(table["id"], "or name another column with --id-column")
     model = str(raw["prediction"].name) if "prediction" in table and (table["prediction"] != "").any() else ""
     return Corpus.of({str(name): table[name] for name in table}, model=model, label_sep=label_sep, skipped=skipped)
 
 
-def _strings(column: pd.Series, label_sep: str) -> pd.Series:
-    """Cells as trimmed text: nothing for a missing value, and 7 rather than 7.0."""
-    if column.dtype == object:
-        column = column.map(lambda cell: label_sep.join(map(str, cell)) if pd.api.types.is_list_like(cell) else cell)
-    return column.convert_dtypes().astype("str").fillna("").str.strip()
+def row_ids(frame: pd.DataFrame, options: ReadOptions) -> list[str]:
+    """Each row's id: its number from 1 if there is no such column, and "row-7" if its cell is empty."""
+    place = find_columns(frame.columns, options).get("id")
+    cells = range(1, len(frame) + 1) if place is None else frame.iloc[:, place]
+    return [as_text(cell) or f"row-{number}" for number, cell in enumerate(cells, 1)]
+
+
+def check_ids(ids: pd.Series, otherwise: str) -> None:
+    if len(repeated := ids[ids.duplicated()]):
+        raise TempuraError(f"The id {repeated.iloc[0]!r} is on several queries. Give each its own, {otherwise}.")
 
 
 def _spell_labels_alike(table: pd.DataFrame, label_sep: str) -> None:
-    """Give labels that differ only in case their commonest spelling, and put sets of labels in order."""
+    """Give each label its commonest spelling, and put sets of labels in order."""
 
     def split(cell: str) -> list[str]:
         return [part.strip() for part in (cell.split(label_sep) if label_sep else [cell]) if part.strip()]
@@ -62,16 +72,29 @@ def _spell_labels_alike(table: pd.DataFrame, label_sep: str) -> None:
         for cell, count in cells.items():
             uses.update(dict.fromkeys(split(cell), count))
         for label in sorted(uses, key=lambda label: (-uses[label], label)):
-            spelling.setdefault(label.casefold(), label)
-        respelled = {cell: sorted({spelling[label.casefold()] for label in split(cell)}) for cell in cells}
+            spelling.setdefault(_label_key(label), label)
+        respelled = {cell: sorted({spelling[_label_key(label)] for label in split(cell)}) for cell in cells}
         table[role] = table[role].map({cell: label_sep.join(labels) for cell, labels in respelled.items()})
 
 
-def _frequencies(table: pd.DataFrame) -> pd.Series:
-    cells = table["frequency"].replace("", "1")
+def _label_key(label: str) -> str:
+    """A label without its case and its Unicode form. pandas writes 7 as 7.0 in a column that has a gap."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", unicodedata.normalize("NFKC", label).casefold())
+
+
+def _present(cells: pd.Series) -> pd.Series:
+    return cells.mask(cells.str.fullmatch(_MISSING, case=False), "")
+
+
+def _frequencies(table: pd.DataFrame, required: bool) -> Any:
+    """The column's counts. One that was not asked for and holds no number is about something else."""
+    cells = _present(table["frequency"]).str.normalize("NFKC")  # which makes all spaces plain
     counts = pd.to_numeric(
         cells.mask(cells.str.fullmatch(_THOUSANDS), cells.str.replace(r"\D", "", regex=True)), "coerce"
     )
+    if counts.isna().all() and not required:
+        return 1
+    counts = counts.mask(cells == "", 1)
     wrong = table[~(counts.between(0, 1e15) & (counts % 1 == 0))]
     if len(wrong):
         raise TempuraError(
@@ -106,10 +129,3 @@ def _one_row_a_query(table: pd.DataFrame) -> pd.DataFrame:
     votes = [tuple(Vote(*vote) for vote in sorted(cast.items())) for cast in latest.values()]
     queries = table.drop_duplicates(["id", "text"]).drop(columns="annotator")
     return queries.assign(votes=pd.Series(votes, queries.index, object), label=[majority(cast) for cast in votes])
-
-
-def _check_ids(ids: pd.Series) -> None:
-    wrong = ids[ids.duplicated() | (ids == "")]
-    if len(wrong):
-        cause = f"The id {wrong.iloc[0]!r} is on several queries" if wrong.iloc[0] else "A query has no id"
-        raise TempuraError(f"{cause}. Give each its own, or name another column with --id-column.")

@@ -1,88 +1,58 @@
-"""Delimited text files, as people and spreadsheets save them."""
+"""A user's file as a table of its cells, whatever its format."""
 
-import csv
-import io
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Callable
 from pathlib import Path
 
-import charset_normalizer
 import pandas as pd
+from bs4 import UnicodeDammit
 
-from ls_tempura.corpus.columns import USUAL_NAMES, ReadOptions, plain_name
-from ls_tempura.corpus.frames import from_frame
-from ls_tempura.corpus.table import Corpus
+from ls_tempura.corpus import grids, rasa, records
+from ls_tempura.corpus.columns import ReadOptions
+from ls_tempura.corpus.limits import check_size
 from ls_tempura.errors import TempuraError
 
-SEPARATORS = ",;\t|"
-NO_SEPARATOR = "\x1f"
-"""Reads a lone column, which needs no quotes around its commas."""
-ROWS_ABOVE_HEADER = 30
+ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
+"""For a file with no byte-order mark, the first that fits. The last fits any bytes."""
+
+_READERS: dict[str, Callable[[bytes, ReadOptions], pd.DataFrame]] = {
+    ".csv": lambda content, options: grids.read_delimited(_decoded(content), options),
+    ".txt": lambda content, options: grids.read_lines(_decoded(content), options),
+    ".xlsx": grids.read_workbook,
+    ".json": lambda content, _: records.read_json(_decoded(content)),
+    ".parquet": lambda content, _: records.read_parquet(content),
+    ".yml": lambda content, _: rasa.read_rasa(_decoded(content)),
+}
+_READ_AS = {".tsv": ".csv", ".xlsm": ".xlsx", ".jsonl": ".json", ".ndjson": ".json", ".yaml": ".yml"}
+_UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".docx", ".pdf", ".zip", ".gz")
+
+
+def read_table(path: Path, options: ReadOptions) -> pd.DataFrame:
+    """The cells as the file has them. Its ending says its format, and an unknown one means CSV."""
+    suffix = path.suffix.lower()
+    if suffix in _UNREAD:
+        raise TempuraError(f"Cannot read {suffix} files such as {path}. Save the table as {', '.join(_READERS)}.")
+    content = _content(path)
+    try:
+        table = _READERS.get(_READ_AS.get(suffix, suffix), _READERS[".csv"])(content, options)
+    except TempuraError as error:
+        raise TempuraError(f"{path}: {error}") from error
+    if table.empty:
+        raise TempuraError(f"{path} holds no queries. It needs a row, line or task for each, after any header.")
+    return table
 
 
 def read_text(path: Path) -> str:
     """A file's text, from any of the encodings that editors and spreadsheets write."""
+    return _decoded(_content(path))
+
+
+def _content(path: Path) -> bytes:
     try:
-        decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+        check_size(path.stat().st_size, str(path))
+        return path.read_bytes()
     except OSError as error:
         raise TempuraError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    if decoded is None:
-        raise TempuraError(f"{path} is not a text file. Save it as CSV in UTF-8.")
-    return str(decoded)
 
 
-def read_csv(path: Path, options: ReadOptions) -> Corpus:
-    return from_frame(read_table(path, options), options)
-
-
-def read_table(path: Path, options: ReadOptions) -> pd.DataFrame:
-    """A file's cells, without empty rows and any title, indexed by the line on which each row ends.
-
-    `attrs["separator"]` is the one that was found.
-    """
-    text = read_text(path)
-    separator, skipped = _find_header(text, options)
-    rows = islice(_rows(text, separator), skipped, None)
-    line, header = next(rows, (0, []))
-    width = len(header)
-    body = {}
-    try:
-        for line, row in rows:
-            if any(cell.strip() for cell in row[width:]):
-                raise TempuraError(
-                    f"Line {line} of {path} has {len(row)} cells, but the header has {width}. "
-                    f"Put quotes around any cell that holds {separator!r}."
-                )
-            if row != header or width == 1:
-                body[line] = row[:width] + [""] * (width - len(row))
-    except csv.Error as error:
-        raise TempuraError(f"The row after line {line} of {path} is broken ({error}). Check its quotes.") from error
-    if not body:
-        raise TempuraError(f"{path} holds no queries. It needs a header with a text column, then a row for each.")
-    table = pd.DataFrame(list(body.values()), list(body), [name.strip() for name in header], dtype="str")
-    table.attrs["separator"] = separator
-    return table
-
-
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not empty, with their line numbers."""
-    # Strictness keeps an unclosed quote from swallowing the rows after it.
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
-    return ((reader.line_num, row) for row in reader if "".join(row).strip())
-
-
-def _find_header(text: str, options: ReadOptions) -> tuple[str, int]:
-    """The separator and the number of the row that name the text column and the most others; else the widest row."""
-    start = text[:100_000]
-    known = {name for role in USUAL_NAMES for name in options.names(role)}
-    best, found = (0, 0), (",", 0)
-    for separator in SEPARATORS:
-        with suppress(csv.Error):
-            for number, (_, row) in enumerate(islice(_rows(start, separator), ROWS_ABOVE_HEADER)):
-                names = {plain_name(cell) for cell in row if cell.strip()}
-                has_text = not names.isdisjoint(options.names("text"))
-                rank = (len(names & known), 0) if has_text else (0, len(names) if number == 0 else 0)
-                if rank > best:
-                    best, found = rank, (separator if len(row) > 1 else NO_SEPARATOR, number)
-    return found
+def _decoded(content: bytes) -> str:
+    return UnicodeDammit(content, user_encodings=ENCODINGS).unicode_markup or ""

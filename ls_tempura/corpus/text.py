@@ -7,6 +7,11 @@ _SPACE_BEFORE_MARK = re.compile(r" (?=[,;:?!]|\.(?!\w)|(?:'(?:s|m|d|re|ve|ll)|n'
 _FINAL_PUNCTUATION = " .?!…,;:。？！؟"
 
 
+def whole_characters(text: str) -> str:
+    """With "?" for each half of a surrogate pair, which JSON can carry but UTF-8 cannot."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def tidy(text: str) -> str:
     """The text with regular spacing, apostrophes and Unicode composition."""
     spaced = " ".join(unicodedata.normalize("NFC", text).replace("’", "'").split())

@@ -1,33 +1,53 @@
-"""A JSON export, which holds tasks but no config."""
+"""An export, which holds tasks but no config."""
 
-import json
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from ls_tempura.corpus.columns import ReadOptions
-from ls_tempura.corpus.readers import read_text
+import pandas as pd
+
+from ls_tempura.corpus.cells import as_text
+from ls_tempura.corpus.columns import OUR_PREFIX, USUAL_NAMES, ReadOptions, names_text, plain_name
+from ls_tempura.corpus.frames import check_ids
+from ls_tempura.corpus.records import objects
 from ls_tempura.corpus.table import PATH_SEPARATOR
 from ls_tempura.errors import TempuraError
+from ls_tempura.studio import flat
 from ls_tempura.studio.client import Json
 from ls_tempura.studio.config import CONTROL_TYPES, Control, choose, picked
 from ls_tempura.studio.tasks import Task, read_task
 
-USUAL_TEXT_KEYS = ("text", "query", "question", "utterance", "sentence")
+
+class Exported(NamedTuple):
+    content: list[Json]
+    """The tasks as a JSON export has them."""
+    control: Control
+    tasks: list[Task]
 
 
-def read_export(path: Path, options: ReadOptions) -> tuple[list[Task], Control]:
+def is_export(table: pd.DataFrame) -> bool:
+    """Whether a file's rows are Label Studio's tasks or annotations, and not plain queries."""
+    if not table.columns.is_unique:
+        return False
+    has_data = "data" in table and any(isinstance(data, dict) for data in table["data"])
+    return flat.MARKS.issubset(table) or (has_data and not any(map(names_text, table)))
+
+
+def read_export(table: pd.DataFrame, options: ReadOptions) -> Exported:
     try:
-        tasks = json.loads(read_text(path))
-    except ValueError as error:
-        raise TempuraError(f"Cannot read {path} as JSON ({error}). Export the project again.") from None
-    if tasks == []:
-        raise TempuraError(f"{path} holds no tasks. Export a project that has some.")
-    try:
-        control = _control(tasks, options)
-        return [read_task({"id": number} | task, control) for number, task in enumerate(tasks, 1)], control
-    except (AttributeError, KeyError, TypeError):
-        raise TempuraError(f"{path} is not a list of Label Studio tasks. Export the project as JSON.") from None
+        listed = flat.unflatten(table, options) if flat.MARKS.issubset(table) else objects(table)
+        content = [_completed(task, number) for number, task in enumerate(listed, 1)]
+        check_ids(pd.Series([str(task["id"]) for task in content]), "or export one project at a time")
+        control = _control(content, options)
+        return Exported(content, control, [read_task(task, control) for task in content])
+    except (AttributeError, KeyError, TypeError) as error:
+        raise TempuraError("The file's annotations are not in Label Studio's form. Export them again.") from error
+
+
+def _completed(task: Json, number: int) -> Json:
+    """With the data and id that a task may lack before its import."""
+    data = task["data"] if isinstance(task.get("data"), dict) else {}
+    id = next(id for id in (task.get("id"), data.get("id"), number) if as_text(id))
+    return task | {"id": id, "data": data}
 
 
 def _control(tasks: list[Json], options: ReadOptions) -> Control:
@@ -36,7 +56,7 @@ def _control(tasks: list[Json], options: ReadOptions) -> Control:
     for task in tasks:
         for answer in [*(task.get("annotations") or ()), *(task.get("predictions") or ())]:
             for region in (answer.get("result") or ()) if isinstance(answer, dict) else ():
-                if region.get("type") in CONTROL_TYPES and "start" not in region["value"]:  # else it labels a span
+                if region.get("type") in CONTROL_TYPES and "start" not in (region.get("value") or ()):  # not a span's
                     regions.setdefault(region["from_name"], []).append(region)
     if not regions and not options.label_column:
         return Control("", "", _text_key(tasks, options.text_column, ""))
@@ -52,25 +72,29 @@ def _control(tasks: list[Json], options: ReadOptions) -> Control:
 
 
 def _text_key(tasks: list[Json], wanted: str, to_name: str) -> str:
-    """The key named like the Text tag or like a text, else the only one that holds varied sentences."""
     values: dict[str, set[str]] = {}
     for task in tasks:
         for key, value in _strings(task["data"]):
             values.setdefault(key, set()).add(value)
-    if not values:
-        raise TempuraError("No task in the export has a text. Export a text classification project.")
-    keys = list(values)
-    if not wanted:
-        words = {key: sum(len(value.split()) - 1 for value in values[key]) for key in keys}
-        wordy = [key for key in keys if 4 * words[key] >= max(words.values())]
-        named = ([key for key in wordy if key.lower().split(".")[-1] == name] for name in (to_name, *USUAL_TEXT_KEYS))
-        keys = next(filter(None, named), wordy)
+    keys = list(values) if wanted else _likely_texts(values, to_name, len(tasks))
+    if not keys:
+        raise TempuraError("No key of the tasks looks like a text. Name one with --text-column.")
     return choose({key: key for key in keys}, wanted, "text key", "--text-column")
+
+
+def _likely_texts(values: dict[str, set[str]], to_name: str, tasks: int) -> list[str]:
+    """Of the keys whose values vary, those named like the Text tag or like a text; else those with the most words."""
+    words = {key: sum(len(value.split()) - 1 for value in values[key]) for key in values}
+    varied = [key for key in values if 4 * len(values[key]) >= max(map(len, values.values()))]
+    names = [plain_name(to_name)], USUAL_NAMES["text"]
+    named = ([key for key in varied if plain_name(key.split(".")[-1]) in among] for among in names)
+    wordy = [key for key in values if words[key] and 4 * words[key] >= max(words.values())]
+    return next(filter(None, named), wordy or [key for key in values if 2 * len(values[key]) > tasks])
 
 
 def _strings(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in data.items():
         if isinstance(value, dict):
             yield from _strings(value, f"{prefix}{key}.")
-        elif isinstance(value, str) and value.strip() and not key.startswith("tempura_"):
+        elif isinstance(value, str) and value.strip() and not key.startswith(OUR_PREFIX):
             yield prefix + key, value

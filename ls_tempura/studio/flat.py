@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ls_tempura.corpus.cells import as_text, nested
-from ls_tempura.corpus.columns import OUR_PREFIX, USUAL_NAMES, ReadOptions, listed, plain_name
+from ls_tempura.corpus.columns import OUR_PREFIX, USUAL_NAMES, ReadOptions, listed, names_text, plain_name
 from ls_tempura.corpus.records import objects
 from ls_tempura.errors import TempuraError
 from ls_tempura.studio.client import Json
@@ -19,16 +19,19 @@ _CONTROL_NAMES = {*USUAL_NAMES["label"], "choice", "choices", "sentiment", "taxo
 
 
 def unflatten(table: pd.DataFrame, options: ReadOptions) -> list[Json]:
-    columns = {name: _Column(table, name) for name in table if name not in _BOOKKEEPING}
+    columns = {name: _Column(table, name) for name in table.columns if name not in _BOOKKEEPING}
     if options.label_column not in ("", *columns):
         raise TempuraError(f"There is no {options.label_column!r}. Pick one with --label-column: {listed(columns)}.")
+    if any(column.is_text() and column.differs_within_a_task() for column in columns.values()):
+        raise TempuraError("Rows with one id have different texts, so the id is not the task's. Export as JSON.")
     answers = {name for name, column in columns.items() if "labels" in column.types}
     answers.update([options.label_column] if options.label_column else _controls(table, columns, options))
-    data = pd.DataFrame({name: columns[name].as_data() for name in columns if name not in answers}, table.index)
+    constant = (name for name in columns if name not in answers and not columns[name].differs_within_a_task())
+    data = pd.DataFrame({name: columns[name].as_data() for name in constant}, table.index)
 
     tasks: dict[str, Json] = {}
     for row, own in zip(objects(table), objects(data), strict=True):
-        task = {"id": _whole(row.get("id")), "data": own, "annotations": []}
+        task: Json = {"id": _whole(row.get("id")), "data": own, "annotations": []}
         task = tasks.setdefault(str(task["id"] or f"row-{len(tasks)}"), task)
         if number := _whole(row.get("annotation_id")):
             result = [region for name in sorted(answers) for region in _regions(name, row.get(name))]
@@ -52,11 +55,14 @@ class _Column:
         return bool((self._texts[~self._annotated] != "").any())
 
     def differs_within_a_task(self) -> bool:
-        return bool(self._texts.groupby(self._ids).nunique().max() > 1)
+        return bool(self._texts.groupby(self._ids).nunique().drop("", errors="ignore").max() > 1)
 
     def is_prose(self) -> bool:
         texts = self._texts[(self._texts != "") & ~self._ids.duplicated()]
         return not self.is_nested and 2 * texts.nunique() > len(texts) and texts.str.count(" ").mean() >= 2
+
+    def is_text(self) -> bool:
+        return bool((self._texts != "").all()) and not self.is_named and (names_text(self.name) or self.is_prose())
 
     def as_data(self) -> pd.Series:
         """A CSV holds nested data as JSON, but one text may also look like JSON."""

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from ls_tempura.corpus.readers import read_text
+from ls_tempura.corpus.limits import skip_notes
+from ls_tempura.corpus.readers import read_table
 from ls_tempura.corpus.rewriting import Rewritten
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.writers import to_records
@@ -55,7 +56,7 @@ def export(source: Source, format: str = "csv", history: bool = False, progress:
     corpus = source.read(progress)
     if format == "rasa":
         return formats.as_rasa(corpus)
-    if isinstance(source, FileSource) and source.path.suffix.lower() != ".json":
+    if isinstance(source, FileSource) and not source.is_export:
         return _from_table(source, corpus, format)
     return _from_tasks(source, corpus, format, progress)
 
@@ -63,7 +64,8 @@ def export(source: Source, format: str = "csv", history: bool = False, progress:
 def _from_table(source: FileSource, corpus: Corpus, format: str) -> Export:
     file = Rewritten(source.path, source.settings.read, _fixed(source, corpus))
     table = file.table.drop(columns=list(OUR_COLUMNS), errors="ignore")
-    if table.shape == file.table.shape and format == ("tsv" if source.path.suffix.lower() == ".tsv" else "csv"):
+    own_format = "separator" in table.attrs and ("tsv" if table.attrs["separator"] == "\t" else "csv")
+    if table.shape == file.table.shape and format == own_format:
         return Export(file.content())
     repeats = table.columns.to_series().groupby(level=0).cumcount()
     table.columns = pd.Index([f"{name}.{number}" if number else name for name, number in repeats.items()])
@@ -78,7 +80,7 @@ def _from_table(source: FileSource, corpus: Corpus, format: str) -> Export:
         }
         for id, text, label in corpus.table[["id", "text", "label"]].to_numpy()
     ]
-    return _as_json(tasks, *(f"Left out {id}: {reason}." for id, reason in corpus.skipped))
+    return _as_json(tasks, *skip_notes(corpus.skipped))
 
 
 def _from_tasks(source: Source, corpus: Corpus, format: str, progress: Progress) -> Export:
@@ -102,8 +104,8 @@ def _tasks(source: Source, corpus: Corpus, progress: Progress) -> tuple[list[Jso
     if isinstance(source, ProjectSource):
         return list(source.project.tasks(progress=progress)), source.live_control()
     assert isinstance(source, FileSource)
-    tasks = [{"id": number} | task for number, task in enumerate(json.loads(read_text(source.path)), 1)]
-    control, fixed = read_export(source.path, options)[1], _fixed(source, corpus)
+    tasks, control, _ = read_export(read_table(source.path, options), options)
+    fixed = _fixed(source, corpus)
     for task in (task for task in tasks if str(task["id"]) in fixed):
         for region in (region for annotation in submitted(task) for region in annotation["result"]):
             if control.owns(region):

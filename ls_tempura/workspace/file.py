@@ -2,17 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
-from ls_tempura.corpus.columns import ReadOptions
-from ls_tempura.corpus.readers import read_csv
+import pandas as pd
+
+from ls_tempura.corpus.cells import as_text
+from ls_tempura.corpus.columns import ReadOptions, find_column, plain_name
+from ls_tempura.corpus.frames import from_frame, row_ids
+from ls_tempura.corpus.readers import read_table
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
 from ls_tempura.settings import Settings
 from ls_tempura.studio.config import unknown_label
-from ls_tempura.studio.export import read_export
+from ls_tempura.studio.export import is_export, read_export
 from ls_tempura.studio.tasks import Task, to_corpus
 from ls_tempura.workspace.source import Source, refuse_stale
 from ls_tempura.workspace.verdicts import Action, Choice, GoldSet, with_fixes
@@ -20,10 +25,24 @@ from ls_tempura.workspace.verdicts import Action, Choice, GoldSet, with_fixes
 
 def read_file(path: Path, options: ReadOptions) -> tuple[Corpus, list[Task] | None]:
     """A file's queries without any verdict, and its tasks if it is a Label Studio export."""
-    if path.suffix.lower() != ".json":
-        return read_csv(path, options), None
-    tasks, control = read_export(path, options)
-    return to_corpus(tasks, control, options.prediction_column), tasks
+    table = read_table(path, options)
+    if not is_export(table):
+        return from_frame(table, options), None
+    _, control, tasks = read_export(table, options)
+    data = pd.DataFrame([task.data for task in tasks], [task.id for task in tasks], dtype=object)
+    corpus = to_corpus(tasks, control, "" if options.prediction_column in data else options.prediction_column)
+    return _with_data(corpus, data.loc[corpus.table["id"]], options), tasks
+
+
+def _with_data(corpus: Corpus, data: pd.DataFrame, options: ReadOptions) -> Corpus:
+    """An export's corpus with the frequencies, dates and predictions that its tasks' data holds."""
+    roles = ["frequency", "date", *["prediction"] * (not corpus.model or options.prediction_column in data)]
+    wanted = {name for role in roles for name in options.names(role)}
+    columns = data[[name for name in data if plain_name(name) in wanted]].reset_index(drop=True)
+    named = ReadOptions(label_sep=corpus.label_sep, **{f"{role}_column": options.column(role) for role in roles})
+    found = from_frame(columns.assign(text=corpus.table["text"]), named)
+    corpus = corpus.assign(frequency=found.table["frequency"], date=found.table["date"].fillna(corpus.table["date"]))
+    return replace(corpus.assign(prediction=found.table["prediction"]), model=found.model) if found.model else corpus
 
 
 class _Content(NamedTuple):
@@ -47,6 +66,10 @@ class FileSource(Source):
     @property
     def title(self) -> str:
         return self.path.name
+
+    @property
+    def is_export(self) -> bool:
+        return self._content().tasks is not None
 
     def labels(self) -> list[str]:
         corpus = self._content().corpus
@@ -74,8 +97,9 @@ class FileSource(Source):
             return {task.id for task in tasks if gold.holds(task)}
         if gold.kind == "ground_truth":
             raise TempuraError("Only Label Studio marks ground truth. Protect by a column or a pattern.")
-        table = read_csv(self.path, replace(self.settings.read, label_column=gold.column, label_sep="")).table
-        return set(table["id"][table["label"] == gold.value])
+        table = read_table(self.path, self.settings.read)
+        cells = table.iloc[:, find_column(table.columns, gold.column)].map(as_text)
+        return set(compress(row_ids(table, self.settings.read), cells.str.casefold() == gold.value.casefold()))
 
     def _seen(self, ids: Sequence[str]) -> dict[str, tuple[str, str]]:
         table = self._corpus(self._standing()).table

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from ls_tempura.analysis import Analysis
+from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.corpus.saving import refuse_overwriting
 from ls_tempura.corpus.text import text_key
 from ls_tempura.errors import TempuraError
@@ -39,5 +40,5 @@ def check(
     accepted = read_json_lines(known_at) if baseline or known_at.exists() else []
     known = {(text_key(str(flag.get("text"))), str(flag.get("label"))) for flag in accepted}
     new = flags.loc[[(text_key(text), label) not in known for text, label in flags[KEY].to_numpy()]]
-    new.attrs["notes"] = [*analysis.notes, f"Flags in {known_at}: {len(accepted):,}."]
+    new.attrs["notes"] = [*skip_notes(corpus.skipped), *analysis.notes, f"Flags in {known_at}: {len(accepted):,}."]
     return new

@@ -10,8 +10,8 @@ from typing import Any
 import pandas as pd
 from filelock import FileLock
 
-from ls_tempura.corpus.columns import ReadOptions, find_columns
-from ls_tempura.corpus.readers import read_csv, read_text
+from ls_tempura.corpus.columns import ReadOptions
+from ls_tempura.corpus.readers import read_text
 from ls_tempura.corpus.saving import write_file
 from ls_tempura.corpus.writers import to_records
 from ls_tempura.diagnostics.cases import from_json_lines, to_json_lines, to_set
@@ -20,6 +20,7 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
 from ls_tempura.studio import sets
 from ls_tempura.studio.client import Studio
+from ls_tempura.workspace.file import read_file
 from ls_tempura.workspace.sources import Source, names_project, open_project, open_source
 
 KEPT_RUNS = 20
@@ -49,18 +50,12 @@ def read_json_lines(path: Path) -> list[dict[str, Any]]:
 
 
 def read_predictions(path: str | PathLike[str]) -> Model:
-    """The model whose answers are in a CSV or JSON Lines file: its `prediction` column, or else its `label`."""
-    path = Path(path)
-    if path.suffix.lower() == ".jsonl":
-        table = pd.DataFrame(read_json_lines(path), dtype=object)
-        places = find_columns(table.columns, ReadOptions())
-        table = pd.DataFrame({role: table.iloc[:, place] for role, place in places.items()})
-    else:
-        table = read_csv(path, ReadOptions()).table
-    answered = [name for name in ("prediction", "label") if name in table and (table[name].fillna("") != "").any()]
+    """The model whose answers are in a file: its `prediction` column, or else its `label`."""
+    table = read_file(Path(path), ReadOptions())[0].table
+    answered = [name for name in ("prediction", "label") if (table[name] != "").any()]
     if not answered:
         raise TempuraError(f"{path} holds no predictions. Give it the columns text and prediction.")
-    return looking_up(zip(map(str, table["text"]), table[answered[0]], strict=True))
+    return looking_up(zip(table["text"], table[answered[0]], strict=True))
 
 
 def label_config(cases: pd.DataFrame, like: str = "") -> str:

@@ -7,7 +7,7 @@ import pytest
 from ls_tempura import TempuraError
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.corpus.frames import from_frame
-from ls_tempura.corpus.readers import read_csv
+from ls_tempura.corpus.readers import read_table
 from ls_tempura.corpus.table import Corpus, Vote
 from ls_tempura.corpus.writers import to_csv
 
@@ -20,7 +20,7 @@ def read(tmp_path):
     def read(content, **options):
         path = tmp_path / "queries.csv"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_csv(path, ReadOptions(**options))
+        return from_frame(read_table(path, ReadOptions(**options)), ReadOptions(**options))
 
     return read
 
@@ -102,11 +102,11 @@ def test_a_frames_numbers_and_gaps():
         ("text,label\n", {}, "holds no queries"),
         ("words;tag\na;b\n", {}, "'words', 'tag'. Name one with --text-column"),
         (CLEAN, {"label_column": "intent"}, "No column is named 'intent'"),
-        ("text,label\na, b,c\n", {}, "Line 2 .* has 3 cells"),
+        ("text,label\na, b,c\n", {}, "Line 2 has 3 cells"),
         ('text,label\n"a,b\nc,d\n', {}, "Check its quotes"),
         ("text,Text\na,b\n", {}, "2 columns are named"),
         ("id,text\n1,a\n1,b\n", {}, "The id '1' is on several"),
-        ("text,frequency\na,often\n", {}, "not a count"),
+        ("text,frequency\na,often\nb,2\n", {}, "not a count"),
         ("text,day\na,01/02/2026\n", {"date_column": "day"}, "year first"),
         ("text,label\n,a\n", {}, "holds no text"),
     ],

@@ -1,10 +1,13 @@
 import json
+from itertools import count
 
 import pytest
+from label_studio_sdk.converter import Converter
 
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
+from ls_tempura.workspace.file import read_file
 from ls_tempura.workspace.sources import open_source
 from tests.studio.fake import region
 
@@ -42,7 +45,112 @@ def test_what_is_ambiguous_is_listed(read):
     assert corpus.split(corpus.table["label"][0]) == ["a", "b"]
 
 
-@pytest.mark.parametrize("content", [[], {}, {"data": 1}, [1], [{"text": "hi"}], [{"data": {}}], None])
-def test_other_json_is_bad_input(read, content):
-    with pytest.raises(TempuraError, match="Export"):
+@pytest.mark.parametrize(
+    ("content", "says"),
+    [
+        ([], "holds no queries"),
+        (None, "holds no text"),
+        ({"data": 1}, "No column looks like the text"),
+        ([{"data": {}}], "No key of the tasks looks like a text"),
+        ([{"data": {"text": "hi"}, "annotations": 3}], "not in Label Studio's form"),
+        ([task({"text": "hi"}, id=1)] * 2, "The id '1' is on several"),
+    ],
+)
+def test_other_json_is_bad_input(read, content, says):
+    with pytest.raises(TempuraError, match=says):
         read(content)
+
+
+def test_odd_tasks_are_skipped_and_the_data_may_hold_predictions(read):
+    good = {"text": "half \ud83d", "pred": "b", "count": 4}
+    corpus = read(
+        [task(good, region("a\udc00")), None, {"data": None}, task({"text": [1]}), task({"text": "x" * 50_001})]
+    )
+    assert corpus.table[["text", "label", "prediction", "frequency"]].to_numpy().tolist() == [["half ?", "a?", "b", 4]]
+    assert [id for id, _ in corpus.skipped] == ["2", "3", "4", "5"]
+
+
+def answer(name, type, *picks):
+    return {"from_name": name, "to_name": "t", "type": type, "value": {type: list(picks)}}
+
+
+@pytest.fixture
+def exports(tmp_path):
+    """The three exports, written by Label Studio's own converter. Each task is its data, then each user's regions."""
+
+    def exports(controls, *tasks):
+        ids = count(1)
+        listed = [
+            {
+                "id": 10 + number,
+                "data": data,
+                "annotations": [
+                    {"id": (id := next(ids)), "created_at": f"2026-01-{id:02}", "completed_by": user, "result": result}
+                    for user, result in answers
+                ],
+            }
+            for number, (data, *answers) in enumerate(tasks)
+        ]
+        (whole := tmp_path / "whole.json").write_text(json.dumps(listed))
+        tags = "".join(f'<{tag} name="{name}" toName="t"/>' for name, tag in controls.items())
+        converter = Converter(f'<View><Text name="t" value="$t"/>{tags}</View>', str(tmp_path))
+        for format in ("JSON_MIN", "CSV"):
+            converter.convert(str(whole), str(tmp_path), format, is_dir=False)
+        return whole, tmp_path / "result.json", tmp_path / "result.csv"
+
+    return exports
+
+
+def queries(path, **options):
+    table = read_file(path, ReadOptions(**options))[0].table
+    return table[["id", "text", "label", "votes", "spans"]].to_numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    ("tag", "one", "other", "labels"),
+    [
+        ("Choices", ["NA"], ["007"], ("NA", "007")),
+        ("Choices", ["b", "a"], ["a"], ("a|b", "a")),
+        ("Taxonomy", [["a", "b"]], [["c"], ["d", "e"]], ("a > b", "c|d > e")),
+    ],
+)
+@pytest.mark.parametrize("data", [lambda text: {"zz": text}, lambda text: {"doc": {"body": text}}])
+def test_the_three_exports_agree(exports, tag, one, other, labels, data):
+    ours = {"source": "web", "tempura_template": "... a long template of our own ..."}
+    one, other = ([answer("foo", tag.lower(), *picks)] for picks in (one, other))
+    span = {"from_name": "ner", "to_name": "t", "type": "labels", "value": {"start": 0, "end": 4, "labels": ["X"]}}
+    note = {"from_name": "note", "to_name": "t", "type": "textarea", "value": {"text": ["hard to say"]}}
+    paths = exports(
+        {"foo": tag, "ner": "Labels", "note": "TextArea"},
+        (data('say "a, b"\nto me now') | ours, (1, other), (1, [*one, span]), (2, [*one, note])),
+        (data("[1] is what I would like") | ours, (1, one), (2, other)),
+        (data("null") | ours,),
+    )
+    for path in paths:
+        assert queries(path) == [
+            ["10", 'say "a, b"\nto me now', labels[0], (("1", labels[0]), ("2", labels[0])), ((0, 4, "X"),)],
+            ["11", "[1] is what I would like", "", (("1", labels[0]), ("2", labels[1])), ()],
+            ["12", "null", "", (), ()],
+        ]
+
+
+def test_a_control_is_told_from_imported_data_of_its_name(exports):
+    data = {"text": "play jazz", "label": "imported", "source": "web"}
+    for path in exports({"label": "Choices"}, (data, (1, [answer("label", "choices", "given")])), (data,)):
+        assert [query[2] for query in queries(path)] == ["given", ""]
+
+
+def test_a_csv_whose_data_hides_the_tasks_ids_is_refused(exports):
+    tasks = [({"id": 1, "text": text}, (1, [answer("intent", "choices", "a")])) for text in ("hi", "bye")]
+    whole, least, table = exports({"intent": "Choices"}, *tasks)
+    assert queries(least) == queries(whole)
+    with pytest.raises(TempuraError, match="Export as JSON"):
+        queries(table)
+
+
+def test_every_export_lists_the_controls_that_could_be_meant(exports):
+    both = [answer("aim", "choices", "music"), answer("mood", "choices", "calm")]
+    for path in exports({"aim": "Choices", "mood": "Choices"}, ({"text": "play jazz"}, (1, both))):
+        with pytest.raises(TempuraError, match="--label-column: 'aim', 'mood'"):
+            queries(path)
+        assert queries(path, label_column="mood")[0][2] == "calm"

@@ -1,0 +1,134 @@
+"""Rows of cells under a header, as people and spreadsheets save them: delimited text, plain lines and workbooks."""
+
+import csv
+import io
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+from zipfile import ZipFile
+
+import pandas as pd
+
+from ls_tempura.corpus.columns import USUAL_NAMES, ReadOptions, plain_name
+from ls_tempura.corpus.limits import MAX_FILE_BYTES, check_size
+from ls_tempura.corpus.writers import FORMULA
+from ls_tempura.errors import TempuraError
+
+SEPARATORS = ",;\t|"
+NO_SEPARATOR = "\x1f"
+"""Reads a lone column, which needs no quotes around its commas."""
+ROWS_ABOVE_HEADER = 30
+
+Row = tuple[int, list[Any]]
+"""The line on which a row ends, and its cells."""
+Rank = tuple[int, int]
+"""How like a header a row is: its known names if one is the text's, and else its width."""
+
+csv.field_size_limit(MAX_FILE_BYTES)  # one long cell must not stop the reading
+
+
+def read_delimited(text: str, options: ReadOptions) -> pd.DataFrame:
+    """Indexed by line. `attrs["separator"]` is the one that was found."""
+    _, separator, above = _find_separator(text, options)
+    rows: list[Row] = []
+    try:
+        rows.extend(islice(_rows(text, separator), above, None))
+    except csv.Error as error:
+        line = rows[-1][0] if rows else 0
+        raise TempuraError(f"The row after line {line} is broken ({error}). Check its quotes.") from error
+    for line, row in rows:
+        if any(cell.strip() for cell in row[len(rows[0][1]) :]):
+            raise TempuraError(
+                f"Line {line} has {len(row)} cells, but the header has {len(rows[0][1])}. "
+                f"Put quotes around any cell that holds {separator!r}."
+            )
+    table = _table([(line, list(map(_unguarded, row))) for line, row in rows])
+    table.attrs["separator"] = separator
+    return table
+
+
+def read_lines(text: str, options: ReadOptions) -> pd.DataFrame:
+    """A query to a line, with the line's number as its id. But spreadsheets also save tables as .txt."""
+    (known, _), separator, _ = _find_separator(text, options)
+    if known > 1 or options.text_column or (known and separator == "\t"):
+        return read_delimited(text, options)
+    lines = enumerate(io.StringIO(text, newline=None), 1)
+    return pd.DataFrame([(number, line.strip()) for number, line in lines if line.strip()], columns=["id", "text"])
+
+
+def read_workbook(content: bytes, options: ReadOptions) -> pd.DataFrame:
+    """The first visible sheet that has a text column. A formula gives its last result."""
+    from openpyxl import load_workbook
+
+    try:
+        check_size(sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist()), "Unpacked, it")
+        with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which we do not use
+            book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            headers = {sheet: _find_header(_sheet_rows(sheet), options) for sheet in sheets}
+            sheet = max(sheets, key=lambda sheet: (headers[sheet][0][0] > 0, headers[sheet][0][1]))
+            return _table(list(islice(_sheet_rows(sheet), headers[sheet][1], None)))
+    except TempuraError:
+        raise
+    except Exception as error:  # a damaged workbook fails in its zip, its XML or any of its parts
+        raise TempuraError("It is not an xlsx workbook. Save it again, with no password.") from error
+
+
+def _table(rows: list[Row]) -> pd.DataFrame:
+    """The rows under the first, without repeats of it."""
+    header = rows[0][1] if rows else []
+    width = len(header)
+    body = {line: row[:width] + [""] * (width - len(row)) for line, row in rows[1:] if row != header or width == 1}
+    return pd.DataFrame(list(body.values()), list(body), [str(name).strip() for name in header], dtype=object)
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    # Strictness keeps an unclosed quote from swallowing the rows after it.
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
+    return _filled((reader.line_num, row) for row in reader)
+
+
+def _sheet_rows(sheet: Any) -> Iterator[Row]:
+    from openpyxl.utils.escape import unescape
+
+    def value(cell: Any) -> Any:
+        if cell.value is None or cell.data_type == "e":  # an error such as #N/A
+            return ""
+        return unescape(cell.value) if isinstance(cell.value, str) else cell.value
+
+    sheet.reset_dimensions()  # some writers state them wrongly
+    return _filled((line, list(map(value, row))) for line, row in enumerate(sheet.iter_rows(), 1))
+
+
+def _filled(rows: Iterable[Row]) -> Iterator[Row]:
+    return ((line, row) for line, row in rows if any(str(cell).strip() for cell in row))
+
+
+def _unguarded(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running a cell."""
+    return cell[1:] if cell[:1] == "'" and FORMULA.match(cell, 1) else cell
+
+
+def _find_separator(text: str, options: ReadOptions) -> tuple[Rank, str, int]:
+    """The separator that gives the best header, between that header's rank and its number."""
+    found = []
+    for separator in SEPARATORS:
+        rows: list[Row] = []
+        with suppress(csv.Error):
+            rows.extend(islice(_rows(text[:100_000], separator), ROWS_ABOVE_HEADER + 1))
+        rank, number = _find_header(rows, options)
+        found.append((rank, separator if rows and len(rows[number][1]) > 1 else NO_SEPARATOR, number))
+    return max(found, key=lambda one: one[0])
+
+
+def _find_header(rows: Iterable[Row], options: ReadOptions) -> tuple[Rank, int]:
+    """The rank and number of the row that names the text column and the most others; else of the first."""
+    known = {name for role in USUAL_NAMES for name in options.names(role)}
+    ranks = []
+    for number, (_, row) in enumerate(islice(rows, ROWS_ABOVE_HEADER + 1)):
+        names = {plain_name(cell) for cell in row} - {""}
+        has_text = not names.isdisjoint(options.names("text"))
+        ranks.append(((len(names & known), 0) if has_text else (0, len(names) if number == 0 else 0), number))
+    return max(ranks, key=lambda one: one[0], default=((0, 0), 0))
