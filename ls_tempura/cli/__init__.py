@@ -79,6 +79,8 @@ class LazyGroup(click.Group):
             return super().invoke(ctx)
         except TempuraError as error:
             raise BadInput(str(error)) from error
+        except UnicodeEncodeError as error:
+            raise BadInput(f"Cannot encode {error.object[:80]!a}. Type it again, in a UTF-8 terminal.") from error
         except click.UsageError as error:
             command = (error.ctx or ctx).command_path
             raise BadInput(f"{error.format_message()} See `{command} --help`.") from error

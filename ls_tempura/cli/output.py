@@ -1,7 +1,6 @@
 """What commands print: results on stdout, and everything else on stderr."""
 
 import json
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,11 +14,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ls_tempura.corpus.text import printable
 from ls_tempura.corpus.writers import to_csv, to_records
 from ls_tempura.progress import Progress
 
 TABLE_ROWS = 50
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 format_option = click.option(
     "--format",
@@ -31,7 +30,7 @@ format_option = click.option(
 
 def note(*lines: str) -> None:
     for line in lines:
-        click.echo(_CONTROL.sub(" ", line), err=True)
+        click.echo(printable(line), err=True)
 
 
 def print_table(table: pd.DataFrame, format: str, brief: list[str] | None = None) -> None:
@@ -74,7 +73,7 @@ def _print_for_reading(rows: pd.DataFrame) -> None:
         numeric = pd.api.types.is_numeric_dtype(dtype)
         table.add_column(str(name), justify="right" if numeric else "left", overflow="fold", no_wrap=numeric)
     for row in rows.itertuples(index=False):
-        table.add_row(*(Text(_CONTROL.sub(" ", _cell(value))) for value in row))
+        table.add_row(*(Text(printable(_cell(value))) for value in row))
     Console(width=None if sys.stdout.isatty() else 400).print(table)
 
 

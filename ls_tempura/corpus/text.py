@@ -4,12 +4,18 @@ import re
 import unicodedata
 
 _SPACE_BEFORE_MARK = re.compile(r" (?=[,;:?!]|\.(?!\w)|(?:'(?:s|m|d|re|ve|ll)|n't)\b)", re.IGNORECASE)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FINAL_PUNCTUATION = " .?!…,;:。？！؟"
 
 
 def whole_characters(text: str) -> str:
     """With "?" for each half of a surrogate pair, which JSON can carry but UTF-8 cannot."""
     return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def printable(text: str) -> str:
+    """With a space for each character that would steer a terminal or start a new line."""
+    return _CONTROL.sub(" ", text)
 
 
 def tidy(text: str) -> str:

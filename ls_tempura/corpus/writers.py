@@ -24,4 +24,5 @@ def to_csv(table: pd.DataFrame, separator: str = ",") -> str:
         return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
 
     texts = table.select_dtypes(["object", "str"])
-    return table.assign(**{name: texts[name].map(cell) for name in texts.columns}).to_csv(index=False, sep=separator)
+    safe = table.assign(**{name: texts[name].map(cell) for name in texts.columns}).rename(columns=cell)
+    return safe.to_csv(index=False, sep=separator)

@@ -74,8 +74,9 @@ class _Column:
 def _controls(table: pd.DataFrame, columns: dict[str, _Column], options: ReadOptions) -> list[str]:
     """The columns that may be the control. Each sign narrows them, unless it would leave none."""
     names = list(table)
-    in_order = 0 < names.index("id") < names.index("annotator") - 1  # JSON-MIN has data, id, answers, annotator
-    answers = set(names[names.index("id") * in_order :])
+    start, end = names.index("id"), names.index("annotator")
+    in_order = 0 < start < end and names[start + 1] in columns  # JSON-MIN has data, id, answers, annotator
+    answers = set(names[start * in_order :])
     other_roles = {name for role in USUAL_NAMES if role != "label" for name in options.names(role)}
     signs: list[Callable[[_Column], bool]] = [
         lambda column: column.name in answers,

@@ -46,7 +46,7 @@ def require_site_access() -> Response | None:
         return _sign_in()
     if "csrf" not in session:
         raise Unauthorized("The token is missing or wrong. Open the link that ls-tempura printed when it started.")
-    if not reading and not _same(request.headers.get("X-CSRF-Token", ""), session["csrf"]):
+    if _is_from_elsewhere() or not (reading or _same(request.headers.get("X-CSRF-Token", ""), session["csrf"])):
         abort(403, "This request did not come from a page of this site. Reload the page.")
     return None
 
@@ -62,6 +62,12 @@ def _sign_in() -> Response:
     session.setdefault("csrf", secrets.token_urlsafe(24))
     rest = urlencode([pair for pair in request.args.items(multi=True) if pair[0] != "token"])
     return redirect(request.script_root + request.path + (f"?{rest}" if rest else ""))
+
+
+def _is_from_elsewhere() -> bool:
+    """Other sites may link to our pages, and no more. One on another port gets our cookie sent with its requests."""
+    opens_page = request.headers.get("Sec-Fetch-Dest") == "document" and request.blueprint == "pages"
+    return request.headers.get("Sec-Fetch-Site") in ("same-site", "cross-site") and not opens_page
 
 
 def _check_host() -> None:

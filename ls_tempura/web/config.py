@@ -8,6 +8,7 @@ import secrets
 from dataclasses import dataclass, field
 from typing import Self
 
+from ls_tempura.corpus.text import printable
 from ls_tempura.errors import TempuraError
 
 DEFAULT_HOST = "127.0.0.1"
@@ -71,11 +72,20 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
         return None
 
 
+class _OneLineFormatter(logging.Formatter):
+    """Messages quote templates and labels, which must not steer a terminal or pass for lines of the log."""
+
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return printable(super().formatMessage(record))
+
+
 def start_logging() -> None:
     """Log to stderr. LOG_LEVEL governs our own lines only, since libraries log whole requests when debugging."""
     level = (os.environ.get("LOG_LEVEL") or "INFO").upper()
     if level not in logging.getLevelNamesMapping():
         raise TempuraError(f"LOG_LEVEL is {level!r}. Use DEBUG, INFO, WARNING or ERROR.")
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_OneLineFormatter("%(asctime)s %(message)s", "%H:%M:%S"))
+    logging.basicConfig(handlers=[handler])
     logging.getLogger("ls_tempura").setLevel(level)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever a request waits for a thread

@@ -132,6 +132,11 @@ def test_odd_values_are_skipped_or_mended_and_never_stop_a_command(file):
         assert "Skipped (its text is over 50,000 characters): 4." in result.stderr
 
 
+def test_an_argument_that_is_not_utf_8_gets_one_line(file):
+    result = CliRunner().invoke(main, ["dismiss", str(file("q.txt", "hi")), "\udcff"])
+    assert result.exit_code == 2 and "UTF-8 terminal" in result.stderr
+
+
 def test_stray_bytes_and_a_huge_cell_do_not_stop_a_csv(file):
     assert read(file("q.csv", b"text\nfine\n\x81\xff\n" + b"x" * 200_000), "id") == [["1"], ["2"]]
 

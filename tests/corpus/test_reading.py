@@ -123,8 +123,9 @@ def test_texts_that_differ_in_case_spacing_and_final_marks_share_a_parse():
 
 
 def test_csv_output_holds_no_formula():
-    written = to_csv(pd.DataFrame({"text": ["=1+1", "@me", "-3", "-x"], "slots": [["a"], [], [], []]}))
-    assert list(csv.reader(io.StringIO(written)))[1:] == [
+    written = to_csv(pd.DataFrame({"text": ["=1+1", "@me", "-3", "-x"], "=slots": [["a"], [], [], []]}))
+    assert list(csv.reader(io.StringIO(written))) == [
+        ["text", "'=slots"],
         ["'=1+1", '["a"]'],
         ["'@me", "[]"],
         ["-3", "[]"],

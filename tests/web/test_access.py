@@ -1,10 +1,11 @@
+import logging
 import re
 
 import pytest
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.web.app import create_app
-from ls_tempura.web.config import ServerConfig
+from ls_tempura.web.config import ServerConfig, start_logging
 from ls_tempura.workspace.live_sources import LiveSources
 from tests.web.support import BEARER, TOKEN
 
@@ -44,6 +45,23 @@ def test_a_cookie_alone_cannot_act():
     assert client.post("/api/sources/x/undo", json={}, headers={"X-CSRF-Token": csrf}).status_code == 404
 
 
+@pytest.mark.parametrize(
+    ("site", "destination", "path", "status"),
+    [
+        ("same-origin", "empty", "/api/sources", 200),
+        ("cross-site", "document", "/", 200),
+        ("cross-site", "document", "/api/sources", 403),
+        ("same-site", "empty", "/api/sources", 403),
+        ("same-site", "iframe", "/", 403),
+    ],
+)
+def test_another_site_can_only_link_to_a_page(site, destination, path, status):
+    client = client_of()
+    client.get(f"/?token={TOKEN}")
+    response = client.get(path, headers={"Sec-Fetch-Site": site, "Sec-Fetch-Dest": destination})
+    assert response.status_code == status and "Access-Control-Allow-Origin" not in response.headers
+
+
 def test_a_browser_without_the_token_is_asked_for_it():
     page = client_of().get("/", headers={"Accept": "text/html,*/*;q=0.8"})
     assert page.status_code == 401 and 'name="token"' in page.text
@@ -74,6 +92,7 @@ def test_a_backend_with_no_credentials_answers_only_this_machine():
 
 
 def test_other_addresses_than_loopback_need_credentials():
+    assert ServerConfig.from_environment().host == "127.0.0.1"
     with pytest.raises(TempuraError, match="BASIC_AUTH_USER"):
         ServerConfig(host="0.0.0.0")
     assert "pässword" not in repr(ServerConfig(host="0.0.0.0", credentials=CREDENTIALS))
@@ -84,3 +103,13 @@ def test_half_set_credentials_and_a_weak_token_are_errors(monkeypatch, name):
     monkeypatch.setenv(name, "abc")
     with pytest.raises(TempuraError, match=name):
         ServerConfig.from_environment()
+
+
+def test_the_log_has_no_control_characters_and_no_requests_of_libraries(monkeypatch, capsys):
+    monkeypatch.setenv("LOG_LEVEL", "debug")
+    monkeypatch.setattr(logging.root, "handlers", [])
+    monkeypatch.setattr(logging.getLogger("ls_tempura"), "level", logging.NOTSET)
+    start_logging()
+    logging.getLogger("ls_tempura.tabs").debug("add the tab %s", "a\x1b[2J\nb")
+    logging.getLogger("httpcore").debug("Authorization: Token the-key")
+    assert re.fullmatch(r"\S+ add the tab a \[2J b\n", capsys.readouterr().err)
