@@ -1,6 +1,7 @@
 """The tables that only a person who browses an analysis needs: parts to page through, and ways to go on."""
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from ls_tempura.templates import overview
 from ls_tempura.templates.notation import Group, Slot
 
 GLYPH_BARS = 12
+COMPLETIONS = 100
 _STATISTICS = ["majority", "purity", "predicted", "agreement", "error_rate", "flags", "labels", "predictions"]
 
 
@@ -76,13 +78,13 @@ def positions(analysis: Analysis, pattern: str) -> pd.DataFrame:
 def slots(analysis: Analysis, prefix: str) -> pd.DataFrame:
     """The slots that the queries can fill and that begin with these letters: classes first, then the commonest."""
     units, typed = analysis.structure.grouping.units, prefix.removeprefix("$").lower()
-    found = [
+    found = (
         (str(Slot(form, units.strings[number])), str(form), int(units.counts[form][number]))
         for form in SLOT_FORMS[::-1]
         for number in _commonest_first(units.counts[form])
         if number and units.strings[number].lower().startswith(typed)
-    ]
-    return pd.DataFrame(found, columns=["slot", "form", "units"])
+    )
+    return pd.DataFrame(islice(found, COMPLETIONS), columns=["slot", "form", "units"])
 
 
 def grouped(flags: pd.DataFrame) -> pd.DataFrame:

@@ -29,7 +29,7 @@ class Structure:
         self._language, self._texts = language, corpus.distinct.texts
         self._repeats = np.bincount(corpus.distinct.of_row)
         self._mentions, self._own_types = mentions(corpus, slots), [slot_name(name) for name in slots]
-        self._overviews: dict[tuple[float, bool], list[Members]] = {}
+        self.overviews: dict[tuple[float, bool], list[Members]] = {}
 
     def take_over(self, earlier: "Structure") -> None:
         """Keep what an earlier structure has made, if it was made from the same texts."""
@@ -61,8 +61,8 @@ class Structure:
         return families(self.grouping, self._language.embed)
 
     def overview(self, cover: float, as_paper: bool = False) -> list[Members]:
-        if (cover, as_paper) not in self._overviews:
+        if (cover, as_paper) not in self.overviews:
             grouping = self.grouping
             self.progress("Finding templates", 0, 0)
-            self._overviews[cover, as_paper] = (overview.as_paper if as_paper else overview.readable)(grouping, cover)
-        return self._overviews[cover, as_paper]
+            self.overviews[cover, as_paper] = (overview.as_paper if as_paper else overview.readable)(grouping, cover)
+        return self.overviews[cover, as_paper]

@@ -16,6 +16,7 @@ import pandas as pd
 
 from ls_tempura.analysis import Analysis
 from ls_tempura.errors import TempuraError
+from ls_tempura.structure import Structure
 from ls_tempura.workspace.live import LiveSource
 
 IDLE_SECONDS = 300
@@ -61,6 +62,12 @@ class Errands:
         if survey.earlier is not None and not survey.job.done():
             return survey.earlier, False
         return _result(survey.job)[0], survey.version == live.ready().version
+
+    def pick_as_paper(self, structure: Structure, cover: float) -> None:
+        """Give a structure the paper's overview, which weighs thousands of templates."""
+        if (cover, True) not in structure.overviews:
+            picks = self.run(partial(structure.overview, cover, as_paper=True), key=(structure, cover))
+            structure.overviews[cover, True] = picks
 
     def close(self) -> None:
         with self._lock:

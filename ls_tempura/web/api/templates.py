@@ -12,7 +12,7 @@ from ls_tempura.arrays import Ints
 from ls_tempura.corpus.search import search
 from ls_tempura.templates.notation import show
 from ls_tempura.web.api.tables import listing, marks_as_json, query_listing
-from ls_tempura.web.context import source_named
+from ls_tempura.web.context import source_named, sources
 from ls_tempura.web.requests import field, optional, required, strings
 from ls_tempura.workspace.live import LiveSource
 from ls_tempura.workspace.sources import ProjectSource
@@ -24,12 +24,14 @@ bp = Blueprint("templates", __name__)
 def overview(slug: str) -> Response:
     analysis = source_named(slug).ready().analysis
     corpus = analysis.corpus
-    choice = round(optional("cover", DEFAULT_COVER), 2), optional("objective", "readable")  # each one's result is kept
-    table = analysis.templates(*choice)
+    cover, objective = round(optional("cover", DEFAULT_COVER), 2), optional("objective", "readable")  # each is kept
+    if objective == "paper" and 0 < cover <= 1:
+        sources().errands.pick_as_paper(analysis.structure, cover)
+    table = analysis.templates(cover, objective)
     beside = {**table.attrs, "model": analysis.model, "largest": int(table["coverage"].to_numpy().max(initial=0))}
     rows = np.array([corpus.row(id)]) if (id := optional("query", "")) else _narrowed(analysis, np.arange(len(corpus)))
     if len(rows) < len(corpus):
-        table = table.assign(matching=browsing.holding(analysis, rows, *choice)).query("matching > 0")
+        table = table.assign(matching=browsing.holding(analysis, rows, cover, objective)).query("matching > 0")
         table = table.sort_values("matching", ascending=False, kind="stable")
     if expression := optional("search", ""):
         table = table[search(expression, table["template"].tolist())]

@@ -17,6 +17,7 @@ const BARS = 5;
 /** In the address, where an empty value is none, this stands for the cluster of all queries. */
 const TOP = " ";
 
+const frequency = figure("Times", "frequency", "How often it was asked");
 const nodesOf = (path) => path.split(" ").filter(Boolean);
 const wordsOf = (path) => nodesOf(path).map((node) => readNode(node).word).join(" › ");
 const enter = (path, ...children) => link({ path: path.trim(), word: "" }, ...children);
@@ -57,11 +58,11 @@ function side(node, param, isShown) {
   view(node.querySelector(".summary"), () => url("/stats"), summary);
   table(node.querySelector(".queries"), {
     name: param,
-    url: () => url("/queries", picked("q")),
+    url: () => url("/queries", picked("q", "other")),
     limit: 25,
     empty: "No query of this cluster passes the filters.",
     expand: { param: `${param}_query`, key: (row) => row.id, draw: ({ id }) => view(h("div.tree"), () => route("clusters/tree", { id, limit: 200 }), tree) },
-    columns: [...ofQueries((row) => placed(row, state[param])), figure("Times", "frequency", "How often it was asked")],
+    columns: () => (state.other ? ofQueries().slice(0, 2) : [...ofQueries((row) => placed(row, state[param])), frequency]),
   });
   watch(() => {
     node.hidden = !isShown();

@@ -36,7 +36,7 @@ table(byId("differences"), {
     offer(byId("kinds"), Object.entries(kinds).map(([kind, count]) => [kind, `${KINDS[kind]} (${number(count)})`]));
   },
   columns: [
-    { title: "Kind", kind: "name", sort: "kind", cell: (row) => h("span.tag", KINDS[row.kind]) },
+    { title: "Kind", kind: "spread", sort: "kind", cell: (row) => h("span.tag", KINDS[row.kind]) },
     { title: "Difference", kind: "main", cell: difference },
     figure("First", "first", "Its queries in the first"),
     figure("Second", "second", "Its queries in the second"),

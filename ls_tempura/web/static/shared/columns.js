@@ -6,7 +6,7 @@ import { label, marked, number, template } from "./text.js";
 
 export const hasLabels = () => source.counts.labelled > 0;
 export const hasPredictions = () => source.has_model || hasLabels();
-export const modelNote = () => (source.has_model ? `Model: “${source.model}”` : `No model of yours: ${source.model}`);
+export const modelNote = () => `Model: ${source.has_model ? `“${source.model}”` : "ls-tempura, held out"}`;
 
 export const figure = (title, column, hint) => ({ title, hint, kind: "figure", sort: `-${column}`, cell: (row) => number(row[column]) });
 

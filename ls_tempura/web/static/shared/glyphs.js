@@ -4,6 +4,7 @@ import { byId, fill, h } from "./dom.js";
 import { colour, label, number, percent } from "./text.js";
 
 const SEGMENTS = 5;
+const LEADING = 0.4;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 export const bar = (share, paint) => h("span.bar", { style: { "--share": share, ...(paint && { "--colour": paint }) } });
@@ -14,7 +15,7 @@ export const errorRate = (share) => rate(share, "var(--bad)");
 /** Upright bars, one for each size. */
 export const columns = (sizes) => h("span.columns", sizes.map((size) => h("i", { style: { "--share": size / sizes[0] } })));
 
-/** The commonest label over a bar of them all. It opens to a chart, under this title and subject. */
+/** A bar of labels, under the leading one or else their number. It opens to a chart, under this title and subject. */
 export function mix(counts, title, subject) {
   const [names, sizes] = [Object.keys(counts).sort((a, b) => counts[b] - counts[a]), Object.values(counts)];
   if (!names.length) return h("span.quiet", "–");
@@ -25,9 +26,11 @@ export function mix(counts, title, subject) {
     fill(byId("chart-body"), h("p", subject()), histogram(counts));
     byId("chart").showModal();
   }
-  const hint = `${title}: ${percent(counts[names[0]] / sum(sizes))} ${names[0]}. Open the chart`;
+  const share = counts[names[0]] / sum(sizes);
+  const hint = `${title}: ${percent(share)} ${names[0]}. Open the chart`;
+  const caption = share >= LEADING ? h("span", names[0]) : h("span.quiet", `${number(names.length)} labels`);
   const stack = h("span.stack", segments.map(([flex, background]) => h("i", { style: { flex, background } })));
-  return h("button.glyph.mix", { title: hint, onclick: open }, h("span", names[0]), stack);
+  return h("button.glyph.mix", { title: hint, onclick: open }, caption, stack);
 }
 
 /** A bar for each label. With a `param`, each is a link that filters by it. */

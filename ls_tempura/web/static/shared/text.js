@@ -21,7 +21,7 @@ export function label(name) {
 
 /** Which of the four forms a term has, and what it stands for. */
 export function explain(term) {
-  const name = term.match(/^\$([^\d{][^{]*)/)?.[1];
+  const name = term.match(/^\$([^\d{][^{]*)/)?.[1].replace("-PRON-", "PRON");
   if (term === "...") return { form: "gap", meaning: "any words" };
   if (!name) return { form: "text", meaning: term.startsWith("(") ? "one of these" : "as written" };
   if (Object.hasOwn(PARTS_OF_SPEECH, name)) return { form: "pos", meaning: `any ${PARTS_OF_SPEECH[name]}` };
@@ -35,7 +35,7 @@ export function term(text) {
 }
 
 export function template(text) {
-  const pieces = text.split(/((?<!\\)\$\p{L}[^\s"()|{]*|(?<!\S)\.\.\.(?!\S))/u);
+  const pieces = text.split(/((?<!\\)\$[\p{L}-][^\s"()|{]*|(?<!\S)\.\.\.(?!\S))/u);
   return h("span.template", pieces.map((piece, i) => (i % 2 ? term(piece) : piece)));
 }
 

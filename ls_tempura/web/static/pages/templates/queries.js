@@ -29,7 +29,7 @@ function generaliser({ rows: units }) {
   async function count() {
     const pattern = terms.join(" ");
     const { total } = await get("match", { pattern, limit: 1 });
-    if (pattern === terms.join(" ")) fill(result, template(pattern), focusLink(pattern, { className: "button" }, `Show its ${queries(total)}`));
+    if (pattern === terms.join(" ")) fill(result, template(pattern), focusLink(pattern, { className: "button" }, `Show ${queries(total)}`));
   }
   function choice(unit, i, form) {
     const onchange = () => {
