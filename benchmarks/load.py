@@ -1,6 +1,6 @@
 """Annotators save and clients use the site while `serve`, as the ML backend, makes its first sync of a large project.
 
-python -m benchmarks.load simplequestions.csv
+python -m benchmarks.load banking77.csv clinc150.csv snips.csv
 """
 
 import os
@@ -34,14 +34,14 @@ UNLABELLED = 2000
 
 
 @click.command()
-@click.argument("data", type=click.Path(exists=True))
+@click.argument("data", nargs=-1, required=True, type=click.Path(exists=True))
 @click.option("--tasks", default=35_000)
-@click.option("--labels", default=90, help="The commonest are used.")
-def main(data: str, tasks: int, labels: int) -> None:
-    """DATA is a CSV file with the columns text and label."""
-    rows = pd.read_csv(data, dtype=str)
-    rows = rows[rows["label"].isin(rows["label"].value_counts().index[:labels])].sample(tasks, random_state=0)
-    rows = with_wrong_labels(rows, 0.05, 0)
+@click.option("--labels", default=90, help="Further ones are folded into these.")
+def main(data: tuple[str, ...], tasks: int, labels: int) -> None:
+    """DATA are CSV files with the columns text and label."""
+    rows = pd.concat(pd.read_csv(path, dtype=str) for path in data).sample(tasks, random_state=0)
+    codes, names = pd.factorize(rows["label"])
+    rows = with_wrong_labels(rows.assign(label=names[codes % labels]), 0.05, 0)
     with new_studio() as studio, served(studio) as (_, site), ThreadPoolExecutor(26) as threads:
         project = Project(studio.client(), import_rows(studio, rows, UNLABELLED))
         control = read_config(project.details()["label_config"])
@@ -75,7 +75,7 @@ def main(data: str, tasks: int, labels: int) -> None:
         jobs += [threads.submit(repeat, "open and save", 3, annotate, user) for user in users]
         jobs += [threads.submit(repeat, "site", 2, browse) for _ in range(20)]
         try:
-            eventually(lambda: site.get(api).json()["state"] == "ready" or site.get(api).json()["version"] > 1)
+            eventually(lambda: (status := site.get(api).json())["state"] == "ready" or status["version"] > 1)
         finally:
             done.set()
         print(f"First sync: {time.monotonic() - started:.0f} s, load {os.getloadavg()[0]:.1f}")

@@ -42,9 +42,9 @@ class LocalStudio:
 
     username = "demo@example.com"
 
-    def __init__(self, folder: Path, port: int = 0) -> None:
+    def __init__(self, folder: Path, port: int = 0, release: str = RELEASE) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.folder, self.port = folder.absolute(), port
+        self.folder, self.port, self.release = folder.absolute(), port, release
         self._secrets_file = self.folder / "secrets.json"
         if not self._secrets_file.exists():
             sizes = {"password": 8, "legacy_key": 20, "secret_key": 32}
@@ -70,7 +70,7 @@ class LocalStudio:
 
     @contextmanager
     def running(self, progress: Progress = silent) -> Iterator[Self]:
-        program = install(progress)
+        program = install(self.release, progress)
         self.port = _free(self.port)
         command = [str(program), "start", "--no-browser", "--enable-legacy-api-token"]
         command += ["--internal-host", "127.0.0.1", "--port", str(self.port)]
@@ -124,17 +124,17 @@ class LocalStudio:
         self._secrets = values
 
 
-def install(progress: Progress = silent) -> Path:
+def install(release: str, progress: Progress = silent) -> Path:
     """The `label-studio` program, in an environment of its own because it pins an older SDK."""
-    venv = platformdirs.user_cache_path("ls-tempura", ensure_exists=True) / f"label-studio-{RELEASE}"
+    venv = platformdirs.user_cache_path("ls-tempura", ensure_exists=True) / f"label-studio-{release}"
     programs = venv / ("Scripts" if os.name == "nt" else "bin")
     program = programs / ("label-studio.exe" if os.name == "nt" else "label-studio")
     with FileLock(f"{venv}.lock"):
         if not program.exists():  # pip installs it last
-            stage = f"Installing Label Studio {RELEASE}"
+            stage = f"Installing Label Studio {release}"
             progress(stage, 0, 0)
             _run(sys.executable, "-m", "venv", str(venv))
-            _run(str(programs / "python"), "-m", "pip", "install", "--no-compile", f"label-studio=={RELEASE}")
+            _run(str(programs / "python"), "-m", "pip", "install", "--no-compile", f"label-studio=={release}")
             progress(stage, 1, 1)
     return program
 

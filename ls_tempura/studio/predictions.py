@@ -86,6 +86,10 @@ class PredictionChanges:
             changes.remove += [prediction.id for prediction in held]
         return changes
 
+    @classmethod
+    def of_doubles(cls, tasks: Iterable[Task]) -> "PredictionChanges":
+        return cls(remove=[prediction.id for task in tasks for prediction in task.our_predictions[:-1]])
+
     def write(self, project: Project, progress: Progress) -> int:
         """Returns how many Label Studio refused. One by one: a bulk import locks annotators out while it recounts."""
         stage, total, refused = "Writing suggestions", len(self.remove) + len(self.add), 0

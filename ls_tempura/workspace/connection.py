@@ -10,7 +10,7 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
 from ls_tempura.studio import backend, push, removal
 from ls_tempura.studio.backend import Backends
-from ls_tempura.studio.predictions import Predictor
+from ls_tempura.studio.predictions import PredictionChanges, Predictor
 from ls_tempura.studio.push import Plan
 from ls_tempura.studio.tabs import Tab, Tabs, removable
 from ls_tempura.workspace.fixing import ReviewedProject
@@ -69,7 +69,11 @@ class ProjectSource(ReviewedProject):
         with self._writing():
             if self.disconnected:
                 return Plan(Tabs([], 0, []), notes=["The project was disconnected, so nothing is pushed."])
-            return self._carry_out(self._plan(analysis, rebuild), progress)
+            plan = self._carry_out(self._plan(analysis, rebuild), progress)
+            if plan.predictions.add:  # /predict has answered too, for a task that someone opened meanwhile
+                self._revision(silent)
+                PredictionChanges.of_doubles(self._mirror.tasks.values()).write(self.project, progress)
+            return plan
 
     def add_tab(
         self, analysis: "Analysis", pattern: str = "", cluster: Sequence[str] = (), progress: Progress = silent

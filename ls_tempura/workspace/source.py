@@ -5,7 +5,7 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +38,7 @@ class Reading:
     muted: tuple[frozenset[str], ...]
     protected: tuple[str, ...]
     """Patterns whose queries are trusted, which only an analysis can match."""
+    revision: object = field(compare=False)
 
     def analyse(self, progress: Progress = silent, previous: "Analysis | None" = None) -> "Analysis":
         from ls_tempura.analysis import Analysis
@@ -106,9 +107,22 @@ class Source(ABC):
 
     def read(self, progress: Progress = silent) -> Corpus:
         """The queries, with fixes and verdicts applied."""
-        return self.reading(progress).corpus
+        return self._reading(progress).corpus
+
+    def analysis(self, progress: Progress = silent, previous: "Analysis | None" = None) -> "Analysis":
+        return self._reading(progress).analyse(progress, previous)
 
     def reading(self, progress: Progress = silent) -> Reading:
+        """For whoever follows the source. Other reads do not hide a change from them."""
+        reading = self._reading(progress)
+        self._read_at = reading.revision
+        return reading
+
+    def changed(self) -> bool:
+        """Whether a `reading` would differ from the last one."""
+        return (self._revision(silent), self.store.revision(self.key)) != self._read_at
+
+    def _reading(self, progress: Progress) -> Reading:
         revision = self._revision(progress), self.store.revision(self.key)
         actions = self._standing()
         corpus = with_verdicts(self._corpus(actions), actions, self._verdicts_follow_ids)
@@ -116,21 +130,14 @@ class Source(ABC):
         for gold in gold_sets:
             if gold.kind != "pattern":
                 corpus = _trusting(corpus, corpus.table["id"].isin(self.members(gold)))
-        self._read_at = revision
         return Reading(
             corpus,
             self.settings,
             self.store.patterns(self.key),
             muted=tuple(frozenset(action.detail) for action in actions if action.kind == "mute"),
             protected=tuple(gold.value for gold in gold_sets if gold.kind == "pattern"),
+            revision=revision,
         )
-
-    def analysis(self, progress: Progress = silent, previous: "Analysis | None" = None) -> "Analysis":
-        return self.reading(progress).analyse(progress, previous)
-
-    def changed(self) -> bool:
-        """Whether a reading would differ from the last one."""
-        return (self._revision(silent), self.store.revision(self.key)) != self._read_at
 
     def accept(self, choices: Sequence[Choice], reviewer: str = "") -> Action:
         """Give each query its new label, as one action. Nothing is changed if any choice is out of date."""

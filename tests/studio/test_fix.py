@@ -98,7 +98,7 @@ def test_a_proxys_404_is_not_taken_for_a_deleted_annotation(studio):
 
 def test_a_dismissal_lasts_until_the_label_changes(studio):
     server = studio.source()
-    server.read()
+    server.reading()
     studio.source().dismiss([Choice("4", "set a timer", "timer")])
     assert server.changed()
     assert server.read().table["trusted"].tolist() == [False, False, False, True, False]

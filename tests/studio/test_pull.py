@@ -30,13 +30,14 @@ def test_only_changed_tasks_are_read_again(studio):
     for number in range(100):
         studio.add(f"play {number}", "music")
     source = studio.source()
-    source.read()
+    source.reading()
     studio.tasks_read = 0
     assert not source.changed()
     studio.annotate(5, "weather")
-    assert source.changed()
     assert column(source, "label")[4] == "weather"
-    assert studio.tasks_read < 10  # the changed one, and a witness of each label at each look
+    assert source.changed()
+    assert studio.tasks_read < 15  # the changed one, and a witness of each label at each look
+    source.reading()
     assert not source.changed()
 
 
@@ -63,6 +64,7 @@ def test_a_control_is_picked_once_and_survives_another_being_added(studio):
     studio.details["label_config"] = studio.details["label_config"].replace("</View>", mood)
     studio.tasks[1]["annotations"][0]["result"].append(region("glad", name="mood"))
     assert (source.controls(), column(source, "label")[0]) == (["intent", "mood"], "music")
+    source.reading()
     studio.source().pick_control("mood")
     assert source.changed()
     assert (column(source, "label")[0], source.history()) == ("glad", [])

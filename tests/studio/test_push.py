@@ -31,6 +31,7 @@ def test_a_plan_writes_nothing(studio):
 
 def test_our_own_writes_and_small_moves_of_a_score_cause_no_write(studio):
     source = studio.source()
+    source.reading()
     push(source)
     assert not source.changed()
     studio.writes.clear()
@@ -156,6 +157,16 @@ def test_a_lost_answer_doubles_nothing(studio, lost):
     assert [view["data"]["title"] for view in studio.views] == ["All tasks", "Label conflicts", "play", "set"]
     assert studio.tabs()["play"] == [1, 2, 3]
     assert studio.suggestions() == [(1, "timer"), (2, "music")]
+
+
+def test_a_task_opened_during_a_push_keeps_one_suggestion(studio):
+    def open_task(request):
+        if (request.method, request.url.path) == ("POST", "/api/predictions/"):
+            studio.predict(2, "music", "ls-tempura")
+
+    studio.intercept = open_task
+    push(studio.source())
+    assert studio.suggestions() == [(2, "music")]
 
 
 def test_many_flags_go_in_batches():

@@ -13,7 +13,7 @@ def test_a_running_source_notices_a_rename_within_a_few_looks(studio):
         studio.add(f"query {number}", f"label {number}")
     studio.rename("", "new")  # so that the config need not change later
     source = studio.source()
-    source.read()
+    source.reading()
     studio.rename("label 59", "new")
     assert [source.changed() for _ in range(3)] == [False, False, True]
     assert source.read().table["label"].iloc[-1] == "new"
