@@ -1,5 +1,6 @@
 """A user's file as a table of its cells, whatever its format."""
 
+import logging
 from collections.abc import Callable
 from pathlib import Path
 
@@ -24,6 +25,8 @@ _READERS: dict[str, Callable[[bytes, ReadOptions], pd.DataFrame]] = {
 }
 _READ_AS = {".tsv": ".csv", ".xlsm": ".xlsx", ".jsonl": ".json", ".ndjson": ".json", ".yaml": ".yml"}
 _UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".docx", ".pdf", ".zip", ".gz")
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of lost characters in an empty file
 
 
 def read_table(path: Path, options: ReadOptions) -> pd.DataFrame:
