@@ -137,13 +137,13 @@ class Analysis:
         counts = self.tally.of(self.corpus.rows_of(texts))
         return {"pattern": show(parsed), "queries": len(texts), **counts, "model": self.model, "slots": slots}
 
-    def traverse(self, template: str) -> pd.DataFrame:
+    def traverse(self, template: str, positions: Collection[int] = ()) -> pd.DataFrame:
         """Parents, children and siblings at each position. A child's score is the paper's Sc, the others' its Sp."""
         parsed = self.parse(template)
-        positions = tuple(term for term in parsed if not isinstance(term, Group))
-        if positions != parsed:
+        terms = tuple(term for term in parsed if not isinstance(term, Group))
+        if terms != parsed:
             raise TempuraError("Only a template has parents and children. Leave out the ( ) groups.")
-        return tables.traversal_table(positions, self.structure.grouping)
+        return tables.traversal_table(terms, self.structure.grouping, positions)
 
     def forms(self, query: str | int) -> pd.DataFrame:
         """Every form of each unit of a query, given by its id or as any text."""

@@ -12,7 +12,8 @@ from ls_tempura.arrays import Bools, Ints
 from ls_tempura.corpus.search import search
 from ls_tempura.language.units import SLOT_FORMS
 from ls_tempura.templates import overview
-from ls_tempura.templates.notation import Group, Slot
+from ls_tempura.templates.notation import Group, Slot, show
+from ls_tempura.templates.traversal import traverse
 
 GLYPH_BARS = 12
 COMPLETIONS = 100
@@ -34,7 +35,7 @@ def narrow(
     for cells, wanted in (tally.labels, label), (tally.predictions, prediction):
         rows = rows[cells.having(wanted)[rows]] if wanted else rows
     rows = rows[tally.wrong[rows]] if wrong else rows
-    return rows[search(regex, analysis.corpus.table["text"].to_numpy(object)[rows].tolist())] if regex else rows
+    return rows[search(regex, analysis.corpus.table["text"].iloc[rows])] if regex else rows
 
 
 def labels(analysis: Analysis) -> pd.DataFrame:
@@ -61,18 +62,16 @@ def statistics(analysis: Analysis, patterns: pd.Series) -> pd.DataFrame:
 def positions(analysis: Analysis, pattern: str) -> pd.DataFrame:
     """Each term and, in a template, its moves up and down, with the sizes of the templates that a move lists."""
     terms = analysis.parse(pattern)
+    template = tuple(term for term in terms if not isinstance(term, Group))
     moves: list[list[dict[str, Any]]] = [[] for _ in terms]
-    table = pd.DataFrame({"position": range(1, len(terms) + 1), "term": map(str, terms), "moves": moves})
-    if any(isinstance(term, Group) for term in terms):
-        return table
-    neighbours = analysis.traverse(pattern)
-    ways = neighbours["direction"].eq("child").map({True: "down", False: "up"})
-    for _, listed in neighbours.assign(way=ways).groupby(["position", "way", "move"], sort=False):
-        first = listed.iloc[0]
-        sizes = listed["coverage"][listed["direction"] != "parent"]
-        about = first[["way", "move", "score", "term"]].to_dict()
-        moves[first["position"] - 1].append(about | {"count": len(sizes), "sizes": sizes.nlargest(GLYPH_BARS).tolist()})
-    return table.assign(moves=moves)
+    for found in traverse(template, analysis.structure.grouping) if template == terms else ():
+        own = moves[found.position - 1]
+        if found.direction != "sibling":  # siblings follow their parent, and are its move's list
+            way = "up" if found.direction == "parent" else "down"
+            own.append({"way": way, "move": found.move, "score": found.score, "term": show(next(iter(found.middles)))})
+        sizes = [] if found.direction == "parent" else found.coverages
+        own[-1] |= {"count": len(sizes), "sizes": sizes[:GLYPH_BARS]}
+    return pd.DataFrame({"position": range(1, len(terms) + 1), "term": map(str, terms), "moves": moves})
 
 
 def slots(analysis: Analysis, prefix: str) -> pd.DataFrame:

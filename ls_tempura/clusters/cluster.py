@@ -84,7 +84,7 @@ class Cluster:
         if len(word.split()) > 1:
             raise TempuraError("A cluster's node is one word. Search for one, or match a pattern for a phrase.")
         sizes = self._sizes(*self._hierarchy.ending_in(word.strip().lower(), self._number))
-        sizes.insert(0, "path", [" ".join(self._hierarchy.path(cluster)) for cluster in sizes.index])
+        sizes.insert(0, "path", self._hierarchy.paths(sizes.index.to_numpy()))
         return sizes.sort_values(["queries", "frequency", "path"], ascending=[False, False, True], ignore_index=True)
 
     def queries(self) -> pd.DataFrame:
@@ -100,7 +100,7 @@ class Cluster:
         """
         table, same = self._corpus.table, self._corpus.distinct.of_row[self.rows]
         for column in "label", "prediction":
-            codes, cells = pd.factorize(table[column].to_numpy(object)[self.rows], sort=True)
+            codes, cells = pd.factorize(table[column].iloc[self.rows], sort=True)
             same = same * len(cells) + codes
         _, first, query = np.unique(same, return_index=True, return_inverse=True)
         frequencies = np.bincount(query, table["frequency"].to_numpy()[self.rows]).astype(np.int64)

@@ -58,6 +58,14 @@ class Hierarchy:
             cluster = int(self.parent[cluster])
         return self.nodes(np.array(line[::-1], int))
 
+    def paths(self, clusters: Ints) -> list[str]:
+        """The paths of many clusters, each with spaces between its nodes."""
+        paths, above = np.array(self.nodes(clusters), object), self.parent[clusters]
+        while (climbing := above > TOP).any():
+            paths[climbing] = np.array(self.nodes(above[climbing]), object) + " " + paths[climbing]
+            above[climbing] = self.parent[above[climbing]]
+        return list(paths)
+
     def find(self, path: Sequence[str]) -> int:
         """The cluster at a path. Case is ignored, and a bare word will do where it names one node."""
         cluster = TOP
@@ -77,9 +85,8 @@ class Hierarchy:
     def tree(self, text: int) -> pd.DataFrame:
         """A row for each word of a text. A root is its own head."""
         places = np.arange(self.words.offsets[text], self.words.offsets[text + 1] - 1)
-        paths = [self.path(cluster) for cluster in self.cluster_of[places].tolist()]
-        heads = np.arange(len(places)) + self.words.rows["head"][places]
-        return pd.DataFrame({"node": [path[-1] for path in paths], "head": heads, "path": map(" ".join, paths)})
+        clusters, heads = self.cluster_of[places], np.arange(len(places)) + self.words.rows["head"][places]
+        return pd.DataFrame({"node": self.nodes(clusters), "head": heads, "path": self.paths(clusters)})
 
     def texts(self, cluster: int) -> Ints:
         """The texts in a cluster, in order."""

@@ -1,25 +1,23 @@
 """Searching texts with a regular expression, in time that no expression can make more than linear."""
 
 import re
-from collections.abc import Sequence
 
-import numpy as np
-import re2
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ls_tempura.arrays import Bools
 from ls_tempura.errors import TempuraError
 
+_DOLLAR_BEFORE_WORD = re.compile(r"(?<!\\)\$(?=\w)")
 
-def search(expression: str, texts: Sequence[str]) -> Bools:
+
+def search(expression: str, texts: pd.Series) -> Bools:
     """Whether each text holds a match, in any case. The syntax is RE2's, but `$` before a word is itself."""
-    options = re2.Options()
-    options.case_sensitive = options.log_errors = False
-    finder = re2.Set.SearchSet(options)  # a set of one only says whether, and is the faster for it
-    try:
-        finder.Add(re.sub(r"(?<!\\)\$(?=\w)", r"\\$", expression).encode(errors="replace"))
-        finder.Compile()
-    except re2.error:
+    try:  # not `texts.str.contains`, which falls back on backtracking for what RE2 refuses
+        found = pc.match_substring_regex(pa.array(texts), _DOLLAR_BEFORE_WORD.sub(r"\\$", expression), ignore_case=True)
+    except pa.ArrowInvalid:
         raise TempuraError(
             f"{expression[:80]!r} is not a regular expression. Put \\ before a bracket or sign that is meant as it is."
         ) from None
-    return np.array([bool(finder.Match(text.encode(errors="replace"))) for text in texts], bool)
+    return found.to_pandas().to_numpy(bool)

@@ -105,7 +105,7 @@ class Corpus:
         return label.split(self.label_sep) if self.label_sep else [label]
 
     def row(self, id: str | int) -> int:
-        found = np.flatnonzero(self.table["id"].to_numpy(object) == str(id))
+        found = np.flatnonzero(self.table["id"] == str(id))
         if not len(found):
             raise TempuraError(f"No query has the id {str(id)[:80]!r}. List the queries to see their ids.")
         return int(found[0])

@@ -1,6 +1,7 @@
 """Templates as the tables that people read."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -91,9 +92,9 @@ def slot_words(
     return slots
 
 
-def traversal_table(template: Template, grouping: Grouping) -> pd.DataFrame:
+def traversal_table(template: Template, grouping: Grouping, positions: Collection[int]) -> pd.DataFrame:
     rows = []
-    for moved in traverse(template, grouping):
+    for moved in traverse(template, grouping, positions):
         before, after = show(moved.before), show(moved.after)
         for middle, coverage in zip(map(show, moved.middles), moved.coverages, strict=True):
             neighbour = " ".join(filter(None, (before, middle, after)))

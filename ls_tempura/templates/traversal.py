@@ -1,6 +1,7 @@
 """A template's parents, children and siblings, with the Tempura paper's scores."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from ls_tempura.arrays import Ints, run_starts
 from ls_tempura.language.units import Form
 from ls_tempura.templates.grouping import Grouping
 from ls_tempura.templates.lexicon import phrase_keys
-from ls_tempura.templates.notation import GAP, Gap, Literal, Position, Slot, Template
+from ls_tempura.templates.notation import GAP, Gap, Literal, Position, Slot, Template, Term
 
 FINER = {
     Form.POS: (Form.ENTITY, Form.LEMMA),
@@ -20,6 +21,23 @@ FINER = {
     Form.TEXT: (),
 }
 COARSER = {form: tuple(coarse for coarse in Form if form in FINER[coarse]) for form in Form}
+
+
+@dataclass(frozen=True)
+class _Fillers:
+    """The terms that can fill a hole. There may be thousands, so each is named only when it is read."""
+
+    name: Callable[[int], Position]
+    numbers: list[int]
+    coverages: list[int]
+
+    def __iter__(self) -> Iterator[Template]:
+        return ((self.name(number),) for number in self.numbers)
+
+    def without(self, term: Term, coverage: int) -> "_Fillers":
+        pairs = zip(self.numbers, self.coverages, strict=True)
+        kept = {number: size for number, size in pairs if size != coverage or self.name(number) != term}
+        return _Fillers(self.name, list(kept), list(kept.values()))
 
 
 class Neighbours(NamedTuple):
@@ -33,16 +51,16 @@ class Neighbours(NamedTuple):
     """The form that the position takes, or else "determiner", "edge" or "anchor"."""
     score: float
     before: Template
-    middles: list[Template]
+    middles: Iterable[Template]
     after: Template
     coverages: list[int]
 
 
-def traverse(template: Template, grouping: Grouping) -> Iterator[Neighbours]:
-    """Every move from a template, position by position."""
+def traverse(template: Template, grouping: Grouping, positions: Collection[int] = ()) -> Iterator[Neighbours]:
+    """Every move from a template, position by position; or only those at some `positions`."""
     walk = _Walk(template, grouping)
-    if len(walk.members):
-        for index in range(len(template)):
+    for index in range(len(template) if len(walk.members) else 0):
+        if not positions or index + 1 in positions:
             yield from walk.form_moves(index)
             yield from walk.determiner_moves(index)
             yield from walk.edge_moves(index)
@@ -58,11 +76,6 @@ def entropy(coverages: list[int]) -> float:
     """The paper's Sc and Sp: how evenly the templates with more than one query share their queries, in nats."""
     sizes = np.array([coverage for coverage in coverages if coverage > 1])
     return float(np.log(sizes.sum() / sizes) @ sizes / sizes.sum()) if len(sizes) > 1 else 0.0
-
-
-class _Fillers(NamedTuple):
-    terms: list[Template]
-    coverages: list[int]
 
 
 class _Hole:
@@ -112,12 +125,13 @@ class _Hole:
         pairs = pd.unique(filler[filler >= 0] * len(units) + units.text_of[at[filler >= 0]])
         coverages = np.bincount(pairs // len(units), self.repeats[pairs % len(units)], len(keys)).astype(int)
 
-        lexicon = self.matcher.lexicon
-        terms = lexicon.positions(form, starts, ends)
-        for number in np.flatnonzero(lexicon.are_ambiguous(starts, ends)) if form == Form.TEXT else ():
-            coverages[number] = self.coverage(terms[number])
+        def name(number: int) -> Position:
+            return self.matcher.lexicon.position(form, int(starts[number]), int(ends[number]))
+
+        for number in np.flatnonzero(self.matcher.lexicon.are_ambiguous(starts, ends)) if form == Form.TEXT else ():
+            coverages[number] = self.coverage(name(number))
         order = np.argsort(-coverages, kind="stable").tolist()
-        return _Fillers([(terms[number],) for number in order], coverages[order].tolist())
+        return _Fillers(name, order, coverages[order].tolist())
 
     def _phrases_like(self, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
         """The starts and keys of the runs that complete the template and may have the same words as these."""
@@ -223,18 +237,15 @@ class _Walk:
             yield Neighbours(index + 1, direction, "anchor", 0.0, before, [middle], after, [coverage])
 
     def _down(self, index: int, move: str, hole: _Hole, children: _Fillers) -> Iterator[Neighbours]:
-        if children.terms:
+        if children.coverages:
             score = entropy(children.coverages)
-            yield Neighbours(
-                index + 1, "child", move, score, hole.before, children.terms, hole.after, children.coverages
-            )
+            yield Neighbours(index + 1, "child", move, score, hole.before, children, hole.after, children.coverages)
 
     def _up(
         self, index: int, move: str, hole: _Hole, parent: Template, coverage: int, siblings: _Fillers
     ) -> Iterator[Neighbours]:
         score = entropy(siblings.coverages)
         yield Neighbours(index + 1, "parent", move, score, hole.before, [parent], hole.after, [coverage])
-        others = [number for number, terms in enumerate(siblings.terms) if terms != self.template[index : index + 1]]
-        if others:
-            terms, coverages = [siblings.terms[n] for n in others], [siblings.coverages[n] for n in others]
-            yield Neighbours(index + 1, "sibling", move, score, hole.before, terms, hole.after, coverages)
+        others = siblings.without(self.template[index], self.grouping.coverage(self.members))
+        if others.coverages:
+            yield Neighbours(index + 1, "sibling", move, score, hole.before, others, hole.after, others.coverages)

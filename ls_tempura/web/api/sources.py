@@ -9,6 +9,7 @@ from flask import Blueprint, Response, abort, request
 
 from ls_tempura import browsing
 from ls_tempura.corpus.columns import ReadOptions
+from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.studio.client import Studio
 from ls_tempura.studio.project import projects as studio_projects
 from ls_tempura.web.api.tables import download, listing
@@ -119,7 +120,7 @@ def describe(live: LiveSource) -> dict[str, Any]:
         "progress": step._asdict() if step else None,
         "error": live.error,
         "needs_control": live.needs_control,
-        "notes": live.notes,
+        "notes": [*live.notes, *(skip_notes(snapshot.analysis.corpus.skipped) if snapshot else ())],
         "version": snapshot.version if snapshot else 0,
         "counts": snapshot.counts if snapshot else None,
         "model": snapshot.analysis.model if snapshot else "",

@@ -69,9 +69,9 @@ def _selected(table: pd.DataFrame, filters: tuple[str, ...]) -> pd.DataFrame:
             table = table[table[column] >= optional(f"min_{column}", 0.0)]
         if request.args.get(f"max_{column}"):
             table = table[table[column] <= optional(f"max_{column}", 0.0)]
-    if words := optional("q", "").lower():
+    if words := optional("q", ""):
         searched = next(column for column in ("text", "summary", "template", *table.columns) if column in table)
-        table = table.loc[[words in str(cell).lower() for cell in table[searched].tolist()]]
+        table = table[table[searched].astype("str").str.contains(words, case=False, regex=False)]
     return table
 
 
@@ -83,7 +83,4 @@ def _sorted(table: pd.DataFrame) -> pd.DataFrame:
     sortable = [str(name) for name, cell in table.iloc[0].items() if pd.api.types.is_scalar(cell)]
     if column not in sortable:
         abort(400, f"The parameter `sort` must be one of {', '.join(sortable)}, with - in front for descending.")
-    if table[column].dtype != "str":
-        return table.sort_values(column, ascending=not descending, kind="stable")
-    cells = table[column].fillna("").tolist()  # Python sorts strings several times faster than pandas does
-    return table.iloc[sorted(range(len(cells)), key=cells.__getitem__, reverse=descending)]
+    return table.sort_values(column, ascending=not descending, kind="stable")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from flask import Blueprint, Response, abort
+from flask import Blueprint, Response, abort, request
 
 from ls_tempura import browsing
 from ls_tempura.analysis import DEFAULT_COVER, Analysis
@@ -34,7 +34,7 @@ def overview(slug: str) -> Response:
         table = table.assign(matching=browsing.holding(analysis, rows, cover, objective)).query("matching > 0")
         table = table.sort_values("matching", ascending=False, kind="stable")
     if expression := optional("search", ""):
-        table = table[search(expression, table["template"].tolist())]
+        table = table[search(expression, table["template"].astype("str"))]
     return listing(table, "majority", "predicted", beside=beside)
 
 
@@ -67,7 +67,7 @@ def traverse(slug: str) -> Response:
     def with_statistics(shown: pd.DataFrame) -> pd.DataFrame:
         return shown.join(browsing.statistics(analysis, shown["template"])) if optional("stats", False) else shown
 
-    neighbours = analysis.traverse(_spelled_out(live, required("template")))
+    neighbours = analysis.traverse(_spelled_out(live, required("template")), request.args.getlist("position", int))
     return listing(neighbours, "position", "direction", "move", complete=with_statistics)
 
 
