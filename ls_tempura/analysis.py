@@ -109,7 +109,7 @@ class Analysis:
         saved = self.patterns.get(pattern[1:]) if pattern.startswith("@") else None
         if saved is None and pattern.startswith("@") and len(pattern.split()) == 1:
             known = ", ".join(f"@{name}" for name in self.patterns) or "none"
-            raise TempuraError(f"No pattern is saved as {pattern[:80]} (saved: {known}). For the word, write \\@.")
+            raise TempuraError(f"No pattern is saved as {pattern[:80]!r} (saved: {known}). For the word, write \\@.")
         return parse(saved or pattern, self.structure.grouping.units.entity_types)
 
     def rows(self, pattern: str) -> Ints:

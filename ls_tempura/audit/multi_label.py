@@ -21,7 +21,7 @@ def believe(signals: Signals, given: Floats, trusted: Bools) -> tuple[Floats, Fl
 
     Each is a question of yes or no. The labels share all that is learnt, but for a bias each.
     """
-    labelled, count = given.any(axis=1), given.shape[1]
+    labelled, count = given.sum(axis=1) > 0, given.shape[1]
     texts, truth = fitted_texts(labelled, cases_each=count // 5 + 1), given
     seen = given[texts].ravel()
     # The candidates are yes and no. No has no signals, and a bias of its own.
@@ -49,7 +49,7 @@ def _stack(signals: Signals, labels: Floats, siblings: int) -> Floats:
 
 def _company(labels: Floats) -> Floats:
     """What a text's other labels say about each label: a ridge regression of each column on the rest."""
-    labelled = labels.any(axis=1)
+    labelled = labels.sum(axis=1) > 0
     centred = labels - labels[labelled].mean(axis=0)
     precision = np.linalg.inv(centred[labelled].T @ centred[labelled] + 10 * np.eye(labels.shape[1], dtype=np.float32))
     return (centred - centred @ precision / precision.diagonal()) * labelled[:, None]

@@ -43,9 +43,10 @@ def form_opinion(corpus: Corpus, vectors: Floats) -> Opinion:
     from ls_tempura.audit import multi_label, single_label
     from ls_tempura.audit.signals import Signals
 
-    labelled, several = given.any(axis=1), np.bincount(text[has.sum(axis=1) > 1], minlength=len(given)) > 0
+    labelled, several = given.sum(axis=1) > 0, np.bincount(text[has.sum(axis=1) > 1], minlength=len(given)) > 0
     signals = Signals(corpus.distinct.keys, vectors, labelled, {*single_label.ROUNDS, *multi_label.ROUNDS})
-    odds, better, held_out = np.zeros(len(text)), np.zeros_like(has), np.zeros(given.shape, bool)
+    odds: Floats = np.zeros(len(text))
+    better, held_out = np.zeros_like(has), np.zeros(given.shape, bool)
     if several.sum() < _MOSTLY_SINGLE * labelled.sum():
         shares = given / given.sum(axis=1, keepdims=True).clip(1) if several.any() else given
         beliefs = single_label.believe(signals, shares, trusted)

@@ -43,7 +43,7 @@ class Beliefs(NamedTuple):
 
 def believe(signals: Signals, given: Floats, trusted: Bools) -> Beliefs:
     """`given` holds each class's share of a text's labels, so that repeats of a text count once."""
-    labelled, sizes = given.any(axis=1), (given > 0).sum(axis=0)
+    labelled, sizes = given.sum(axis=1) > 0, (given > 0).sum(axis=0)
     held_out = truth = labels = given
     for number, siblings in enumerate(ROUNDS):
         habits = _habits(given, *((held_out, truth) if number else ()))
@@ -99,7 +99,7 @@ def _habits(given: Floats, held_out: Floats | None = None, truth: Floats | None 
 
 def _fit(stack: list[Floats], habits: list[Floats], given: Floats, least: float) -> tuple[Floats, Floats]:
     """For each (text, class): its probability by the signals, and that times the chance of the text's label."""
-    count, texts, weights = given.shape[1], fitted_texts(given.any(axis=1)), _WEIGHTS[: len(stack)]
+    count, texts, weights = given.shape[1], fitted_texts(given.sum(axis=1) > 0), _WEIGHTS[: len(stack)]
     edges = np.array([*(rank for rank in _RANKS if rank < count), count])
     ranking = np.argsort(-np.where(given[texts] > 0, np.inf, _blend(weights, stack)[texts]), axis=1)
     classes = ranking[:, (edges[:-1] + edges[1:] - 1) // 2].T

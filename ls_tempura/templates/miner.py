@@ -19,6 +19,8 @@ from ls_tempura.templates.proposals import ENTITY, FORMS, LEMMA, TEXT, Proposals
 PARTIAL_POSITIONS = 5
 PARTIAL_CLASSES = 2
 """A partial template has at most this many positions, and this many of them are entities or parts of speech."""
+CHARACTERS = 1000
+"""Only this much of a text is mined, so that any template is short enough to be typed back."""
 MEMBERSHIPS = 2_000_000, 60
 """At any one position, groups hold at most this many members, plus this many for each text. Past that, the smallest
 groups are left out. Only data that is built to have exponentially many groups comes near it."""
@@ -100,7 +102,8 @@ def _whole(units: Units, repeats: Ints) -> _Found:
     forms = [phrases, *(units.forms[form] for form in SLOT_FORMS)]
     lengths = np.bincount(units.text_of[starts], minlength=len(units))
 
-    groups = _Groups(lengths[lengths > 0], units.first[lengths > 0])
+    short = (lengths > 0) & (units.words.rows["end"][units.last - 1] <= CHARACTERS)
+    groups = _Groups(lengths[short], units.first[short])
     done: list[_Groups] = [_Groups(groups.group[:0], groups.at[:0])]
     count = 0
     while len(groups.at):
@@ -153,16 +156,16 @@ def _shared_pieces(units: Units, forms: list[Ints], lengths: Ints, group: Ints, 
 def _partial(units: Units) -> Iterator[_Found]:
     """Grow runs of positions word by word, from the start of a text and from anywhere in it."""
     least = max(3, len(units) // 5000)
-    anywhere = np.flatnonzero(units.is_word)
+    anywhere, characters = np.flatnonzero(units.is_word), units.words.rows["end"].copy()
     groups = _Groups(np.repeat([0, 1], [len(units), len(anywhere)]), np.concatenate([units.first, anywhere]))
     open_start = np.array([False, True])
     forms, places = np.zeros((2, 0), np.int8), np.zeros((2, 0), np.int32)
     for position in range(PARTIAL_POSITIONS):
         at = groups.at
         # A run opens with a whole unit or a literal, so that each occurrence is counted once.
-        takes_slot = units.begins[at] | (position > 0)
+        takes_slot = (units.begins[at] | (position > 0)) & (characters[units.head[at]] <= CHARACTERS)
         takes_class = takes_slot & ((forms >= ENTITY).sum(axis=1) < PARTIAL_CLASSES)[groups.group]
-        allowed = (True, takes_slot, takes_class, takes_class)
+        allowed = (characters[at] <= CHARACTERS, takes_slot, takes_class, takes_class)
         ends = (at + 1, *[units.end[at]] * 3)
         options = [(units.forms[form][at] * ok, end) for form, ok, end in zip(FORMS, allowed, ends, strict=True)]
         refined, form, pair = _refine(groups, options, None, least, _limit(units))

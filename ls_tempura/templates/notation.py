@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ls_tempura.language.units import Form
 
-_SPECIAL_IN_LITERAL = re.compile(r'[\\()|{}"…\s]|^\$(?!\d)|\.(?=\.\.)')
+_SPECIAL_IN_LITERAL = re.compile(r'[\\()|{}"…\s]|^\$(?!\d)|^@|\.(?=\.\.)')
 _SPECIAL_IN_LEMMA = re.compile(r"\W|^[\d_]")
 _SPECIAL_IN_CHOICE = re.compile(r"[\\,{}]")
 

@@ -129,7 +129,7 @@ class _Hole:
             return self.matcher.lexicon.position(form, int(starts[number]), int(ends[number]))
 
         for number in np.flatnonzero(self.matcher.lexicon.are_ambiguous(starts, ends)) if form == Form.TEXT else ():
-            coverages[number] = self.coverage(name(number))
+            coverages[number] = self.coverage(name(int(number)))
         order = np.argsort(-coverages, kind="stable").tolist()
         return _Fillers(name, order, coverages[order].tolist())
 

@@ -46,6 +46,12 @@ def test_long_queries_get_a_partial_template_and_cover_is_reported_apart():
     assert own[8:] == ["", ""]
 
 
+def test_no_template_is_too_long_to_type_back():
+    long_word = f"{'a' * 6000}/NOUN"
+    analysis = analysis_of(*[f"buy/VERB {long_word}"] * 2, *(f"{play} {long_word}" for play in PLAY))
+    assert analysis.templates(cover=1.0)["template"].tolist() == ["play $NOUN ..."]
+
+
 def test_question_words_are_never_hidden():
     asked = [f"{word}/PRON is/AUX/be [{noun}/NOUN]" for word in ("what", "who") for noun in NOUNS]
     assert set(analysis_of(*asked).templates()["template"]) == {"what is $NOUN", "who is $NOUN"}

@@ -22,7 +22,7 @@ MINORITY = 0.2
 """and the smaller has this share of the two."""
 ACCOUNTED = 0.6
 """Words account for mixed labels when knowing them avoids this share of the mistakes of a majority vote."""
-OVERLAP = 0.12
+OVERLAP = 0.06
 """Two labels overlap when this share of their queries read like the other's."""
 SLOT_TEMPLATES = 200
 
