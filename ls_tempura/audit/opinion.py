@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from ls_tempura.arrays import Bools, Floats, Ints
 from ls_tempura.corpus.table import Corpus
@@ -44,19 +45,20 @@ def form_opinion(corpus: Corpus, vectors: Floats) -> Opinion:
     from ls_tempura.audit.signals import Signals
 
     labelled, several = given.sum(axis=1) > 0, np.bincount(text[has.sum(axis=1) > 1], minlength=len(given)) > 0
-    signals = Signals(corpus.distinct.keys, vectors, labelled, {*single_label.ROUNDS, *multi_label.ROUNDS})
     odds: Floats = np.zeros(len(text))
     better, held_out = np.zeros_like(has), np.zeros(given.shape, bool)
-    if several.sum() < _MOSTLY_SINGLE * labelled.sum():
-        shares = given / given.sum(axis=1, keepdims=True).clip(1) if several.any() else given
-        beliefs = single_label.believe(signals, shares, trusted)
-        odds, better = _doubt_labels(beliefs.truth[text], beliefs.junk[text], has, judged)
-        held_out = _likeliest(beliefs.held_out)
-    if several.any():
-        chances, truth = multi_label.believe(signals, given, trusted)
-        set_odds, sets_better = _doubt_sets(truth[text], has, judged)
-        better, odds = np.where((set_odds > odds)[:, None], sets_better, better), np.maximum(odds, set_odds)
-        held_out = _likeliest(chances) | (chances > 0.5)
+    with threadpool_limits(1):  # on a busy machine, BLAS threads spend most of their time waiting for each other
+        signals = Signals(corpus.distinct.keys, vectors, labelled, {*single_label.ROUNDS, *multi_label.ROUNDS})
+        if several.sum() < _MOSTLY_SINGLE * labelled.sum():
+            shares = given / given.sum(axis=1, keepdims=True).clip(1) if several.any() else given
+            beliefs = single_label.believe(signals, shares, trusted)
+            odds, better = _doubt_labels(beliefs.truth[text], beliefs.junk[text], has, judged)
+            held_out = _likeliest(beliefs.held_out)
+        if several.any():
+            chances, truth = multi_label.believe(signals, given, trusted)
+            set_odds, sets_better = _doubt_sets(truth[text], has, judged)
+            better, odds = np.where((set_odds > odds)[:, None], sets_better, better), np.maximum(odds, set_odds)
+            held_out = _likeliest(chances) | (chances > 0.5)
 
     def spell(chosen: Bools) -> list[str]:
         return [corpus.label_sep.join(names[row]) for row in chosen]
