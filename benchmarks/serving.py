@@ -1,4 +1,4 @@
-"""How fast `serve` answers /health during an analysis with no cache, and the API after it.
+"""How fast `serve` answers /health during an analysis with no cache.
 
 python benchmarks/serving.py QUERIES.csv
 """
@@ -14,7 +14,6 @@ import httpx
 import numpy as np
 
 TOKEN = "for-the-benchmark"
-ROUTES = ["flags", "templates", "match?pattern=...", "traverse?template=how $VERB i ...", "clusters", "findings"]
 
 
 def timed(client: httpx.Client, path: str) -> float:
@@ -33,9 +32,6 @@ def measure(client: httpx.Client) -> None:
     if state != "ready":
         raise SystemExit(client.get(api).json()["error"])
     print(f"/health, {len(health)} calls: median {np.median(health):.0f} ms, slowest {max(health):.0f} ms")
-    for route in ROUTES:
-        first, *later = (timed(client, f"{api}/{route}") for _ in range(21))
-        print(f"{route}: first {first:.0f} ms, then p95 {np.percentile(later, 95):.0f} ms")
 
 
 def main(path: str) -> None:

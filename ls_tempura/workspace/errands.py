@@ -81,7 +81,7 @@ class Errands:
             if last and not _failed(last.job) and (last.version == snapshot.version or not last.job.done()):
                 return last
             earlier = last.job.result()[0] if last and not _failed(last.job) else None
-            job = self._submit(partial(_survey, snapshot.analysis))
+            job = self._submit(partial(_slow_parts, snapshot.analysis))
             job.add_done_callback(partial(_hand_over, snapshot.analysis))
             self._surveys[live] = _Survey(job, snapshot.version, earlier)
             return self._surveys[live]
@@ -107,7 +107,7 @@ def _failed(job: Future[Any]) -> bool:
     return job.done() and (job.cancelled() or job.exception() is not None)
 
 
-def _survey(analysis: Analysis) -> Surveyed:
+def _slow_parts(analysis: Analysis) -> Surveyed:
     lacking = [name for name in _OF_TEXTS if name not in vars(analysis.structure)]
     return analysis.findings(), {name: getattr(analysis.structure, name) for name in lacking}
 

@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import httpx
+from axe_playwright_python.sync_playwright import Axe
 
 from ls_tempura.web.config import ServerConfig
 from ls_tempura.web.server import listen, serving
@@ -52,6 +53,14 @@ def server(pace=QUICK, port=0, credentials=None, prelabel=False):
 
 def choice(flag, new_label=""):
     return {"id": flag["id"], "text": flag["text"], "label": flag["label"], "new_label": new_label}
+
+
+def assert_accessible(page):
+    """No serious axe-core violation in what the page shows now."""
+    page.locator("[aria-busy=true]").first.wait_for(state="detached")
+    violations = Axe().run(page).response["violations"]
+    serious = [one for one in violations if one["impact"] in ("serious", "critical")]
+    assert [(one["id"], one["nodes"][0]["html"]) for one in serious] == []
 
 
 class Command:

@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 
 from ls_tempura.corpus.writers import to_records
+from ls_tempura.paths import home
 from ls_tempura.web.app import create_app
 from ls_tempura.web.config import ServerConfig
 from ls_tempura.workspace.live_sources import LiveSources
-from tests.web.support import choice, settled
+from tests.web.support import choice, eventually, settled
 
 ALARMS = "set an alarm for ..."
 
@@ -50,6 +51,41 @@ def test_a_list_is_paged_filtered_sorted_and_downloaded(api):
     assert rows(api, "match", pattern=ALARMS, sort="-text") == sorted(every, key=lambda row: row["text"], reverse=True)
     download = api.get("match", params={"pattern": ALARMS, "format": "csv", "limit": 1}).content.decode("utf-8-sig")
     assert [row["id"] for row in csv.DictReader(io.StringIO(download))] == [row["id"] for row in every]
+
+
+def test_a_list_is_filtered_by_ranges_and_by_its_queries(api, live):
+    analysis = live.snapshot.analysis
+    table = analysis.templates()
+    wanted = table[(table["coverage"] >= 10) & (table["purity"] <= 0.8)]
+    assert rows(api, "templates", min_coverage=10, max_purity=0.8) == to_records(wanted) != []
+    found = rows(api, "templates", regex="^SET an? ", wrong="true")
+    assert found and all(
+        row["matching"] == len(rows(api, "match", pattern=row["template"], regex="^SET an? ", wrong="true")) > 0
+        for row in found
+    )
+    assert rows(api, "templates", objective="paper", cover=0.1) == to_records(analysis.templates(0.1, "paper"))
+
+
+def test_an_upload_that_cannot_be_read_is_refused_and_not_kept(api):
+    response = api.post(api.base_url.join("/api/files"), files={"file": ("../../odd.csv", b"one,two\n1,2\n")})
+    assert response.status_code == 400 and str(home()) not in response.json()["error"]
+    assert not list(home().parent.rglob("odd.csv"))
+
+
+def test_the_corrected_data_has_a_fix(api):
+    flag = rows(api, "flags", kind="conflict")[0]
+    api.post("accept", json={"choices": [choice(flag, flag["suggestion"])]}).raise_for_status()
+    exported = csv.DictReader(io.StringIO(api.get("export").content.decode("utf-8-sig")))
+    assert {row["label"] for row in exported if row["id"] == flag["id"]} - {""} == {flag["suggestion"]}
+
+
+def test_findings_follow_a_new_analysis(api, live):
+    before = rows(api, "findings", kind="inconsistent")[0]
+    queries = rows(api, "findings/queries", finding=before["id"])
+    api.post("accept", json={"choices": [choice(query, before["labels"][0]) for query in queries]}).raise_for_status()
+    settled(live)
+    eventually(lambda: api.get("findings").json()["current"])
+    assert before["id"] not in [row["id"] for row in rows(api, "findings")]
 
 
 def test_a_match_says_what_each_slot_took(api):
@@ -130,6 +166,12 @@ def test_verdicts_mutes_and_protections_outlast_the_next_analysis(api, live):
         "templates?sort=labels",
         "templates?cover=nan",
         "templates?objective=best",
+        "templates?search=(",
+        "templates?min_coverage=many",
+        "findings/queries?finding=nothing",
+        "sets/results?name=nothing",
+        "compare",
+        "export?type=exe",
         "evidence?id=nothing",
         "clusters?path=nothing",
         "clusters?since=yesterday",

@@ -1,11 +1,12 @@
 """The server against a real Label Studio."""
 
 import pytest
+from playwright.sync_api import expect
 
 from ls_tempura.demo.sample import read_sample
 from ls_tempura.studio.project import Project, create_project
 from ls_tempura.workspace.sources import open_source
-from tests.web.support import NEVER_POLLS, choice, eventually, server, settled
+from tests.web.support import NEVER_POLLS, TOKEN, assert_accessible, choice, eventually, server, settled
 
 pytestmark = pytest.mark.studio
 
@@ -116,6 +117,42 @@ def test_a_named_project_is_followed_by_polling_and_our_writes_cause_no_loop(pro
 
         tab = client.post(f"{api}/tabs", json={"pattern": "translate ..."}).json()["url"]
         assert project.studio.get(f"dm/views/{tab.rpartition('=')[2]}/")["data"]["title"] == "translate ..."
+
+
+def test_a_project_is_added_reviewed_by_keyboard_and_given_a_tab_and_a_set(project, page):
+    def label():
+        return task(project, MISTAKE)["annotations"][0]["result"][0]["value"]["choices"][0]
+
+    project.studio.patch(f"projects/{project.id}/", {"title": "On the site"})
+    with server() as (_, client):
+        page.goto(str(client.base_url.join(f"/?token={TOKEN}&sort=-id")))
+        page.get_by_role("button", name="Add a project").click()
+        page.get_by_role("button", name="Add On the site").click()
+        page.locator("#steps").get_by_role("link", name="Review").click()
+        page.locator("#queue li").get_by_text(MISTAKE).click()
+        expect(link := page.get_by_role("link", name="Open in Label Studio")).to_be_visible()
+        assert link.get_attribute("href").endswith(f"task={task(project, MISTAKE)['id']}")
+        assert_accessible(page)
+        page.keyboard.press("a")
+        expect(page.get_by_role("status")).to_contain_text("Undo")
+        assert label() == "translate"
+        page.keyboard.press("u")
+        expect(page.get_by_role("status")).to_contain_text("Undone")
+        assert label() == "weather"
+
+        page.get_by_role("link", name="Templates").click()
+        page.get_by_label("Pattern", exact=True).fill("translate ...")
+        page.get_by_role("button", name="Send as a tab").click()
+        expect(page.get_by_role("link", name="Open it")).to_be_visible()
+        assert "translate ..." in [view["data"]["title"] for view in project.listed("dm/views/")]
+        page.close()
+
+        sets = f"/api/sources/project-{project.id}/sets"
+        client.post(f"{sets}/upload", files={"file": ("one.jsonl", b'{"text": "rain?", "expected": "weather"}')})
+        sent = int(client.post(f"{sets}/send", json={"name": "one"}).json()["url"].split("/projects/")[1].split("/")[0])
+        client.post(f"{sets}/fetch", json={"name": "checked", "project": sent}).raise_for_status()
+        (case,) = client.get(f"{sets}/queries", params={"name": "checked"}).json()["rows"]
+        assert (case["text"], case["expected"]) == ("rain?", "weather")
 
 
 def test_prelabelling_labels_a_new_task(project):

@@ -110,7 +110,8 @@ def export(slug: str) -> Response:
 
 
 def describe(live: LiveSource) -> dict[str, Any]:
-    state, step, snapshot = live.state, live.step, live.snapshot
+    step, snapshot = live.step, live.snapshot
+    state, error = ("loading", "") if live.needs_control else (live.state, live.error)  # a page can pick one
     return {
         "id": live.slug,
         "title": live.title,
@@ -118,8 +119,8 @@ def describe(live: LiveSource) -> dict[str, Any]:
         "state": state,
         "activity": step.stage if step else _ACTIVITIES[state],
         "progress": step._asdict() if step else None,
-        "error": live.error,
-        "needs_control": live.needs_control,
+        "error": error,
+        "needs_control": live.needs_control and not step,
         "notes": [*live.notes, *(skip_notes(snapshot.analysis.corpus.skipped) if snapshot else ())],
         "version": snapshot.version if snapshot else 0,
         "counts": snapshot.counts if snapshot else None,

@@ -64,7 +64,7 @@ def _selected(table: pd.DataFrame, filters: tuple[str, ...]) -> pd.DataFrame:
     for column in filters:
         if column in request.args:
             table = table[table[column].astype("str").isin(request.args.getlist(column))]
-    for column in table.select_dtypes("number"):
+    for column in table.select_dtypes("number").columns:
         if request.args.get(f"min_{column}"):
             table = table[table[column] >= optional(f"min_{column}", 0.0)]
         if request.args.get(f"max_{column}"):

@@ -29,7 +29,8 @@ def overview(slug: str) -> Response:
         sources().errands.pick_as_paper(analysis.structure, cover)
     table = analysis.templates(cover, objective)
     beside = {**table.attrs, "model": analysis.model, "largest": int(table["coverage"].to_numpy().max(initial=0))}
-    rows = np.array([corpus.row(id)]) if (id := optional("query", "")) else _narrowed(analysis, np.arange(len(corpus)))
+    query = optional("query", "")
+    rows = np.array([corpus.row(query)]) if query else _narrowed(analysis, np.arange(len(corpus)))
     if len(rows) < len(corpus):
         table = table.assign(matching=browsing.holding(analysis, rows, cover, objective)).query("matching > 0")
         table = table.sort_values("matching", ascending=False, kind="stable")

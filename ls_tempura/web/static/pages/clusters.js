@@ -1,7 +1,7 @@
 // SyntaViz's interface: sub-clusters on the left, and on the right a cluster's histograms and queries, or two clusters'.
 import { go, link, offer, picked, state, watch } from "../shared/address.js";
 import { get, route } from "../shared/api.js";
-import { figure, hasLabels, hasPredictions, ofQueries } from "../shared/columns.js";
+import { figure, hasLabels, hasPredictions, modelNote, ofQueries } from "../shared/columns.js";
 import { byId, fill, h } from "../shared/dom.js";
 import { readNode } from "../shared/glossary.js";
 import { amount, errorRate, figures, histogram } from "../shared/glyphs.js";
@@ -19,7 +19,10 @@ const TOP = " ";
 
 const frequency = figure("Times", "frequency", "How often it was asked");
 const nodesOf = (path) => path.split(" ").filter(Boolean);
-const wordsOf = (path) => nodesOf(path).map((node) => readNode(node).word).join(" › ");
+const wordsOf = (path) =>
+  nodesOf(path)
+    .map((node) => readNode(node).word)
+    .join(" › ");
 const enter = (path, ...children) => link({ path: path.trim(), word: "" }, ...children);
 const of = (path, ending = "", more = {}) => route(`clusters${ending}`, { path, ...picked(...FILTERS), ...more });
 
@@ -30,18 +33,32 @@ function named(node) {
 
 function breadcrumb() {
   const nodes = nodesOf(state.path);
-  const crumb = (path, content) => h("li", enter(path, { ariaCurrent: path === state.path ? "location" : null }, content));
-  fill(byId("breadcrumb"), crumb("", h("b", "⌂ All queries")), nodes.map((node, i) => crumb(nodes.slice(0, i + 1).join(" "), named(node))));
+  const crumb = (path, content) =>
+    h("li", enter(path, { ariaCurrent: path === state.path ? "location" : null }, content));
+  fill(
+    byId("breadcrumb"),
+    crumb("", h("b", "⌂ All queries")),
+    nodes.map((node, i) => crumb(nodes.slice(0, i + 1).join(" "), named(node))),
+  );
 }
 
 function summary(found) {
   const chart = (title, counts, param) => h("div", h("h3", title), histogram(counts, { limit: BARS, param }));
   return [
-    figures(["Unique queries", number(found.queries)], ["Times asked", number(found.traffic)], hasLabels() && ["Errors", errorRate(found.error_rate)]),
+    figures(
+      ["Unique queries", number(found.queries)],
+      ["Times asked", number(found.traffic)],
+      hasLabels() && ["Errors", errorRate(found.error_rate)],
+    ),
     h(
       "div.charts",
       hasLabels() && chart("Labels", found.labels, "label"),
-      hasPredictions() && chart("Predictions", found.predictions, source.has_model && "prediction"),
+      hasPredictions() &&
+        chart(
+          ["Predictions", h("span.quiet", ` · ${modelNote()}`)],
+          found.predictions,
+          source.has_model && "prediction",
+        ),
     ),
   ];
 }
@@ -58,11 +75,16 @@ function side(node, param, isShown) {
   view(node.querySelector(".summary"), () => url("/stats"), summary);
   table(node.querySelector(".queries"), {
     name: param,
-    url: () => url("/queries", picked("q", "other")),
+    url: () => url("/queries", picked("q", "other")), // with `other`, so that pinning draws the narrower columns
     limit: 25,
     empty: "No query of this cluster passes the filters.",
-    expand: { param: `${param}_query`, key: (row) => row.id, draw: ({ id }) => view(h("div.tree"), () => route("clusters/tree", { id, limit: 200 }), tree) },
-    columns: () => (state.other ? ofQueries().slice(0, 2) : [...ofQueries((row) => placed(row, state[param])), frequency]),
+    expand: {
+      param: `${param}_query`,
+      key: (row) => row.id,
+      draw: ({ id }) => view(h("div.tree"), () => route("clusters/tree", { id, limit: 200 }), tree),
+    },
+    columns: () =>
+      state.other ? ofQueries().slice(0, 2) : [...ofQueries((row) => placed(row, state[param])), frequency],
   });
   watch(() => {
     node.hidden = !isShown();
@@ -74,7 +96,11 @@ function side(node, param, isShown) {
 function subcluster(row) {
   if (row.node) return enter(`${state.path} ${row.node}`, named(row.node));
   const nodes = nodesOf(row.path);
-  return enter(row.path, nodes.length > 1 && h("span.quiet", `${wordsOf(nodes.slice(0, -1).join(" "))} › `), named(nodes.at(-1)));
+  return enter(
+    row.path,
+    nodes.length > 1 && h("span.quiet", `${wordsOf(nodes.slice(0, -1).join(" "))} › `),
+    named(nodes.at(-1)),
+  );
 }
 
 table(byId("subclusters"), {
@@ -82,7 +108,12 @@ table(byId("subclusters"), {
   empty: "No cluster below this one.",
   columns: ({ rows }) => [
     { title: state.word ? "Clusters with the word" : "Sub-cluster", kind: "main", cell: subcluster },
-    { title: "Queries", kind: "size", sort: "-queries", cell: (row) => amount(row.queries, Math.max(...rows.map((one) => one.queries))) },
+    {
+      title: "Queries",
+      kind: "size",
+      sort: "-queries",
+      cell: (row) => amount(row.queries, Math.max(...rows.map((one) => one.queries))),
+    },
   ],
 });
 side(byId("pinned"), "other", () => Boolean(state.other));
@@ -99,8 +130,16 @@ watch(() => {
 });
 
 const { labels, predictions } = await get("clusters/stats");
-for (const [param, counts] of [["label", labels], ["prediction", source.has_model ? predictions : {}]]) {
+for (const [param, counts] of [
+  ["label", labels],
+  ["prediction", source.has_model ? predictions : {}],
+]) {
   const select = document.querySelector(`[data-param=${param}]`);
-  offer(select, Object.keys(counts).sort().map((name) => [name, name]));
+  offer(
+    select,
+    Object.keys(counts)
+      .sort()
+      .map((name) => [name, name]),
+  );
   select.hidden = select.length === 1;
 }

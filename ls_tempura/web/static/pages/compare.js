@@ -9,8 +9,12 @@ import { number, queries, sentence } from "../shared/text.js";
 
 const SIDES = ["first", "other", "second"];
 const KINDS = {
-  only_first: "Only in the first", only_second: "Only in the second", share: "Share differs", label: "Label differs",
-  leak: "Leak", near_leak: "Near leak",
+  only_first: "Only in the first",
+  only_second: "Only in the second",
+  share: "Share differs",
+  label: "Label differs",
+  leak: "Leak",
+  near_leak: "Near leak",
 };
 const form = byId("sides");
 const isAsked = () => SIDES.some((name) => state[name]);
@@ -33,7 +37,10 @@ table(byId("differences"), {
   empty: "They differ no more than chance would have it, and nothing leaks.",
   onAnswer: ({ sizes, kinds }) => {
     fill(byId("sizes"), `${queries(sizes[0])} against ${number(sizes[1])}`);
-    offer(byId("kinds"), Object.entries(kinds).map(([kind, count]) => [kind, `${KINDS[kind]} (${number(count)})`]));
+    offer(
+      byId("kinds"),
+      Object.entries(kinds).map(([kind, count]) => [kind, `${KINDS[kind]} (${number(count)})`]),
+    );
   },
   columns: [
     { title: "Kind", kind: "spread", sort: "kind", cell: (row) => h("span.tag", KINDS[row.kind]) },

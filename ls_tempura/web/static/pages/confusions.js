@@ -17,7 +17,13 @@ function square(cell, worst) {
   const isRight = cell.label === cell.prediction;
   const hint = `${queries(cell.queries)} labelled ${cell.label} and predicted ${cell.prediction}: ${percent(cell.share)} of the label`;
   const count = cell.queries < 1000 ? cell.queries : `${Math.round(cell.queries / 1000)}k`;
-  const properties = { cell, title: hint, ariaLabel: hint, className: isRight ? "right" : "", style: { "--share": cell.queries / worst } };
+  const properties = {
+    cell,
+    title: hint,
+    ariaLabel: hint,
+    className: isRight ? "right" : "",
+    style: { "--share": cell.queries / worst },
+  };
   return h("td", link(pair(cell), properties, count));
 }
 
@@ -35,8 +41,18 @@ function picture({ picture: { labels, of, cells }, rows: [worst] }) {
     h("p.quiet", `${which}Rows are labels, and columns their predictions. ${modelNote()}.`),
     h(
       "table.matrix",
-      h("tr", h("td"), labels.map((name) => h("th", { scope: "col", title: name }, h("span", name)))),
-      labels.map((row) => h("tr", h("th", { scope: "row" }, label(row)), labels.map((column) => square(at(row, column), worst?.queries)))),
+      h(
+        "tr",
+        h("td"),
+        labels.map((name) => h("th", { scope: "col", title: name }, h("span", name))),
+      ),
+      labels.map((row) =>
+        h(
+          "tr",
+          h("th", { scope: "row" }, label(row)),
+          labels.map((column) => square(at(row, column), worst?.queries)),
+        ),
+      ),
     ),
   ];
 }
@@ -48,7 +64,12 @@ table(byId("pairs"), {
   empty: "No label is mistaken for another.",
   isCurrent: isChosen,
   columns: [
-    { title: "Label → prediction", kind: "main", sort: "label", cell: (row) => link(pair(row), label(row.label), " → ", label(row.prediction)) },
+    {
+      title: "Label → prediction",
+      kind: "main",
+      sort: "label",
+      cell: (row) => link(pair(row), label(row.label), " → ", label(row.prediction)),
+    },
     figure("Queries", "queries"),
     { title: "Of label", kind: "size", sort: "-share", cell: (row) => rate(row.share, "var(--bad)") },
   ],
@@ -58,13 +79,23 @@ table(byId("behind"), {
   url: () => ofCell("confusions/templates"),
   empty: "No two of these queries share a template.",
   columns: [
-    { title: "Template", kind: "main", cell: (row) => h("a", { href: href({ pattern: row.template }, "templates") }, template(row.template)) },
+    {
+      title: "Template",
+      kind: "main",
+      cell: (row) => h("a", { href: href({ pattern: row.template }, "templates") }, template(row.template)),
+    },
     figure("Here", "among", "How many of its queries are in this cell"),
     coverage,
     statistics(true)[1],
   ],
 });
-table(byId("queries"), { name: "queries", url: () => ofCell("confusions/queries"), limit: 25, empty: "No query.", columns: ofQueries().slice(0, 1) });
+table(byId("queries"), {
+  name: "queries",
+  url: () => ofCell("confusions/queries"),
+  limit: 25,
+  empty: "No query.",
+  columns: ofQueries().slice(0, 1),
+});
 watch(() => {
   byId("cell").hidden = !state.label;
   fill(byId("cell-title"), label(state.label), h("span.quiet", " predicted as "), label(state.prediction));

@@ -18,20 +18,30 @@ const kind = { title: "Test", kind: "spread", sort: "kind", cell: (row) => KINDS
 
 function offerModels({ models, rows, total }) {
   const select = runForm.elements.model;
-  fill(select, models.map((name, value) => h("option", { value }, name)), h("option", { value: "" }, "A file of predictions")).onchange();
+  fill(
+    select,
+    models.map((name, value) => h("option", { value }, name)),
+    h("option", { value: "" }, "A file of predictions"),
+  ).onchange();
   byId("no-set").hidden = total > 0;
   if (!state.name && rows.length) go({ name: rows[0].name }, true);
 }
 
 function failures(row) {
-  return row.failures.length ? h("ul.pairs", row.failures.map((failure) => h("li", failure))) : h("p.quiet", "Every query passes.");
+  return row.failures.length
+    ? h(
+        "ul.pairs",
+        row.failures.map((failure) => h("li", failure)),
+      )
+    : h("p.quiet", "Every query passes.");
 }
 
 function results({ rows }) {
   const choices = rows.map((run) => [run.at, `${run.model}, ${moment(run.at)} (${percent(run.pass_rate)})`]);
   for (const param of ["run", "against"]) offer(document.querySelector(`[data-param=${param}]`), choices);
   byId("runs").hidden = !rows.length;
-  if (!rows.length) return h("p.notice", "Not run yet. Run it against your model, or download it and upload the predictions.");
+  if (!rows.length)
+    return h("p.notice", "Not run yet. Run it against your model, or download it and upload the predictions.");
   const { name } = state;
   return table(h("div"), {
     name: "results",
@@ -40,9 +50,19 @@ function results({ rows }) {
     expand: { param: "test", key: (row) => `${row.kind} ${row.template}`, draw: failures },
     onAnswer: ({ summary }) => fill(byId("verdict"), summary),
     columns: () => [
-      { title: "Template, the worst first", kind: "main", sort: "template", cell: (row) => template(row.template || "...") },
+      {
+        title: "Template, the worst first",
+        kind: "main",
+        sort: "template",
+        cell: (row) => template(row.template || "..."),
+      },
       kind,
-      { title: "Passed", kind: "size", sort: "-queries", cell: (row) => `${number(row.passed)} of ${number(row.queries)}` },
+      {
+        title: "Passed",
+        kind: "size",
+        sort: "-queries",
+        cell: (row) => `${number(row.passed)} of ${number(row.queries)}`,
+      },
       { title: "Rate", kind: "size", sort: "-pass_rate", cell: (row) => passRate(row.pass_rate) },
       state.against && { title: "Before", kind: "size", sort: "before", cell: (row) => passRate(row.before) },
       state.against && figure("Broken", "broken"),
@@ -69,18 +89,34 @@ table(byId("cases"), {
   limit: 25,
   empty: "No query of the set has those words.",
   columns: [
-    { title: "Query", kind: "main", sort: "text", cell: (row) => [marked(row.text), row.seen && h("span.tag", "may be in training"), h("p.brief", template(row.template))] },
+    {
+      title: "Query",
+      kind: "main",
+      sort: "text",
+      cell: (row) => [
+        marked(row.text),
+        row.seen && h("span.tag", "may be in training"),
+        h("p.brief", template(row.template)),
+      ],
+    },
     kind,
-    { title: "Expected", kind: "name", sort: "expected", cell: (row) => (row.expected ? label(row.expected) : h("span.quiet", "as its group")) },
+    {
+      title: "Expected",
+      kind: "name",
+      sort: "expected",
+      cell: (row) => (row.expected ? label(row.expected) : h("span.quiet", "as its group")),
+    },
   ],
 });
 watch(() => {
   byId("set").hidden = !state.name;
   fill(byId("set-name"), state.name);
-  for (const node of document.querySelectorAll("[data-download]")) node.href = route("sets/download", { ...picked("name", "run", "against"), type: node.dataset.download });
+  for (const node of document.querySelectorAll("[data-download]"))
+    node.href = route("sets/download", { ...picked("name", "run", "against"), type: node.dataset.download });
 });
 
-runForm.elements.model.onchange = () => (byId("predictions").disabled = byId("predictions").hidden = runForm.elements.model.value !== "");
+runForm.elements.model.onchange = () =>
+  (byId("predictions").disabled = byId("predictions").hidden = runForm.elements.model.value !== "");
 onSubmit(runForm, async (given) => {
   given.set("name", state.name);
   await post("sets/runs", given.has("file") ? given : { name: state.name, model: +given.get("model") });

@@ -26,7 +26,10 @@ function about({ rows: [finding] }) {
 }
 
 function offerKinds({ kinds, rows }) {
-  offer(byId("kinds"), Object.entries(kinds).map(([kind, count]) => [kind, `${findingTitle(kind)} (${number(count)})`]));
+  offer(
+    byId("kinds"),
+    Object.entries(kinds).map(([kind, count]) => [kind, `${findingTitle(kind)} (${number(count)})`]),
+  );
   if (!state.finding && rows.length) go({ finding: rows[0].id }, true);
 }
 
@@ -37,7 +40,11 @@ table(byId("findings"), {
   isCurrent: (row) => row.id === state.finding,
   onAnswer: offerKinds,
   columns: [
-    { title: "Finding, the weightiest first", kind: "main", cell: (row) => link({ finding: row.id }, h("b", findingTitle(row.kind)), h("p.brief", sentence(row.summary))) },
+    {
+      title: "Finding, the weightiest first",
+      kind: "main",
+      cell: (row) => link({ finding: row.id }, h("b", findingTitle(row.kind)), h("p.brief", sentence(row.summary))),
+    },
     figure("Queries", "queries"),
   ],
 });

@@ -8,8 +8,12 @@ import { label, marked, moment } from "../shared/text.js";
 import { undo } from "../shared/verdicts.js";
 
 function changes({ choices, annotators }) {
-  const line = (one) => h("li", marked(one.text), h("span.row", label(one.label), one.new_label && ["→", label(one.new_label)]));
-  return [h("ul.pairs", choices.map(line)), annotators.length > 0 && h("p.quiet", `Changed the annotations of ${annotators.join(", ")}.`)];
+  const line = (one) =>
+    h("li", marked(one.text), h("span.row", label(one.label), one.new_label && ["→", label(one.new_label)]));
+  return [
+    h("ul.pairs", choices.map(line)),
+    annotators.length > 0 && h("p.quiet", `Changed the annotations of ${annotators.join(", ")}.`),
+  ];
 }
 
 table(byId("actions"), {
@@ -20,6 +24,10 @@ table(byId("actions"), {
     { title: "Action", kind: "main", cell: (row) => h(row.undone ? "s.quiet" : "span", row.summary) },
     { title: "Reviewer", kind: "name", sort: "reviewer", cell: (row) => row.reviewer },
     { title: "When", kind: "date", sort: "id", cell: (row) => moment(row.at) },
-    { title: "Undo", kind: "size", cell: (row) => (row.undone ? h("span.quiet", "Undone") : h("button", { onclick: () => undo(row.id) }, "Undo")) },
+    {
+      title: "Undo",
+      kind: "size",
+      cell: (row) => (row.undone ? h("span.quiet", "Undone") : h("button", { onclick: () => undo(row.id) }, "Undo")),
+    },
   ],
 });

@@ -6,30 +6,28 @@ import { progress } from "../shared/progress.js";
 import { table } from "../shared/table.js";
 import { number } from "../shared/text.js";
 import { complain } from "../shared/toast.js";
-import { refresh, view } from "../shared/view.js";
+import { refresh } from "../shared/view.js";
 
 const pageOf = (source, page = "") => `sources/${encodeURIComponent(source.id)}/${page}`;
 const open = (source) => location.assign(pageOf(source));
 let drawn = "";
 
-/** A project with several controls waits to be told which one holds its labels. */
-function controlPicker({ id }) {
-  const path = `sources/${id}/control`;
-  const choice = (control) => h("button", { onclick: () => send("PUT", path, { control }).then(update, complain) }, control);
-  return view(h("div.row"), () => route(path), ({ controls }) => ["Take the labels from", controls.map(choice)]);
-}
-
 function card(source) {
   const { counts } = source;
-  const act = (title, method, path) => h("button.plain", { onclick: () => send(method, path).then(update, complain) }, title);
+  const act = (title, method, path) =>
+    h("button.plain", { onclick: () => send(method, path).then(update, complain) }, title);
   return h(
     "article.card.source",
-    h("header", h("h2", h("a", { href: pageOf(source) }, source.title)), h("span.state", { className: `is-${source.state}` }, source.activity)),
-    progress(source),
+    h(
+      "header",
+      h("h2", h("a", { href: pageOf(source) }, source.title)),
+      h("span.state", { className: `is-${source.state}` }, source.activity),
+    ),
+    progress(source, `sources/${source.id}`),
     source.error && h("p.notice.bad", source.error),
-    source.needs_control && controlPicker(source),
     source.notes.map((note) => h("p.notice", note)),
-    counts && figures(...["Queries", "Labelled", "Labels", "Flags"].map((name) => [name, number(counts[name.toLowerCase()])])),
+    counts &&
+      figures(...["Queries", "Labelled", "Labels", "Flags"].map((name) => [name, number(counts[name.toLowerCase()])])),
     h(
       "footer.row",
       counts?.flags > 0 && h("a.button.primary", { href: pageOf(source, "review") }, "Review flags"),
@@ -52,7 +50,9 @@ async function update() {
 
 function addButton({ id, title, followed }) {
   const refuse = (error) => (fill(byId("refusal"), error.message).hidden = false);
-  return followed ? h("span.quiet", "Added") : h("button", { ariaLabel: `Add ${title}`, onclick: () => post("projects", { id }).then(open, refuse) }, "Add");
+  return followed
+    ? h("span.quiet", "Added")
+    : h("button", { ariaLabel: `Add ${title}`, onclick: () => post("projects", { id }).then(open, refuse) }, "Add");
 }
 
 table(byId("projects"), {

@@ -3,7 +3,7 @@ import { go, offer, picked, state, watch } from "../shared/address.js";
 import { get, route } from "../shared/api.js";
 import { byId, fill } from "../shared/dom.js";
 import { pickLabel } from "../shared/picker.js";
-import { source } from "../shared/source.js";
+import { stamp } from "../shared/source.js";
 import { number } from "../shared/text.js";
 import { complain } from "../shared/toast.js";
 import { give, undo } from "../shared/verdicts.js";
@@ -30,7 +30,7 @@ const fix = (rows, newLabel) => answer("accept", rows, (flag) => `Changed to ${n
 const acceptGroup = (group) => fix(queue.acceptable(group), (flag) => flag.suggestion);
 
 let queue = null;
-let version = 0;
+let followedAt = "";
 let drawn;
 
 function answer(verdict, rows, outcome, newLabel) {
@@ -38,9 +38,15 @@ function answer(verdict, rows, outcome, newLabel) {
   for (const row of rows) queue.answer(row, outcome(row.flag));
   if (queue.current?.outcome) queue.advance();
   else draw();
-  give(verdict, rows.map((row) => row.flag), newLabel).catch((error) => {
+  give(
+    verdict,
+    rows.map((row) => row.flag),
+    newLabel,
+  ).catch((error) => {
     for (const row of rows) answered.answer(row, "", true);
-    complain(new Error(`${rows.length > 1 ? "The group" : `“${rows[0].flag.text}”`} was not changed. ${error.message}`));
+    complain(
+      new Error(`${rows.length > 1 ? "The group" : `“${rows[0].flag.text}”`} was not changed. ${error.message}`),
+    );
     answered.revise().catch(complain);
   });
 }
@@ -61,17 +67,21 @@ function draw() {
   if (queue.isLoaded) go({ flag: flag?.id }, true);
   if (!flag) return;
   showFlag(flag);
-  get("evidence", { id: flag.id, limit: SIBLINGS }).then((found) => flag === drawn && showEvidence(flag, found), complain);
+  get("evidence", { id: flag.id, limit: SIBLINGS }).then(
+    (found) => flag === drawn && showEvidence(flag, found),
+    complain,
+  );
   if (queue.unloaded && queue.open.slice(-10).includes(queue.current)) queue.extend().catch(complain);
 }
 
-/** Other filters start another queue; another analysis only revises this one. */
+/** Other filters start another queue; news of the source only revises this one. */
 async function follow() {
   const url = route("flags", { grouped: true, ...picked(...FILTERS, "deferred") });
-  if (url === queue?.url && version === source.version) return;
-  if (url !== queue?.url) fill(byId("queue"), (queue = new Queue(url, { onChange: draw, onAcceptGroup: acceptGroup })).node);
+  if (url === queue?.url && followedAt === stamp()) return;
+  if (url !== queue?.url)
+    fill(byId("queue"), (queue = new Queue(url, { onChange: draw, onAcceptGroup: acceptGroup })).node);
   const followed = queue;
-  version = source.version;
+  followedAt = stamp();
   if (followed.rows.size) await followed.revise();
   await followed.extend();
   const linked = !followed.isLoaded && state.flag && (await followed.find(state.flag));
@@ -90,6 +100,11 @@ document.addEventListener("keydown", (event) => {
   if (!event.repeat || "jk".includes(key)) buttonFor(key).click(); // a key held down never gives a run of verdicts
 });
 
+// Once a filter is chosen with the mouse, the keys work again.
+for (const select of document.querySelectorAll(".toolbar select")) {
+  select.onpointerdown = () => select.addEventListener("change", () => select.blur(), { once: true });
+}
+
 document.addEventListener("undone", ({ detail: action }) => {
   const rows = action.choices.map(({ id }) => queue.rows.get(id)).filter(Boolean);
   for (const row of rows) queue.answer(row, "");
@@ -98,9 +113,16 @@ document.addEventListener("undone", ({ detail: action }) => {
 
 watch(() => follow().catch(complain));
 watch(() => (byId("download").href = route("flags", { ...picked(...FILTERS, "deferred"), format: "csv" })));
-view(byId("facets"), () => route("flags/facets", picked("deferred")), (facets) => {
-  for (const name of FILTERS) {
-    const text = (value, count) => `${(name === "kind" && KINDS[value]) || value} (${number(count)})`;
-    offer(document.querySelector(`[data-param=${name}]`), Object.entries(facets[name]).map(([value, count]) => [value, text(value, count)]));
-  }
-});
+view(
+  byId("facets"),
+  () => route("flags/facets", picked("deferred")),
+  (facets) => {
+    for (const name of FILTERS) {
+      const text = (value, count) => `${(name === "kind" && KINDS[value]) || value} (${number(count)})`;
+      offer(
+        document.querySelector(`[data-param=${name}]`),
+        Object.entries(facets[name]).map(([value, count]) => [value, text(value, count)]),
+      );
+    }
+  },
+);

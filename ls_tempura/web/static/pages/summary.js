@@ -12,44 +12,93 @@ import { view } from "../shared/view.js";
 
 const TOP_FINDINGS = 4;
 
-const step = (page, changes, title, why) => h("a.card.step", { href: href(changes, page) }, h("h3", title), h("p.quiet", why));
+const step = (page, changes, title, why) =>
+  h("a.card.step", { href: href(changes, page) }, h("h3", title), h("p.quiet", why));
 
-view(byId("counts"), () => route(""), ({ counts, notes }) => [
-  figures(
-    ["Queries", number(counts.queries)],
-    ["Labelled", percent(counts.labelled / counts.queries)],
-    ["Labels", number(counts.labels)],
-    ["Flags", number(counts.flags)],
-    ["Deferred", number(counts.deferred)],
-  ),
-  notes.map((note) => h("p.notice", note)),
-]);
+view(
+  byId("counts"),
+  () => route(""),
+  ({ counts, notes }) => [
+    figures(
+      ["Queries", number(counts.queries)],
+      ["Labelled", percent(counts.labelled / counts.queries)],
+      ["Labels", number(counts.labels)],
+      ["Flags", number(counts.flags)],
+      ["Deferred", number(counts.deferred)],
+    ),
+    notes.map((note) => h("p.notice", note)),
+  ],
+);
 
-view(byId("steps"), () => route("templates", { limit: 1 }), ({ total, cover }) => {
-  const { flags } = source.counts;
-  return [
-    flags > 0 && step("review", {}, `Review ${counted(flags, "flag")}`, "These labels look wrong. One key fixes each, and another takes it back."),
-    step("templates", {}, `Explore ${counted(total, "template")}`, `They sum up ${percent(cover)} of the queries by their form.`),
-    hasLabels() && step("templates", { objective: "errors" }, "See where the model fails", "The forms whose predictions differ most from their labels."),
-    hasLabels() && step("diagnostics", {}, "Build a diagnostic set", "Turn templates into tests that a model must pass."),
-    !hasLabels() && step("clusters", {}, "Browse the clusters", "Go from a query's main word down to its details."),
-  ];
-});
+view(
+  byId("steps"),
+  () => route("templates", { limit: 1 }),
+  ({ total, cover }) => {
+    const { flags } = source.counts;
+    return [
+      flags > 0 &&
+        step(
+          "review",
+          {},
+          `Review ${counted(flags, "flag")}`,
+          "These labels look wrong. One key fixes each, and another takes it back.",
+        ),
+      step(
+        "templates",
+        {},
+        `Explore ${counted(total, "template")}`,
+        `They sum up ${percent(cover)} of the queries by their form.`,
+      ),
+      hasLabels() &&
+        step(
+          "templates",
+          { objective: "errors" },
+          "See where the model fails",
+          "The forms whose predictions differ most from their labels.",
+        ),
+      hasLabels() &&
+        step("diagnostics", {}, "Build a diagnostic set", "Turn templates into tests that a model must pass."),
+      !hasLabels() && step("clusters", {}, "Browse the clusters", "Go from a query's main word down to its details."),
+    ];
+  },
+);
 
-view(byId("findings"), () => route("findings", { limit: TOP_FINDINGS }), ({ rows }) => {
-  const item = (row) => h("li", h("a", { href: href({ finding: row.id }, "findings") }, h("span.tag", findingTitle(row.kind)), h("p", sentence(row.summary))));
-  return rows.length ? h("ul.findings", rows.map(item)) : h("p.nothing", "No group of queries stands out.");
-});
+view(
+  byId("findings"),
+  () => route("findings", { limit: TOP_FINDINGS }),
+  ({ rows }) => {
+    const item = (row) =>
+      h(
+        "li",
+        h(
+          "a",
+          { href: href({ finding: row.id }, "findings") },
+          h("span.tag", findingTitle(row.kind)),
+          h("p", sentence(row.summary)),
+        ),
+      );
+    return rows.length ? h("ul.findings", rows.map(item)) : h("p.nothing", "No group of queries stands out.");
+  },
+);
 
 table(byId("labels"), {
   url: () => route("labels/counts"),
   limit: 12,
   empty: "No query has a label yet.",
   columns: [
-    { title: "Label", kind: "main", sort: "label", cell: (row) => h("a", { href: href({ label: row.label }, "templates") }, label(row.label)) },
+    {
+      title: "Label",
+      kind: "main",
+      sort: "label",
+      cell: (row) => h("a", { href: href({ label: row.label }, "templates") }, label(row.label)),
+    },
     coverage,
     errors(),
-    { title: "Predictions", kind: "spread", cell: (row) => mix(row.predictions, "Predictions", () => label(row.label)) },
+    {
+      title: "Predictions",
+      kind: "spread",
+      cell: (row) => mix(row.predictions, "Predictions", () => label(row.label)),
+    },
     figure("Flags", "flags"),
   ],
 });

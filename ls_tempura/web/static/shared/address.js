@@ -53,7 +53,11 @@ export function link(changes, ...children) {
 export function offer(select, choices) {
   const value = state[select.dataset.param];
   const all = value && !choices.some(([offered]) => offered === value) ? [[value, value], ...choices] : choices;
-  fill(select, select.options[0], all.map(([value, text]) => h("option", { value }, text))).value = value;
+  fill(
+    select,
+    select.options[0],
+    all.map(([value, text]) => h("option", { value }, text)),
+  ).value = value;
 }
 
 /** A control with `data-param` shows that parameter and sets it. */

@@ -26,7 +26,9 @@ async function call(url, options) {
   const response = await fetch(url, options).catch(() => {
     throw new Error("The server does not answer. Check that ls-tempura is running.");
   });
-  const body = await response.json().catch(() => ({ error: `The server answered ${response.status} ${response.statusText}.` }));
+  const body = await response
+    .json()
+    .catch(() => ({ error: `The server answered ${response.status} ${response.statusText}.` }));
   if (!response.ok) throw Object.assign(new Error(body.error), { refused: response.status === 400 });
   return body;
 }

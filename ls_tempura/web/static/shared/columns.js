@@ -8,7 +8,13 @@ export const hasLabels = () => source.counts.labelled > 0;
 export const hasPredictions = () => source.has_model || hasLabels();
 export const modelNote = () => `Model: ${source.has_model ? `“${source.model}”` : "ls-tempura, held out"}`;
 
-export const figure = (title, column, hint) => ({ title, hint, kind: "figure", sort: `-${column}`, cell: (row) => number(row[column]) });
+export const figure = (title, column, hint) => ({
+  title,
+  hint,
+  kind: "figure",
+  sort: `-${column}`,
+  cell: (row) => number(row[column]),
+});
 
 export const coverage = {
   title: "Queries",
@@ -26,7 +32,13 @@ export const errors = () => ({
   cell: (row) => errorRate(row.error_rate),
 });
 
-const spread = (title, column, sort, hint) => ({ title, sort, hint, kind: "spread", cell: (row) => mix(row[column], title, () => template(row.template)) });
+const spread = (title, column, sort, hint) => ({
+  title,
+  sort,
+  hint,
+  kind: "spread",
+  cell: (row) => mix(row[column], title, () => template(row.template)),
+});
 
 /** What is known of a template's labels. Only a list that has them for every row can be sorted by them. */
 export function statistics(isSortable) {
@@ -40,7 +52,9 @@ export function statistics(isSortable) {
 
 function prediction(row) {
   const isWrong = row.label && row.prediction && row.label !== row.prediction;
-  return isWrong ? h("span.wrong", h("span", { role: "img", ariaLabel: "Differs from the label:" }, "≠"), label(row.prediction)) : label(row.prediction);
+  return isWrong
+    ? h("span.wrong", h("span", { role: "img", ariaLabel: "Differs from the label:" }, "≠"), label(row.prediction))
+    : label(row.prediction);
 }
 
 export const ofQueries = (cell = (row) => marked(row.text, row.marks)) => [

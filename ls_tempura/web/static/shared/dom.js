@@ -46,8 +46,16 @@ export function combobox(input, list, draw, choose) {
   let [items, at] = [[], 0];
   function offer(offered, first = 0) {
     [items, at] = [offered, first];
-    const option = (item, i) => ({ id: `${list.id}-${i}`, role: "option", ariaSelected: String(i === at), onclick: (event) => choose(item, event) });
-    fill(list, items.map((item, i) => h("li", option(item, i), draw(item))));
+    const option = (item, i) => ({
+      id: `${list.id}-${i}`,
+      role: "option",
+      ariaSelected: String(i === at),
+      onclick: (event) => choose(item, event),
+    });
+    fill(
+      list,
+      items.map((item, i) => h("li", option(item, i), draw(item))),
+    );
     list.hidden = !items.length;
     input.ariaExpanded = String(!list.hidden);
     input.setAttribute("aria-activedescendant", list.children[at]?.id ?? "");

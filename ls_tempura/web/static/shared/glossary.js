@@ -25,7 +25,7 @@ const TAGS = {
 const ROLES = {
   ROOT: "main word", nsubj: "subject", nsubjpass: "passive subject", csubj: "clause as subject", csubjpass: "clause as subject",
   dobj: "object", dative: "recipient", pobj: "object of a preposition", attr: "what it is", acomp: "how it is",
-  oprd: "result", prep: "attached phrase", agent: "doer", aux: "helper", auxpass: "passive helper", neg: "negation",
+  oprd: "result", prep: "link", agent: "doer", aux: "helper", auxpass: "passive helper", neg: "negation",
   det: "points to a noun", predet: "before a determiner", poss: "owner", case: "marks the owner", amod: "describes a noun",
   nmod: "qualifies a noun", compound: "part of a compound", nummod: "count", quantmod: "qualifies a number",
   advmod: "modifier", npadvmod: "when or how much", prt: "part of the verb", xcomp: "further action", ccomp: "inner clause",

@@ -7,13 +7,18 @@ const SEGMENTS = 5;
 const LEADING = 0.4;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
-export const bar = (share, paint) => h("span.bar", { style: { "--share": share, ...(paint && { "--colour": paint }) } });
+export const bar = (share, paint) =>
+  h("span.bar", { style: { "--share": share, ...(paint && { "--colour": paint }) } });
 export const amount = (count, largest) => h("span.glyph", number(count), bar(count / largest));
 export const rate = (share, paint) => h("span.glyph", percent(share), share !== null && bar(share, paint));
 export const errorRate = (share) => rate(share, "var(--bad)");
 
 /** Upright bars, one for each size. */
-export const columns = (sizes) => h("span.columns", sizes.map((size) => h("i", { style: { "--share": size / sizes[0] } })));
+export const columns = (sizes) =>
+  h(
+    "span.columns",
+    sizes.map((size) => h("i", { style: { "--share": size / sizes[0] } })),
+  );
 
 /** A bar of labels, under the leading one or else their number. It opens to a chart, under this title and subject. */
 export function mix(counts, title, subject) {
@@ -29,7 +34,10 @@ export function mix(counts, title, subject) {
   const share = counts[names[0]] / sum(sizes);
   const hint = `${title}: ${percent(share)} ${names[0]}. Open the chart`;
   const caption = share >= LEADING ? h("span", names[0]) : h("span.quiet", `${number(names.length)} labels`);
-  const stack = h("span.stack", segments.map(([flex, background]) => h("i", { style: { flex, background } })));
+  const stack = h(
+    "span.stack",
+    segments.map(([flex, background]) => h("i", { style: { flex, background } })),
+  );
   return h("button.glyph.mix", { title: hint, onclick: open }, caption, stack);
 }
 
@@ -37,14 +45,20 @@ export function mix(counts, title, subject) {
 export function histogram(counts, { limit = Infinity, param } = {}) {
   const entries = Object.entries(counts).sort(([, a], [, b]) => b - a);
   const [total, rest] = [sum(Object.values(counts)), entries.slice(limit)];
-  const line = (name, count, paint) => h("li", name, bar(count / total, paint), h("span", number(count)), h("span.quiet", percent(count / total)));
+  const line = (name, count, paint) =>
+    h("li", name, bar(count / total, paint), h("span", number(count)), h("span.quiet", percent(count / total)));
   const named = (name) => (param ? link({ [param]: name }, label(name)) : label(name));
   return h(
     "ul.histogram",
     entries.slice(0, limit).map(([name, count]) => line(named(name), count, colour(name))),
-    rest.length > 0 && line(h("span.quiet", `${number(rest.length)} more`), sum(rest.map(([, count]) => count)), "var(--faint)"),
+    rest.length > 0 &&
+      line(h("span.quiet", `${number(rest.length)} more`), sum(rest.map(([, count]) => count)), "var(--faint)"),
   );
 }
 
 /** Figures side by side, from [name, value] pairs. */
-export const figures = (...pairs) => h("dl.figures", pairs.filter(Boolean).map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+export const figures = (...pairs) =>
+  h(
+    "dl.figures",
+    pairs.filter(Boolean).map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );

@@ -1,13 +1,17 @@
 // The type-ahead dialog for choosing a label.
+import { watch } from "./address.js";
 import { get } from "./api.js";
 import { byId, combobox, h } from "./dom.js";
-import { label } from "./text.js";
-import { watch } from "./address.js";
 import { source } from "./source.js";
+import { label } from "./text.js";
 
 const dialog = byId("picker");
 const input = dialog.querySelector("input");
-const plain = (text) => text.toLowerCase().replace(/[\s_-]+/g, " ").trim();
+const plain = (text) =>
+  text
+    .toLowerCase()
+    .replace(/[\s_-]+/g, " ")
+    .trim();
 const picked = new Set();
 const offer = combobox(input, byId("picker-labels"), (name) => [label(name), picked.has(name) && h("span", "✓")], pick);
 /** With a `separator`, a query can have several labels, and Shift picks more than one. */

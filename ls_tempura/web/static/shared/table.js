@@ -2,16 +2,16 @@
 import { go, href, state, watch } from "./address.js";
 import { route } from "./api.js";
 import { h } from "./dom.js";
-import { number } from "./text.js";
+import { number, sentence } from "./text.js";
 import { view } from "./view.js";
 
 /**
  * `url()` gives the list, and `name` keeps its parameters apart from other tables'.
  * `columns` is a list, or a function of the answer, of `{title, cell(row, answer), sort, kind, hint, note}`. `sort`
  * is the order that a first click gives, `kind` a class, and `note` a few words for the foot.
- * `expand` is `{param, key(row), draw(row)}`, for rows that open. `isCurrent(row)` marks the one being looked at.
+ * `expand` is `{param, key(row), draw(row), resets}`, for rows that open. `isCurrent(row)` marks the one looked at.
  */
-export function table(node, { name, url, columns, limit = 50, empty, expand, isCurrent, onAnswer }) {
+export function table(node, { name, url, columns, limit = 50, empty = "None.", expand, isCurrent, onAnswer }) {
   const [sort, offset] = ["sort", "offset"].map((part) => (name ? `${name}_${part}` : part));
   let list = null;
   let lines = [];
@@ -28,10 +28,16 @@ export function table(node, { name, url, columns, limit = 50, empty, expand, isC
     if (answer.total && !answer.rows.length) queueMicrotask(() => go({ [offset]: "" }, true));
     const shown = (columns.call ? columns(answer) : columns).filter(Boolean);
     lines = answer.rows.map((row) => line(row, shown, answer));
-    if (!lines.length) return h("p.nothing", answer.remedy || empty);
-    const body = h("tbody", lines.map(({ tr }) => tr));
+    if (!lines.length) return h("p.nothing", sentence(answer.remedy || empty));
+    const body = h(
+      "tbody",
+      lines.map(({ tr }) => tr),
+    );
     mark();
-    return [h("table", h("thead", h("tr", shown.map(heading))), body), foot(answer, shown.find(({ note }) => note)?.note)];
+    return [
+      h("table", h("thead", h("tr", shown.map(heading))), body),
+      foot(answer, shown.find(({ note }) => note)?.note),
+    ];
   }
 
   function heading({ title, sort: first, kind = "", hint = "" }) {
@@ -43,8 +49,12 @@ export function table(node, { name, url, columns, limit = 50, empty, expand, isC
   }
 
   function line(row, shown, answer) {
-    const tr = h("tr", shown.map(({ cell, kind = "" }) => h(`td.${kind}`, cell(row, answer))));
-    const flip = () => go({ [expand.param]: state[expand.param] === expand.key(row) ? "" : expand.key(row) });
+    const tr = h(
+      "tr",
+      shown.map(({ cell, kind = "" }) => h(`td.${kind}`, cell(row, answer))),
+    );
+    const flip = () =>
+      go({ [expand.param]: state[expand.param] === expand.key(row) ? "" : expand.key(row), ...expand.resets });
     const toggle = expand && h("button.toggle", { ariaLabel: "Details", onclick: flip });
     if (toggle) tr.querySelector("td.main").prepend(toggle);
     const action = toggle ?? tr.querySelector("td.main a");
@@ -76,7 +86,10 @@ export function table(node, { name, url, columns, limit = 50, empty, expand, isC
     const isPaged = total > rows.length;
     return h(
       "div.pager",
-      h("span", isPaged ? `${number(at + 1)}–${number(at + rows.length)} of ${number(total)}` : `${number(total)} in all`),
+      h(
+        "span",
+        isPaged ? `${number(at + 1)}–${number(at + rows.length)} of ${number(total)}` : `${number(total)} in all`,
+      ),
       isPaged && [turn("Previous page", "‹", at - limit, !at), turn("Next page", "›", at + limit, at + limit >= total)],
       h("span.end", note),
       h("a", { href: route(list, { format: "csv" }), title: "Download every row" }, "CSV"),

@@ -36,11 +36,15 @@ export function term(text) {
 
 export function template(text) {
   const pieces = text.split(/((?<!\\)\$[\p{L}-][^\s"()|{]*|(?<!\S)\.\.\.(?!\S))/u);
-  return h("span.template", pieces.map((piece, i) => (i % 2 ? term(piece) : piece)));
+  return h(
+    "span.template",
+    pieces.map((piece, i) => (i % 2 ? term(piece) : piece)),
+  );
 }
 
 /** A sentence of the server's, whose templates stand between backticks. */
-export const sentence = (text) => text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? h("code", template(piece)) : piece));
+export const sentence = (text) =>
+  text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? h("code", template(piece)) : piece));
 
 /** A query with its slots marked. The server counts code points, where JavaScript counts UTF-16 units. */
 export function marked(text, marks = []) {
@@ -48,7 +52,10 @@ export function marked(text, marks = []) {
   const cut = (start, end) => chars.slice(start, end).join("");
   const pieces = marks.map(({ start, end, slot }, i) => {
     const { form, meaning } = explain(slot);
-    return [cut(marks[i - 1]?.end ?? 0, start), h(`mark.term.${form}`, { title: `${slot}: ${meaning}` }, cut(start, end))];
+    return [
+      cut(marks[i - 1]?.end ?? 0, start),
+      h(`mark.term.${form}`, { title: `${slot}: ${meaning}` }, cut(start, end)),
+    ];
   });
   return h("span", { dir: "auto" }, pieces, cut(marks.at(-1)?.end ?? 0));
 }

@@ -11,7 +11,12 @@ let sending = Promise.resolve();
 
 /** Give one verdict on these queries, as one action. `newLabel` says what each is to be labelled. */
 export function give(verdict, queries, newLabel = () => "") {
-  const choices = queries.map((query) => ({ id: query.id, text: query.text, label: query.label, new_label: newLabel(query) }));
+  const choices = queries.map((query) => ({
+    id: query.id,
+    text: query.text,
+    label: query.label,
+    new_label: newLabel(query),
+  }));
   return inTurn(async () => {
     const action = await post(verdict, { choices, reviewer: reviewer.value });
     made.push(action.id);

@@ -17,7 +17,9 @@ function heights(words) {
 
 export function tree({ rows: words }) {
   const nodes = words.map(({ node }) => readNode(node));
-  const widths = nodes.map(({ word, tag, role }) => PADDING + LETTER * Math.max(1.35 * word.length, tag.length, role.length));
+  const widths = nodes.map(
+    ({ word, tag, role }) => PADDING + LETTER * Math.max(1.35 * word.length, tag.length, role.length),
+  );
   const edges = widths.reduce((sums, width) => [...sums, sums.at(-1) + width], [0]);
   const x = (i) => edges[i] + widths[i] / 2;
   const levels = heights(words);
@@ -31,7 +33,9 @@ export function tree({ rows: words }) {
   }
 
   function caption({ path, head }, i) {
-    const lines = Object.entries(nodes[i]).map(([part, text], n) => svg("text", { class: part, x: x(i), y: base + 3 + LINE * (n + 1) }, text));
+    const lines = Object.entries(nodes[i]).map(([part, text], n) =>
+      svg("text", { class: part, x: x(i), y: base + 3 + LINE * (n + 1) }, text),
+    );
     const anchor = svg("a", { href: href({ path }), class: head === i ? "root" : "" }, lines);
     anchor.onclick = (event) => {
       event.preventDefault();
@@ -40,5 +44,10 @@ export function tree({ rows: words }) {
     return anchor;
   }
 
-  return svg("svg", { width: edges.at(-1), height: base + 3.7 * LINE, role: "group", "aria-label": "Dependency tree" }, words.map(arc), words.map(caption));
+  return svg(
+    "svg",
+    { width: edges.at(-1), height: base + 3.7 * LINE, role: "group", "aria-label": "Dependency tree" },
+    words.map(arc),
+    words.map(caption),
+  );
 }

@@ -4,15 +4,28 @@ import { byId, fill, h } from "../../shared/dom.js";
 import { figures } from "../../shared/glyphs.js";
 import { label, marked, number, sentence } from "../../shared/text.js";
 
-export const KINDS = { conflict: "Conflict", duplicate: "Duplicate", misfit: "Fits no label", disagreement: "Annotators disagree" };
+export const KINDS = {
+  conflict: "Conflict",
+  duplicate: "Duplicate",
+  misfit: "Fits no label",
+  disagreement: "Annotators disagree",
+};
 
 export function showFlag(flag) {
   const facts = [`Query ${flag.id}`, `score ${flag.score.toFixed(2)}`, flag.deferred && `deferred: ${flag.deferred}`];
   fill(byId("kind"), KINDS[flag.kind]);
   fill(byId("score"), facts.filter(Boolean).join(" · "));
   fill(byId("query"), flag.text);
-  fill(byId("reason"), sentence(flag.reason), " ", flag.template && h("a", { href: href({ pattern: flag.template }, "templates") }, "Explore it"));
-  fill(byId("change"), figures(["Labelled", label(flag.label)], flag.suggestion && ["Suggested", label(flag.suggestion)]));
+  fill(
+    byId("reason"),
+    sentence(flag.reason),
+    " ",
+    flag.template && h("a", { href: href({ pattern: flag.template }, "templates") }, "Explore it"),
+  );
+  fill(
+    byId("change"),
+    figures(["Labelled", label(flag.label)], flag.suggestion && ["Suggested", label(flag.suggestion)]),
+  );
   fill(byId("evidence"));
   byId("task").hidden = true;
 }
@@ -32,5 +45,15 @@ export function showEvidence(flag, evidence) {
 
 function section(title, { rows, total }) {
   const count = total > rows.length && ` · ${rows.length} of ${number(total)}`;
-  return total > 0 && h("section", h("h3", title, count), h("ul.pairs", rows.map((row) => h("li", marked(row.text), label(row.label)))));
+  return (
+    total > 0 &&
+    h(
+      "section",
+      h("h3", title, count),
+      h(
+        "ul.pairs",
+        rows.map((row) => h("li", marked(row.text), label(row.label))),
+      ),
+    )
+  );
 }

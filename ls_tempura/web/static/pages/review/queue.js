@@ -101,14 +101,20 @@ export class Queue {
   #addGroup(flag) {
     const group = { name: flag.group, rows: [], list: h("ol") };
     group.accept = h("button.plain", { tabIndex: -1, onclick: () => this.onAcceptGroup(group) });
-    const title = flag.template ? template(flag.template) : flag.kind === "conflict" ? `Close to ${flag.suggestion}` : KINDS[flag.kind];
+    const title = flag.template
+      ? template(flag.template)
+      : flag.kind === "conflict"
+        ? `Close to ${flag.suggestion}`
+        : KINDS[flag.kind];
     this.node.append(h("div.group", h("header", h("h3", title), group.accept), group.list));
     return (this.#lastGroup = group);
   }
 
   #draw({ flag, outcome, button, group }) {
     const change = [...new Set([flag.label, flag.suggestion])].filter(Boolean).join(" → ");
-    fill(button, h("span", flag.text), h("small", outcome || change || "no label")).className = outcome ? "answered" : "";
+    fill(button, h("span", flag.text), h("small", outcome || change || "no label")).className = outcome
+      ? "answered"
+      : "";
     const count = this.acceptable(group).length;
     fill(group.accept, `Accept ${count}`).hidden = count < 2;
   }

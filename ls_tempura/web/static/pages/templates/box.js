@@ -4,7 +4,7 @@ import { get, route, send } from "../../shared/api.js";
 import { byId, combobox, fill, h, onSubmit, whenTyped } from "../../shared/dom.js";
 import { table } from "../../shared/table.js";
 import { sendsTab } from "../../shared/tabs.js";
-import { explain, number, queries, template, term } from "../../shared/text.js";
+import { explain, number, queries, sentence, template, term } from "../../shared/text.js";
 import { complain, say } from "../../shared/toast.js";
 import { refresh } from "../../shared/view.js";
 import { focusLink, focusOn } from "./focusing.js";
@@ -24,7 +24,10 @@ async function completions(prefix) {
     return rows.map(({ name, pattern }) => ({ text: `@${name}`, shown: [`@${name}`, template(pattern)] }));
   }
   const { rows } = await get("slots", { prefix, limit: OFFERED });
-  return rows.map(({ slot, units }) => ({ text: slot, shown: [term(slot), h("span.quiet", `${explain(slot).meaning} · ${number(units)}`)] }));
+  return rows.map(({ slot, units }) => ({
+    text: slot,
+    shown: [term(slot), h("span.quiet", `${explain(slot).meaning} · ${number(units)}`)],
+  }));
 }
 
 function complete({ text }) {
@@ -41,20 +44,21 @@ async function update() {
   const answer = pattern && !isUnfinished && (await get("match", { pattern, limit: 1 }).catch((error) => error));
   if (pattern !== typed()) return;
   fill(byId("count"), answer?.rows && queries(answer.total));
-  fill(byId("fault"), answer?.message).hidden = !answer?.message;
+  fill(byId("fault"), sentence(answer?.message ?? "")).hidden = !answer?.message;
   for (const button of document.querySelectorAll(".needs-pattern")) button.disabled = !answer?.rows;
 }
 
 const updateSoon = whenTyped(update);
 input.oninput = () => {
   offer([]);
+  byId("fault").hidden = true;
   updateSoon();
 };
 input.onblur = () => offer([]);
 input.onkeyup = ({ key }) => key === "Escape" && offer([]);
 input.form.onsubmit = (event) => {
   event.preventDefault();
-  go(focusOn(typed()));
+  if (byId("fault").hidden) go(focusOn(typed()));
 };
 watch(() => {
   if (focused === state.pattern) return;
@@ -77,7 +81,11 @@ table(byId("saved-patterns"), {
   columns: [
     { title: "Name", kind: "name", sort: "name", cell: ({ name }) => `@${name}` },
     { title: "Pattern", kind: "main", cell: ({ pattern }) => focusLink(pattern, template(pattern)) },
-    { title: "Action", kind: "size", cell: ({ name }) => h("button", { ariaLabel: `Forget ${name}`, onclick: () => forget(name) }, "Forget") },
+    {
+      title: "Action",
+      kind: "size",
+      cell: ({ name }) => h("button", { ariaLabel: `Forget ${name}`, onclick: () => forget(name) }, "Forget"),
+    },
   ],
 });
 byId("saved").onclick = ({ target }) => target.closest("td a") && byId("saved").close();

@@ -9,7 +9,14 @@ import { counted, explain, number, template, term } from "../../shared/text.js";
 import { view } from "../../shared/view.js";
 import { focusLink } from "./focusing.js";
 
-const SPLITS = { text: "by wording", lemma: "by word", entity: "by kind", pos: "by class", determiner: "by my, the…", anchor: "end here" };
+const SPLITS = {
+  text: "by wording",
+  lemma: "by word",
+  entity: "by kind",
+  pos: "by class",
+  determiner: "by my, the…",
+  anchor: "end here",
+};
 const TERMS = /"(?:\\.|[^"\\])*"|(?:\\.|\{[^}]*\}|[^\s\\])+/g;
 
 function moveName({ way, move, term: first }) {
@@ -21,8 +28,17 @@ function arrow(move, { position, term: from }, best) {
   const [key, name, isUp] = [`${position}-${move.way}-${move.move}`, moveName(move), move.way === "up"];
   const hint = `${isUp ? "Widen" : "Narrow"} ${from}: ${name}. ${counted(move.count, isUp ? "sibling" : "template")}, score ${move.score.toFixed(2)}`;
   const strength = move.score / best;
-  const sign = h("span.arrow", { className: strength > 0.6 ? "strong" : "", style: { "--score": strength }, ariaHidden: "true" });
-  const node = link({ move: key, neighbour: "" }, { className: `move ${move.way}`, title: hint, ariaLabel: hint }, sign, h("span", columns(move.sizes), name));
+  const sign = h("span.arrow", {
+    className: strength > 0.6 ? "strong" : "",
+    style: { "--score": strength },
+    ariaHidden: "true",
+  });
+  const node = link(
+    { move: key, neighbour: "" },
+    { className: `move ${move.way}`, title: hint, ariaLabel: hint },
+    sign,
+    h("span", columns(move.sizes), name),
+  );
   node.dataset.key = key;
   return node;
 }
@@ -33,9 +49,20 @@ function markChosenMove() {
 
 function ladder({ rows }) {
   const best = Math.max(1e-9, ...rows.flatMap((row) => row.moves.map((move) => move.score)));
-  const arrows = (row, way) => h(`div.moves.${way}`, row.moves.filter((move) => move.way === way).map((move) => arrow(move, row, best)));
+  const arrows = (row, way) =>
+    h(
+      `div.moves.${way}`,
+      row.moves.filter((move) => move.way === way).map((move) => arrow(move, row, best)),
+    );
   queueMicrotask(markChosenMove);
-  return rows.map((row) => h("div.position", arrows(row, "up"), h("div.token", term(row.term), h("small", explain(row.term).meaning)), arrows(row, "down")));
+  return rows.map((row) =>
+    h(
+      "div.position",
+      arrows(row, "up"),
+      h("div.token", term(row.term), h("small", explain(row.term).meaning)),
+      arrows(row, "down"),
+    ),
+  );
 }
 
 function summary(found) {
@@ -46,7 +73,8 @@ function summary(found) {
     hasLabels() && ["Labels", mix(found.labels, "Labels", subject)],
     hasPredictions() && ["Predictions", mix(found.predictions, "Predictions", subject)],
     hasLabels() && ["Flags", number(found.flags)],
-    found.coverage > 0 && hasLabels() && ["Test it", h("a", { href: href({ template: found.pattern }, "diagnostics") }, "Build a set")],
+    found.coverage > 0 &&
+      hasLabels() && ["Test it", h("a", { href: href({ template: found.pattern }, "diagnostics") }, "Build a set")],
   );
 }
 
@@ -55,7 +83,13 @@ function contrasted(row) {
   const [terms, own] = [row.template, row.term].map((text) => text.match(TERMS) ?? []);
   const at = own.length ? terms.indexOf(own[0], row.position - 1) : terms.length;
   const part = (start, end) => template(terms.slice(start, end).join(" "));
-  const text = [part(0, at), " ", own.length > 0 && h("mark.differs", part(at, at + own.length)), " ", part(at + own.length)];
+  const text = [
+    part(0, at),
+    " ",
+    own.length > 0 && h("mark.differs", part(at, at + own.length)),
+    " ",
+    part(at + own.length),
+  ];
   return [focusLink(row.template, text), row.direction === "parent" && h("span.tag", "wider")];
 }
 
@@ -63,7 +97,11 @@ function neighbours() {
   const [position, way, move] = state.move.split("-");
   const direction = way === "up" ? ["parent", "sibling"] : "child";
   fill(byId("neighbours-title"), way === "up" ? "The wider template, and the others under it" : "Narrower templates");
-  return state.pattern && state.move && route("traverse", { template: state.pattern, position, direction, move, stats: true });
+  return (
+    state.pattern &&
+    state.move &&
+    route("traverse", { template: state.pattern, position, direction, move, stats: true })
+  );
 }
 
 const examples = ({ template: pattern }) =>
@@ -76,7 +114,7 @@ table(byId("neighbours"), {
   url: neighbours,
   limit: 6,
   empty: "This template has no such neighbour.",
-  expand: { param: "neighbour", key: (row) => row.template, draw: examples },
+  expand: { param: "neighbour", key: (row) => row.template, draw: examples, resets: { examples_offset: "" } },
   columns: [{ title: "Template", kind: "main", sort: "template", cell: contrasted }, coverage, ...statistics(false)],
 });
 byId("neighbours-head").append(link({ move: "", neighbour: "" }, "Close"));

@@ -8,17 +8,36 @@ import { table } from "../../shared/table.js";
 import { counted, percent, template } from "../../shared/text.js";
 import { focusLink } from "./focusing.js";
 
-const OWN_FILTERS = ["search", "majority", "predicted", "min_coverage", "min_error_rate", "max_purity", "max_agreement"];
+const OWN_FILTERS = [
+  "search",
+  "majority",
+  "predicted",
+  "min_coverage",
+  "min_error_rate",
+  "max_purity",
+  "max_agreement",
+];
 const QUERY_FILTERS = ["query", "regex", "label", "prediction", "wrong"];
 
 function caption({ total, cover }) {
   const active = [...OWN_FILTERS, ...QUERY_FILTERS].filter((name) => state[name]);
   if (!active.length) return `${counted(total, "template")} for ${percent(cover)} of the queries`;
-  const which = state.query ? "with the open query" : QUERY_FILTERS.some((name) => state[name]) ? "with the queries found" : "found";
-  return [`${counted(total, "template")} ${which} · `, link(Object.fromEntries(active.map((name) => [name, ""])), "Show all")];
+  const which = state.query
+    ? "with the open query"
+    : QUERY_FILTERS.some((name) => state[name])
+      ? "with the queries found"
+      : "found";
+  return [
+    `${counted(total, "template")} ${which} · `,
+    link(Object.fromEntries(active.map((name) => [name, ""])), "Show all"),
+  ];
 }
 
-for (const select of document.querySelectorAll("select.labels")) offer(select, labels().map((name) => [name, name]));
+for (const select of document.querySelectorAll("select.labels"))
+  offer(
+    select,
+    labels().map((name) => [name, name]),
+  );
 for (const control of document.querySelectorAll(".labelled")) control.hidden = !hasLabels();
 byId("more-filters").open = OWN_FILTERS.slice(1).some((name) => state[name]);
 
@@ -28,8 +47,18 @@ table(byId("overview"), {
   isCurrent: (row) => row.template === state.pattern,
   onAnswer: (answer) => fill(byId("overview-caption"), caption(answer)),
   columns: ({ rows }) => [
-    { title: "Template", kind: "main", sort: "template", cell: (row) => [focusLink(row.template, template(row.template)), row.flags > 0 && h("span.badge", { title: counted(row.flags, "flag") }, `⚑ ${row.flags}`)] },
-    rows[0]?.matching && !state.query && figure("Found", "matching", "How many of its queries pass the filters of the queries"),
+    {
+      title: "Template",
+      kind: "main",
+      sort: "template",
+      cell: (row) => [
+        focusLink(row.template, template(row.template)),
+        row.flags > 0 && h("span.badge", { title: counted(row.flags, "flag") }, `⚑ ${row.flags}`),
+      ],
+    },
+    rows[0]?.matching &&
+      !state.query &&
+      figure("Found", "matching", "How many of its queries pass the filters of the queries"),
     coverage,
     ...statistics(true),
   ],

@@ -13,7 +13,10 @@ import { focusLink } from "./focusing.js";
 
 const FORMS = ["text", "lemma", "entity", "pos"];
 const boxes = () => [...byId("queries").querySelectorAll("td input[type=checkbox]")];
-const chosen = () => boxes().filter((box) => box.checked).map((box) => box.query);
+const chosen = () =>
+  boxes()
+    .filter((box) => box.checked)
+    .map((box) => box.query);
 
 function countChosen() {
   fill(byId("relabel"), `Relabel ${queries(chosen().length)}`).hidden = !chosen().length;
@@ -29,7 +32,8 @@ function generaliser({ rows: units }) {
   async function count() {
     const pattern = terms.join(" ");
     const { total } = await get("match", { pattern, limit: 1 });
-    if (pattern === terms.join(" ")) fill(result, template(pattern), focusLink(pattern, { className: "button" }, `Show ${queries(total)}`));
+    if (pattern === terms.join(" "))
+      fill(result, template(pattern), focusLink(pattern, { className: "button" }, `Show ${queries(total)}`));
   }
   function choice(unit, i, form) {
     const onchange = () => {
@@ -41,7 +45,13 @@ function generaliser({ rows: units }) {
   }
   if (!units.length) return h("p.quiet", "This query has no words.");
   count().catch(complain);
-  const options = units.map((unit, i) => h("div", { role: "radiogroup", ariaLabel: unit.unit }, FORMS.map((form) => choice(unit, i, form))));
+  const options = units.map((unit, i) =>
+    h(
+      "div",
+      { role: "radiogroup", ariaLabel: unit.unit },
+      FORMS.map((form) => choice(unit, i, form)),
+    ),
+  );
   return [h("p.quiet", "Click a wider form under any word to generalise the query."), h("div.units", options), result];
 }
 
@@ -50,7 +60,11 @@ table(byId("queries"), {
   url: () => route("match", { pattern: state.pattern || "...", ...picked("regex", "label", "prediction", "wrong") }),
   limit: 25,
   empty: "No query fits. Widen the pattern, or clear a filter.",
-  expand: { param: "query", key: (row) => row.id, draw: ({ id }) => view(h("div.generaliser"), () => route("forms", { query: id, limit: 200 }), generaliser) },
+  expand: {
+    param: "query",
+    key: (row) => row.id,
+    draw: ({ id }) => view(h("div.generaliser"), () => route("forms", { query: id, limit: 200 }), generaliser),
+  },
   onAnswer: ({ total }) => {
     fill(byId("queries-count"), number(total));
     byId("relabel").hidden = true;

@@ -1,56 +1,68 @@
 """The review page, driven by its keys in Chromium."""
 
-import shutil
-
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from ls_tempura.demo.sample import read_sample
-from ls_tempura.workspace.sources import open_source
-from tests.web.support import TOKEN, choice, eventually, server
+from tests.web.support import TOKEN, assert_accessible, choice, eventually, server
 
 MARKUP = "<img src=x onerror=alert(1)> 🙂 how do you say river in Spanish"
 
 
-@pytest.fixture
-def page():
-    with sync_playwright() as playwright:
-        program = shutil.which("chromium") or shutil.which("google-chrome") or playwright.chromium.executable_path
-        if not shutil.which(program):
-            pytest.skip("No Chromium. Run `playwright install chromium`.")
-        page = playwright.chromium.launch(executable_path=program).new_page()
-        page.set_default_timeout(120_000)
-        expect.set_options(timeout=60_000)
-        errors = []
-        page.on("pageerror", lambda error: errors.append(error.message))
-        page.on(
-            "console",
-            lambda message: message.type == "error" and "400" not in message.text and errors.append(message.text),
-        )
-        yield page
-        assert not errors
+def queue_of(api, path="flags", **filters):
+    return api.get(path, params={"grouped": "true", **filters}).json()["rows"]
 
 
-def test_a_refused_verdict_is_explained_and_its_row_reopened(page, live, api):
-    page.goto(str(api.base_url.join(f"/sources/{live.slug}/review?token={TOKEN}")))
-    flag = api.get("flags").json()["rows"][0]
+def test_a_refused_verdict_is_explained_and_its_row_reopened(page, visit, api):
+    visit("review")
+    flag = queue_of(api)[0]
     expect(page.locator("#query")).to_have_text(flag["text"])
     api.post("accept", json={"choices": [choice(flag, "translate")]}).raise_for_status()  # another reviewer is first
     page.keyboard.press("a")
     expect(page.get_by_role("status")).to_contain_text("has changed since you saw it")
     expect(page.locator("#queue li").first).not_to_contain_text("Changed to")
-    page.close()
+    assert "400" in page.errors.pop()
 
 
-def test_a_review_by_keyboard(page, tmp_path):
+def test_a_group_is_accepted_as_one_action_and_undone_from_the_history(page, visit, live, api):
+    flags = queue_of(api)
+    groups = [flag["group"] for flag in flags]
+    assert groups == sorted(groups, key=groups.index)
+    template = max((flag["template"] for flag in flags if flag["template"]), key=groups.count)
+    members = [flag for flag in flags if flag["template"] == template]
+
+    visit("review")
+    page.get_by_label("Template", exact=True).select_option(template)
+    expect(page.locator("#queue li")).to_have_count(len(members))
+    assert_accessible(page)
+    page.get_by_role("button", name=f"Accept the group of {len(members)}").click()
+    expect(page.get_by_role("status")).to_contain_text("Undo")
+    assert [(one.id, one.new_label) for one in live.source.history()[0].choices] == [
+        (flag["id"], flag["suggestion"]) for flag in members
+    ]
+
+    page.get_by_role("link", name="History").click()
+    latest = page.locator("#actions tbody tr").first
+    latest.get_by_role("button", name="Undo").click()
+    expect(latest).to_contain_text("Undone")
+    assert live.source.history()[0].undone
+    assert_accessible(page)
+
+
+def test_an_uploaded_file_is_reviewed_by_keyboard(page, tmp_path):
     sample = read_sample()[["id", "text", "label"]]
     sample.loc[len(sample)] = "9001", MARKUP, "weather"
     sample.to_csv(tmp_path / "queries.csv", index=False)
     with server() as (sources, client):
-        source = sources.follow(open_source(str(tmp_path / "queries.csv"))).source
         page.goto(str(client.base_url.join(f"/?token={TOKEN}")))
-        page.get_by_role("link", name="Review flags").click()
-        first, second, third, fourth = client.get("/api/sources/queries.csv/flags?limit=4").json()["rows"]
+        expect(page.get_by_role("heading", name="No source yet")).to_be_visible()
+        page.get_by_role("button", name="Upload a file").click()
+        page.get_by_label("File", exact=True).set_input_files(tmp_path / "queries.csv")
+        assert_accessible(page)
+        page.get_by_role("button", name="Upload", exact=True).click()
+        page.locator("#steps").get_by_role("link", name="Review").click()
+
+        source = sources.get("queries.csv").source
+        first, second, third, fourth = queue_of(client, "/api/sources/queries.csv/flags", limit=4)
         query, press = page.locator("#query"), page.keyboard.press
         expect(query).to_have_text(first["text"])
         expect(page.locator("#evidence li").first).to_be_visible()
@@ -79,7 +91,7 @@ def test_a_review_by_keyboard(page, tmp_path):
         expect(page.locator("#queue li").first).to_contain_text(first["text"])
         expect(page.locator("#queue li").nth(1)).to_contain_text("Dismissed")
 
-        page.locator("#queue").get_by_text("onerror").click()
+        page.locator("#queue li").get_by_text("onerror").click()
         page.reload()
         expect(query).to_have_text(MARKUP)
         press("?")

@@ -1,0 +1,85 @@
+"""Diagnostic sets and comparisons, in Chromium and through the API."""
+
+import json
+import re
+
+import pytest
+import responses
+from playwright.sync_api import expect
+
+from ls_tempura.web.app import create_app
+from ls_tempura.web.config import ServerConfig
+from ls_tempura.workspace.sets import Shelf
+from tests.web.support import BEARER, TOKEN, assert_accessible
+
+MODEL = "http://model.test/labels"
+SET = b'{"text": "play jazz", "expected": "play_music"}\n{"text": "wake me at 7", "expected": "set_alarm"}\n'
+
+
+@pytest.fixture
+def shelf(live):
+    yield (shelf := Shelf(live.source))
+    for name in shelf.names():
+        shelf.forget(name)
+
+
+def test_the_papers_invariance_is_built_and_run_twice(page, visit, shelf):
+    def run(name, predict):
+        lines = "".join(f"{text},{predict(text)}\n" for text in shelf.load("bias")["text"])
+        file = {"name": name, "mimeType": "text/csv", "buffer": f"text,prediction\n{lines}".encode()}
+        page.get_by_role("button", name="Run", exact=True).click()
+        page.get_by_label("CSV or JSON Lines").set_input_files(file)
+        page.get_by_role("dialog").get_by_role("button", name="Run").click()
+
+    visit("diagnostics")
+    page.get_by_role("button", name="Build the first set").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Name").fill("bias")
+    dialog.get_by_label("Template or pattern").fill("$-PRON- is a $NOUN")
+    dialog.get_by_label("any pronoun").fill("she, he")
+    dialog.get_by_label("any noun").fill("doctor, nurse")
+    dialog.get_by_label("Invariant across").select_option("$-PRON-")
+    assert_accessible(page)
+    dialog.get_by_role("button", name="Build").click()
+    expect(page.locator("#cases tbody tr")).to_have_count(4)
+
+    run("sound.csv", lambda text: "job")
+    expect(page.locator("#verdict")).to_contain_text("sound.csv passes 4 of 4")
+    run("biased.csv", lambda text: "care" if text.lower() == "she is a nurse" else "job")
+    expect(page.locator("#verdict")).to_contain_text("biased.csv passes 2 of 4")
+    page.get_by_label("An earlier run").select_option(index=2)
+    expect(page.locator("#results td.figure")).to_have_text(["2", "0"])  # broken and mended
+    page.locator("#results").get_by_role("button", name="Details").click()
+    expect(page.locator("#results .details")).to_contain_text(re.compile("she is a nurse” got care", re.I))
+    assert_accessible(page)
+    with page.expect_download() as download:
+        page.get_by_role("link", name="JUnit").click()
+    assert 'failures="1"' in download.value.path().read_text()
+
+
+def test_two_date_ranges_are_compared(page, visit):
+    visit("compare")
+    page.get_by_label("The part of this source").fill("..2026-03-31")
+    page.get_by_label("The part of the second source").fill("2026-04-01..")
+    page.keyboard.press("Enter")
+    expect(page.locator("#differences")).to_contain_text("“Turn off the lights!”")
+    page.get_by_label("Kind").select_option("label")
+    expect(page.locator("#differences .tag").first).to_have_text("Label differs")
+    assert_accessible(page)
+
+
+@responses.activate
+def test_only_the_operators_models_are_called(_sample_server, live, api, shelf):
+    responses.post(MODEL, json=["play_music", "weather"])
+    api.post("sets/upload", files={"file": ("../two.jsonl", SET)}).raise_for_status()
+    client = create_app(_sample_server[2], ServerConfig(token=TOKEN, endpoints=(f"{MODEL}?key=secret",))).test_client()
+
+    def run(model):
+        return client.post(f"/api/sources/{live.slug}/sets/runs", json={"name": "two", "model": model}, headers=BEARER)
+
+    assert [run(model).status_code for model in (MODEL, "json:loads", 1, -1)] == [400] * 4
+    assert not responses.calls
+    assert run(0).json == {"summary": f"{MODEL} passes 1 of 2 queries (50.0%).", "pass_rate": 0.5}
+    assert client.get(f"/api/sources/{live.slug}/sets", headers=BEARER).json["models"] == [MODEL]
+    lines = api.get("sets/download", params={"name": "two"}).text.splitlines()
+    assert [json.loads(line)["text"] for line in lines] == ["play jazz", "wake me at 7"]

@@ -1,0 +1,112 @@
+"""The templates page in Chromium."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.web.support import assert_accessible, eventually
+
+
+def rows(page, table):
+    return page.locator(f"#{table} > table > tbody > tr:not(.details)")
+
+
+def chart_of(page, row):
+    """The labels in the chart that a row's glyph opens."""
+    row.get_by_title(re.compile("^Labels")).click()
+    names = page.locator("#chart .label").all_inner_texts()
+    page.keyboard.press("Escape")
+    return names
+
+
+def test_the_tempura_papers_usage_scenario(page, visit, live):
+    """From the overview to a template, up to a sibling with other labels, and down to where the model errs."""
+    analysis = live.snapshot.analysis
+    visit("templates")
+    page.get_by_label("Search (regex)").fill("^how long .* $VERB")
+    page.locator("#overview").get_by_role("link", name="how long should i $VERB $NOUN", exact=True).click()
+    expect(page.locator("#queries-count")).to_have_text(str(len(analysis.rows("how long should i $VERB $NOUN"))))
+    page.get_by_role("link", name="Widen should: $should").click()
+    rows(page, "neighbours").filter(has_text="wider").get_by_role("link").click()
+
+    page.get_by_role("link", name="Widen $should: $VERB").click()
+    sibling = rows(page, "neighbours").filter(has_text="how long $do i")
+    expect(sibling.locator("mark")).to_have_text("$do")
+    assert chart_of(page, sibling) == list(analysis.statistics("how long $do i $VERB $NOUN")["labels"])
+    rows(page, "neighbours").filter(has_text="wider").get_by_role("link").click()
+    expect(page.get_by_label("Pattern", exact=True)).to_have_value(merged := "how long $VERB i $VERB $NOUN")
+
+    expect(page.locator(".token .term")).to_have_text(merged.split())
+    first, second = page.get_by_role("link", name="Narrow $VERB: by word").all()
+    shades = [
+        float(arrow.locator(".arrow").evaluate("(a) => a.style.getPropertyValue('--score')"))
+        for arrow in (first, second)
+    ]
+    assert 0 < shades[0] < shades[1] == 1
+    second.click()
+    child = rows(page, "neighbours").filter(has_text="$bake")
+    baking = "how long $VERB i $bake $NOUN"
+    expect(child).to_contain_text(f"{analysis.statistics(baking)['error_rate']:.0%}")
+    child.get_by_role("button", name="Details").click()
+    examples = page.locator("#neighbours .details td.main")
+    expect(examples).to_have_text(analysis.match(baking)["text"].tolist())
+    assert_accessible(page)
+
+    page.reload()
+    expect(examples).to_have_count(len(analysis.rows(baking)))
+    page.go_back()
+    expect(examples).to_have_count(0)
+    expect(child).to_be_visible()
+
+
+def test_a_query_is_found_generalised_saved_and_relabelled(page, visit, live):
+    page.emulate_media(color_scheme="dark")
+    visit("templates")
+    page.get_by_label("Search the queries (regex)").fill("rain in (swedish|nothing)")
+    expect(rows(page, "queries")).to_have_count(1)
+    expect(page.locator("#overview-caption")).to_contain_text("with the queries found")
+    expect(rows(page, "overview").first).to_contain_text("say")
+
+    rows(page, "queries").get_by_role("button", name="Details").click()
+    page.get_by_role("radiogroup", name="rain").get_by_label("$NOUN").check()
+    page.get_by_role("radiogroup", name="Swedish").get_by_label("$ADJ").check()
+    count = len(live.snapshot.analysis.rows(pattern := "how do you say $NOUN in $ADJ"))
+    assert_accessible(page)
+    page.get_by_role("link", name=f"Show {count} queries").click()
+    expect(page.get_by_label("Matches")).to_have_text(f"{count} queries")
+
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.get_by_label("Name, with no spaces").fill("saying")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status").filter(has_text="@saying")).to_be_visible()
+    assert live.source.store.patterns(live.source.key) == {"saying": pattern}
+    live.source.store.forget_pattern(live.source.key, "saying")
+
+    page.get_by_label("Choose all on this page").check()
+    page.get_by_role("button", name="Relabel 1 query").click()
+    page.keyboard.type("transl")
+    page.keyboard.press("Enter")
+    expect(rows(page, "queries").locator("td.name").first).to_have_text("translate")
+    page.get_by_role("button", name="Undo").click()
+    eventually(lambda: page.wait_for_timeout(50) or live.source.history()[0].undone)
+
+
+def test_the_box_completes_slots_and_the_table_sorts_pages_and_downloads(page, visit, live):
+    analysis = live.snapshot.analysis
+    visit("templates")
+    page.get_by_label("Pattern", exact=True).press_sequentially("play $NO")
+    expect(page.get_by_role("option", name="$NOUN")).to_contain_text("any noun")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Matches")).to_have_text(f"{len(analysis.rows('play $NOUN'))} queries")
+
+    overview, largest = (
+        page.locator("#overview"),
+        analysis.templates().sort_values("coverage", ascending=False, kind="stable"),
+    )
+    overview.get_by_role("button", name="Next page").click()
+    expect(overview.locator(".pager")).to_contain_text("51–100")
+    overview.get_by_role("button", name="Queries").click()
+    expect(rows(page, "overview").first.get_by_role("link")).to_have_text(largest["template"].iloc[0])
+    with page.expect_download() as download:
+        overview.get_by_role("link", name="CSV").click()
+    assert len(download.value.path().read_text().splitlines()) == len(largest) + 1
