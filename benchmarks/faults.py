@@ -16,7 +16,7 @@ from tests.studio.faults import FAULTS, OPERATIONS, rounds
 
 
 @click.command()
-@click.option("--count", default=60, help="48 rounds try each fault in each command once.")
+@click.option("--count", default=52, help="48 rounds try each fault in each command once.")
 def main(count: int) -> None:
     failed = 0
     with tempfile.TemporaryDirectory() as folder, LocalStudio(Path(folder, "studio")).running() as studio:

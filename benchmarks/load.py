@@ -23,7 +23,6 @@ import pandas as pd
 import psutil
 
 from benchmarks.first_sync import import_rows, with_wrong_labels
-from benchmarks.serving import ROUTES, TOKEN
 from ls_tempura.errors import TempuraError
 from ls_tempura.studio import backend
 from ls_tempura.studio.config import read_config
@@ -31,6 +30,8 @@ from ls_tempura.studio.local import LocalStudio
 from ls_tempura.studio.project import Project
 
 UNLABELLED = 2000
+TOKEN = "for-the-benchmark"
+ROUTES = ["flags", "templates", "match?pattern=...", "traverse?template=how $VERB i ...", "clusters", "findings"]
 
 
 @click.command()

@@ -72,15 +72,14 @@ class LocalStudio:
     def running(self, progress: Progress = silent) -> Iterator[Self]:
         program = install(self.release, progress)
         self.port = _free(self.port)
-        command = [str(program), "start", "--no-browser", "--enable-legacy-api-token"]
-        command += ["--internal-host", "127.0.0.1", "--port", str(self.port)]
+        command = [str(program), "start", "--no-browser", "--internal-host", "127.0.0.1", "--port", str(self.port)]
         with (self.folder / "log").open("ab") as log:
             server = subprocess.Popen(command, env=self._variables(), stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
             progress("Starting Label Studio", 0, 0)
             self._await(server)
             if "api_key" not in self._secrets:  # it is shown only once
-                self._save(self._secrets | {"api_key": Studio(self.url, self.legacy_key).post("token/", {})["token"]})
+                self._save(self._secrets | {"api_key": self._issue_key()})
             progress("Starting Label Studio", 1, 1)
             yield self
         finally:
@@ -117,6 +116,18 @@ class LocalStudio:
             except httpx.HTTPError:
                 time.sleep(0.5)
         raise TempuraError(f"Label Studio did not start. See {self.folder / 'log'}.")
+
+    def _issue_key(self) -> str:
+        """Sign in as a person would, allow both kinds of key, and get a personal access token."""
+        with httpx.Client(base_url=self.url, trust_env=False, timeout=60) as browser:
+            csrf = browser.get("/user/login/").cookies["csrftoken"]
+            browser.post(
+                "/user/login/", data={"email": self.username, "password": self.password, "csrfmiddlewaretoken": csrf}
+            )
+            browser.headers["X-CSRFToken"] = browser.cookies["csrftoken"]
+            both = {"api_tokens_enabled": True, "legacy_api_tokens_enabled": True}
+            browser.post("/api/jwt/settings", json=both).raise_for_status()
+            return str(browser.post("/api/token/").raise_for_status().json()["token"])
 
     def _save(self, values: dict[str, str]) -> None:
         self._secrets_file.touch(mode=0o600)
