@@ -28,7 +28,10 @@ def augment(analysis: Analysis, families: Sequence[str] = (), size: int = SIZE, 
     stock = Stock(analysis, seed)
     if not stock.labels.any():
         raise TempuraError("Augmenting needs labels. Name their column with --label-column.")
-    neighbours = [list(map(show, alternatives(analysis.parse(family)))) for family in families or OPENINGS]
+    patterns = map(analysis.parse, families or OPENINGS)
+    neighbours = [[show(template) for template in alternatives(pattern) if template] for pattern in patterns]
+    if any(len(templates) < 2 for templates in neighbours):
+        raise TempuraError("A family has several wordings. Write them as alternatives: `how (do|can) i ...`.")
     neighbours += [] if families else analysis.families()["templates"].tolist()
     thin = [] if families else list(_thin_labels(stock, size // 2))
     gaps = dict(islice(_gaps(stock, neighbours), size - len(thin)))

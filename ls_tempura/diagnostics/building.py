@@ -1,6 +1,8 @@
 """Building a diagnostic set from an analysis."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any
@@ -31,7 +33,6 @@ GROUP = 3
 """The queries in one invariance that is drawn from the data."""
 SPARES = 2
 """This many times the wanted queries are drafted, since some will not do."""
-MOST_ALTERNATIVES = 100
 
 Case = dict[str, Any]
 
@@ -86,28 +87,40 @@ class _Builder:
         mixed = {template: texts[missed[texts]] for template, texts in overview.items() if template not in frames}
         self._add(self._expected({template: texts for template, texts in mixed.items() if len(texts) >= LEAST_TEXTS}))
         if not self.cases:
-            raise TempuraError("No template has a dependable label and fillers to swap. Write tests with --tests.")
+            remedy = "Raise --size" if self.size < PER_TEMPLATE else "Write tests with --tests"
+            raise TempuraError(f"No template with a dependable label gave a new query. {remedy}.")
 
     def follow(self, recipe: Recipe) -> None:
-        if recipe.expected and recipe.expected not in set(self.stock.corpus.table["label"]):
-            raise TempuraError(f"No query has the label {recipe.expected!r}. Check its spelling.")
+        corpus = self.stock.corpus
+        labels = sorted(map(str.strip, corpus.split(recipe.expected)))
+        if unknown := set(labels).difference(*map(corpus.split, corpus.table["label"].unique())):
+            raise TempuraError(f"No query has the label {min(unknown)!r}. Check its spelling.")
+        recipe = replace(recipe, expected=corpus.label_sep.join(labels))
         name = recipe.template or " ".join(recipe.cluster)
         if recipe.cluster or recipe.kind == SLICE:
             rows = self.analysis.cluster_rows(*recipe.cluster) if recipe.cluster else self.analysis.rows(name)
-            cases = self._slice(name, rows, self.room)
+            cases = self._slice(name, rows, self.room, recipe.expected)
         else:
             cases = self._generated(recipe)
         if not cases and not self.room:
             raise TempuraError(f"The set is full before `{name}`, at {self.size:,} queries. Raise --size.")
         if not cases:
             raise TempuraError(f"The source gives no queries to test `{name}` with. List fillers, or widen it.")
-        self._add(cases)
+        if not self._add(cases):
+            raise TempuraError(f"An invariance needs two queries, and `{name}` gives one. List more fillers.")
 
-    def _add(self, cases: list[Case]) -> None:
-        """As many as there is room for. A group needs two queries to say anything."""
-        kept = cases[: self.room]
-        groups = [case.get("group") for case in kept]
-        self.cases += [case for case in kept if "group" not in case or groups.count(case["group"]) > 1]
+    def _add(self, cases: list[Case]) -> bool:
+        """As many as there is room for, and whether that was any. A group needs two queries to say anything."""
+        kept, before = cases[: self.room], len(self.cases)
+        sizes = Counter(case.get("group") for case in kept)
+        earlier = {(case["template"], case.get("group")) for case in self.cases}
+        for case in kept:
+            if "group" not in case:
+                self.cases.append(case)
+            elif sizes[case["group"]] > 1:
+                is_taken = (case["template"], case["group"]) in earlier  # by another test, which may get another label
+                self.cases.append(case | {"group": f"{case['group']} ({before + 1})"} if is_taken else case)
+        return len(self.cases) > before
 
     def _failing(self) -> list[str]:
         if not self.stock.corpus.model:
@@ -127,9 +140,7 @@ class _Builder:
 
     def _generated(self, recipe: Recipe) -> list[Case]:
         stock, name = self.stock, recipe.template
-        templates = list(islice(alternatives(self.analysis.parse(name)), MOST_ALTERNATIVES + 1))
-        if len(templates) > MOST_ALTERNATIVES:
-            raise TempuraError(f"`{name}` stands for over {MOST_ALTERNATIVES} templates. Use fewer ( ) groups.")
+        templates = alternatives(self.analysis.parse(name))
         if recipe.fill or any(isinstance(term, Slot) and term.choices for term in chain(*templates)):
             return list(self._listed(recipe, Listing(stock, recipe, templates)))
         texts = stock.sure(stock.members(name), recipe.expected)
@@ -140,9 +151,10 @@ class _Builder:
         drafts = stock.fluent(self.swaps.drafts(name, texts, self.per_template, each=GROUP))
         return [_case(draft, INVARIANCE, group=stock.corpus.distinct.texts[draft.origin]) for draft in drafts]
 
-    def _slice(self, name: str, rows: Ints, count: int) -> list[Case]:
+    def _slice(self, name: str, rows: Ints, count: int, label: str = "") -> list[Case]:
         distinct, labels = self.stock.corpus.distinct, self.stock.labels
-        texts = [text for text in np.unique(distinct.of_row[rows]).tolist() if labels.iat[text]]
+        labelled = (text for text in np.unique(distinct.of_row[rows]).tolist() if labels.iat[text])
+        texts = [text for text in labelled if label in ("", labels.iat[text])]
         chosen = sorted(self.stock.random(name).sample(texts, min(len(texts), count)))
         real = {"template": name, "kind": SLICE, "seen": True}
         return [{"text": distinct.texts[text], "expected": labels.iat[text]} | real for text in chosen]

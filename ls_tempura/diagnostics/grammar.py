@@ -1,42 +1,91 @@
 """English agreement for templates that are filled from a person's lists: `$PRON $be a $NOUN` to "she is an owl"."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+import re
+from collections.abc import Sequence
+from functools import cache
+from itertools import takewhile
+from typing import TYPE_CHECKING, NamedTuple
 
-_IRREGULAR = (("am", "is", "are", "be"), ("was", "was", "were"), ("have", "has", "have"), ("do", "does", "do"))
+if TYPE_CHECKING:
+    import inflect
+
+_BE = ("am", "is", "are", "be"), ("was", "was", "were")
+_IRREGULAR = (*_BE, ("have", "has", "have"), ("do", "does", "do"))
 """A verb's forms for "i", for one other and for several, then any other spelling."""
 _I, _ONE, _SEVERAL = range(3)
-_PERSON = {"i": _I} | dict.fromkeys(("you", "we", "they", "these", "those"), _SEVERAL)
-_AUXILIARIES = {"can", "could", "will", "would", "should", "may", "might", "must", "do", "does", "did", "to"}
+_PERSON = {"i": _I, "he": _ONE, "she": _ONE, "it": _ONE} | dict.fromkeys(
+    ["you", "we", "they", "these", "those"], _SEVERAL
+)
+_OBJECTS = {"me", "him", "her", "us", "them"}
+_MODALS = {"can", "could", "will", "would", "should", "may", "might", "must", "shall"}
+_TAKE_A_BARE_VERB = {*_MODALS, "do", "does", "did", "let", "make", "help"}
+_JOINS = {"and", "but", "or", "so", "if", "because", "when", "that"}
 
 
 class Piece(NamedTuple):
     words: str
     is_noun: bool = False
-    """Whether it can be a subject."""
-    is_lemma: bool = False
+    is_plural: bool = False
+    is_bare_verb: bool = False
+
+    @property
+    def person(self) -> int | None:
+        """None if it cannot be a subject."""
+        name = self.words.lower()
+        if name in _PERSON or name in _OBJECTS or not self.is_noun:
+            return _PERSON.get(name)
+        return _SEVERAL if self.is_plural else _ONE
 
 
-def sentence(pieces: Sequence[Piece], is_plural: Callable[[str], bool]) -> str:
-    """The pieces as text, with each verb agreeing with the subject beside it, and each article with the next word."""
+def sentence(pieces: Sequence[Piece]) -> str:
+    """The pieces as text, with each verb agreeing with the subject beside it, and each article with its noun."""
+    words = [_agreeing(pieces, at) for at in range(len(pieces))]
+    for at, piece in enumerate(pieces[:-1]):
+        if piece.words not in ("a", "an") or piece.is_noun:
+            continue
+        noun = pieces[at + 1]
+        several_are = at > 1 and words[at - 1] in ("are", "were") and pieces[at - 2].words.lower() != "you"
+        if noun.is_plural:
+            words[at] = ""
+        elif noun.is_noun and several_are and pieces[at - 2].person == _SEVERAL:
+            words[at : at + 2] = "", _english().plural_noun(noun.words)
+        else:
+            words[at] = _english().a(words[at + 1]).split()[0]
+    return " ".join(filter(None, words))
+
+
+def _agreeing(pieces: Sequence[Piece], at: int) -> str:
+    """A piece's words, in the form that its subject asks for if it is a verb that has one."""
+    piece = pieces[at]
+    verb, space, rest = piece.words.partition(" ")
+    forms = next((forms for forms in _IRREGULAR if verb in forms), None)
+    if piece.is_noun or verb in _MODALS or not (forms or piece.is_bare_verb):
+        return piece.words
+    places = [at - 1] if at else []
+    if forms and not (at and pieces[at - 1].words == "to"):  # a question: "is she", but "does she ..." only with more
+        places += range(at + 1, min(at + 3, len(pieces) - (forms not in _BE)))
+    subject = next((place for place in places if pieces[place].person is not None), None)
+    if subject is None or _is_governed(pieces[: min(subject, at)]):
+        return piece.words
+    person = pieces[subject].person or _I
+    return (forms[person] if forms else _third_person(verb) if person == _ONE else verb) + space + rest
+
+
+def _is_governed(before: Sequence[Piece]) -> bool:
+    """Whether a word of the same clause keeps the verb bare, as in "can she go" and "let it go"."""
+    clause = takewhile(lambda piece: piece.person is None and piece.words not in _JOINS, reversed(before))
+    words = (word for piece in clause for word in piece.words.lower().split())
+    return any(word in _TAKE_A_BARE_VERB or word.endswith("n't") for word in words)
+
+
+def _third_person(verb: str) -> str:
+    if re.search(r"[^aeiou]y$", verb):
+        return f"{verb[:-1]}ies"
+    return f"{verb}es" if re.search(r"(s|x|z|ch|sh|[^aeiou]o)$", verb) else f"{verb}s"
+
+
+@cache
+def _english() -> "inflect.engine":
     import inflect  # slow to import
 
-    english, words = inflect.engine(), [piece.words for piece in pieces]
-    nouns = [at for at, piece in enumerate(pieces) if piece.is_noun or piece.words in {*_PERSON, "he", "she", "it"}]
-    for at, piece in enumerate(pieces):
-        forms = next((forms for forms in _IRREGULAR if piece.words in forms), None)
-        subject = at - 1 if at - 1 in nouns else next((n for n in (at + 1, at + 2) if n in nouns and forms), None)
-        if subject is None or at in nouns or not _AUXILIARIES.isdisjoint(words[:at]):
-            continue
-        name = words[subject].lower()
-        person = _PERSON.get(name, _SEVERAL if pieces[subject].is_noun and is_plural(words[subject]) else _ONE)
-        if forms:
-            words[at] = forms[person]
-        elif piece.is_lemma and person == _ONE and at + 1 < len(pieces):
-            words[at] = english.plural_noun(piece.words)  # the third person is spelled as a plural is
-    for at, word in enumerate(words[:-1]):
-        if word in ("a", "an"):
-            words[at] = (
-                "" if pieces[at + 1].is_noun and is_plural(words[at + 1]) else english.a(words[at + 1]).split()[0]
-            )
-    return " ".join(filter(None, words))
+    return inflect.engine()

@@ -1,8 +1,9 @@
 """New queries made from the fillers that a person listed."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import product
+from itertools import pairwise, product
 from math import prod
 
 from ls_tempura.diagnostics.grammar import Piece, sentence
@@ -31,13 +32,12 @@ class Listing:
 
     def queries(self) -> Iterator[tuple[str, str]]:
         """Each query, with the fillers that its invariance holds still."""
-        plurals = self._plurals()
+        inflections = self._inflections()
         for template, pieces in zip(self.templates, self._pieces, strict=True):
             still = [isinstance(term, Slot) and self._varied not in (None, _bare(term)) for term in template]
             for chosen in product(*pieces):
                 held = ", ".join(piece.words for piece, is_still in zip(chosen, still, strict=True) if is_still)
-                words = [piece for piece in chosen if piece.words]
-                yield sentence(words, plurals.__contains__), held
+                yield sentence([inflections.get(piece, piece) for piece in chosen if piece.words]), held
 
     def _slot(self, name: str) -> Term:
         term, *more = self.stock.analysis.parse(name if name.startswith("$") else f"${name}")
@@ -48,12 +48,13 @@ class Listing:
     def _choices(self, template: Pattern, at: int) -> list[Piece]:
         term = template[at]
         if not isinstance(term, Slot):
-            return [Piece(" ".join(term.words) if isinstance(term, Literal) else "")]
-        listed = term.choices or self._lists.get(term)
+            return [Piece(self._as_written(" ".join(term.words)) if isinstance(term, Literal) else "")]
+        listed = [*map(self._as_written, term.choices or ())] or self._lists.get(term)
         if term.form == Form.LEMMA and not listed:
-            return [Piece(term.name, is_lemma=True)]
+            return [Piece(term.name, is_bare_verb=True)]
         is_noun = term.form == Form.ENTITY or term.name in ("NOUN", "PRON")
-        return [Piece(words.strip(), is_noun, term.name == "VERB") for words in listed or self._drawn(template, at)]
+        is_verb = term.name == "VERB"
+        return [Piece(words.strip(), is_noun, is_bare_verb=is_verb) for words in listed or self._drawn(template, at)]
 
     def _drawn(self, template: Pattern, at: int) -> list[str]:
         """The slot's commonest fillers in the template's real queries, whatever fills its listed slots."""
@@ -66,14 +67,27 @@ class Listing:
         fillers = Counter(map(grouping.units.quote, taken.starts, taken.ends))
         return sorted(fillers, key=lambda words: (-fillers[words], words))[:DRAWN]
 
-    def _plurals(self) -> set[str]:
-        """The nouns whose head the parser finds plural, once they stand in a sentence."""
-        nouns = sorted({piece.words for pieces in self._pieces for some in pieces for piece in some if piece.is_noun})
-        if not nouns:
-            return set()
-        parsed = self.stock.analysis.language.parse([f"I saw {noun}" for noun in nouns])
-        tags = (parsed.strings[tag] for tag in parsed.rows["tag"][parsed.offsets[1:] - 2])
-        return {noun for noun, tag in zip(nouns, tags, strict=True) if tag in ("NNS", "NNPS")}
+    def _as_written(self, words: str) -> str:
+        """With the capitals that they have in the recipe's template, which a parsed pattern has lost."""
+        found = re.search(rf"(?<![\w$]){re.escape(words)}(?!\w)", self.recipe.template, re.IGNORECASE)
+        return found[0] if found else words
+
+    def _inflections(self) -> dict[Piece, Piece]:
+        """Each noun and verb, with what the parser finds of its form once it stands in a sentence."""
+        pieces = sorted({p for slots in self._pieces for some in slots for p in some if p.is_noun or p.is_bare_verb})
+        if not pieces:
+            return {}
+        parsed = self.stock.analysis.language.parse(
+            [f"I saw {p.words}" if p.is_noun else f"I {p.words} it" for p in pieces]
+        )
+        found = {}
+        for piece, (start, end) in zip(pieces, pairwise(parsed.offsets), strict=True):
+            rows = parsed.rows[start:end]
+            if piece.is_noun:
+                found[piece] = piece._replace(is_plural=parsed.strings[rows["tag"][-2]] in ("NNS", "NNPS"))
+            else:
+                found[piece] = piece._replace(is_bare_verb=rows["lemma"][1] == rows["text"][1])
+        return found
 
 
 def _bare(term: Term) -> Term:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
+from itertools import islice
 from typing import Any, Self
 
 import yaml
 
 from ls_tempura.diagnostics.cases import KINDS
 from ls_tempura.errors import TempuraError
-from ls_tempura.templates.notation import Group, Pattern
+from ls_tempura.templates.notation import Group, Pattern, show
+
+MOST_ALTERNATIVES = 100
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Recipe:
         lists = [recipe.cluster, *(recipe.fill.values() if isinstance(recipe.fill, Mapping) else [None])]
         if not all(isinstance(words, list) and all(isinstance(word, str) for word in words) for words in lists):
             raise TempuraError("`fill` and `cluster` hold lists of words. Write `fill: {$NOUN: [doctor, nurse]}`.")
+        if not all(words and all(map(str.strip, words)) for words in recipe.fill.values()):
+            raise TempuraError("A list under `fill` is empty, or holds an empty filler. Give it words, or remove it.")
         if not all(isinstance(text, str) for text in (recipe.template, recipe.kind, recipe.expected, recipe.vary)):
             raise TempuraError("A test's template, kind, expected and vary are each one text. Put quotes around it.")
         if recipe.kind not in ("", *KINDS):
@@ -52,11 +57,18 @@ def parse_tests(text: str) -> list[Any]:
     return given if isinstance(given, list) and given else [given]
 
 
-def alternatives(pattern: Pattern) -> Iterator[Pattern]:
-    """The templates that a pattern's groups stand for, one at a time. A repeat is taken once."""
+def alternatives(pattern: Pattern) -> list[Pattern]:
+    """The templates that a pattern's groups stand for. A repeat is taken once."""
+    templates = list(islice(_expanded(pattern), MOST_ALTERNATIVES + 1))
+    if len(templates) > MOST_ALTERNATIVES:
+        raise TempuraError(f"`{show(pattern)[:80]}` stands for over {MOST_ALTERNATIVES} templates. Use fewer groups.")
+    return templates
+
+
+def _expanded(pattern: Pattern) -> Iterator[Pattern]:
     at = next((at for at, term in enumerate(pattern) if isinstance(term, Group)), None)
     if at is None or not isinstance(group := pattern[at], Group):
         yield pattern
         return
     for branch in (*group.branches, *[()] * (group.repeat in ("?", "*"))):
-        yield from alternatives((*pattern[:at], *branch, *pattern[at + 1 :]))
+        yield from _expanded((*pattern[:at], *branch, *pattern[at + 1 :]))

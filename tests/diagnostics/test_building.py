@@ -3,7 +3,7 @@ import re
 import pandas as pd
 import pytest
 
-from ls_tempura import TempuraError, analyze, build_set, read_set
+from ls_tempura import TempuraError, analyze, build_set, read_set, run_set
 from ls_tempura.corpus.text import text_key
 from ls_tempura.diagnostics.fluency import Fluency
 from ls_tempura.diagnostics.recipes import parse_tests
@@ -66,6 +66,22 @@ def test_slices_of_a_pattern_and_a_cluster(analysis, queries):
     assert set(texts(analysis, cluster=[node])) <= timers
 
 
+def test_a_slice_keeps_to_the_expected_label(analysis, queries):
+    recipes = set(queries.query("label == 'recipe'")["text"])
+    assert set(texts(analysis, template="how ...", kind="slice", expected="recipe")) == recipes
+
+
+def test_two_invariances_of_one_template_need_not_agree(analysis):
+    tests = [{"template": "$PRON{she,he} is a $NOUN", "fill": {"$NOUN": [noun]}} for noun in ("doctor", "nurse")]
+    assert run_set(build_set(analysis, tests), lambda texts: [text.split()[-1] for text in texts]).pass_rate == 1
+
+
+def test_several_expected_labels_come_in_any_order(queries):
+    analysis = analyze(queries.replace({"label": {"timer": "kitchen|timer"}}), label_sep="|")
+    cases = build_set(analysis, [{"template": "set ...", "kind": "slice", "expected": "timer|kitchen"}])
+    assert set(cases["expected"]) == {"kitchen|timer"}
+
+
 def test_the_papers_case_from_yaml(cli, folder):
     yaml = "template: $-PRON- is a $NOUN\nfill: {$-PRON-: [she, he], $NOUN: [doctor, nurse]}"
     (folder / "tests.yaml").write_text(yaml)
@@ -88,6 +104,15 @@ def test_vary_makes_a_group_for_each_other_filler(analysis):
         ("what $be $NOUN{the fees,my balance}", ["what are the fees", "what is my balance"]),
         ("why $do $PRON{we,she} $have a $NOUN{hour}", ["why do we have an hour", "why does she have an hour"]),
         ("(can|may) $PRON{he} $go ...", ["can he go", "may he go"]),
+        ("$PRON{she} $VERB{cook,try,wash,can}", ["she cooks", "she tries", "she washes", "she can"]),
+        ("$PRON{he} $VERB{cooked,cooks,pick up} rice", ["he cooked rice", "he cooks rice", "he picks up rice"]),
+        ("$PRON{they,you} $be a $NOUN{nurse}", ["they are nurses", "you are a nurse"]),
+        ("do you think $PRON{i,he} $be late", ["do you think i am late", "do you think he is late"]),
+        ("i have to go and $PRON{we,he} $be late", ["i have to go and we are late", "i have to go and he is late"]),
+        ("let $PRON{him,it} $go home", ["let him go home", "let it go home"]),
+        ("why doesn't $PRON{she,he} $pay me", ["why doesn't she pay me", "why doesn't he pay me"]),
+        ("do the $NOUN{dishes,laundry}", ["do the dishes", "do the laundry"]),
+        ("Call $PERSON{Mary,John} ASAP", ["Call Mary ASAP", "Call John ASAP"]),
     ],
 )
 def test_listed_fillers_agree(analysis, template, expected):
@@ -127,6 +152,8 @@ def test_sizes_are_capped(analysis):
         ("{template: $NOUN, fill: {$VERB: [go]}}", "has no slot"),
         ("{template: $NOUN, fill: {$NOUN: [dog]}, kind: expected}", "need a label"),
         ("{template: $NOUN, expected: other}", "No query has the label"),
+        ("{template: $NOUN, fill: {$NOUN: []}}", "is empty"),
+        ("{template: $NOUN, fill: {$NOUN: [dog]}}", "needs two queries"),
         ("template: nothing like $NOUN", "gives no queries"),
     ],
 )
