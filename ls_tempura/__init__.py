@@ -3,35 +3,47 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ls_tempura.errors import TempuraError
+from ls_tempura.errors import TempuraError as TempuraError
 
 if TYPE_CHECKING:
-    from ls_tempura.api import *  # noqa: F403
+    from ls_tempura.analysis import Analysis as Analysis
+    from ls_tempura.api import analyze as analyze
+    from ls_tempura.api import check as check
+    from ls_tempura.api import export as export
+    from ls_tempura.diagnostics.augmenting import augment as augment
+    from ls_tempura.diagnostics.building import build_set as build_set
+    from ls_tempura.diagnostics.comparison import compare as compare
+    from ls_tempura.diagnostics.runs import run_set as run_set
+    from ls_tempura.diagnostics.splitting import split as split
+    from ls_tempura.workspace.endpoints import Backend as Backend
+    from ls_tempura.workspace.endpoints import Endpoint as Endpoint
+    from ls_tempura.workspace.sets import read_predictions as read_predictions
+    from ls_tempura.workspace.sets import read_run as read_run
+    from ls_tempura.workspace.sets import read_set as read_set
+    from ls_tempura.workspace.sets import send_set as send_set
+    from ls_tempura.workspace.sets import write_set as write_set
 
-# ruff: noqa: F405
-__all__ = [
-    "Analysis",
-    "Backend",
-    "Endpoint",
-    "TempuraError",
-    "analyze",
-    "augment",
-    "build_set",
-    "check",
-    "compare",
-    "export",
-    "read_predictions",
-    "read_run",
-    "read_set",
-    "run_set",
-    "send_set",
-    "split",
-    "write_set",
-]
+_MODULES = {
+    "Analysis": "analysis",
+    **dict.fromkeys(["analyze", "check", "export"], "api"),
+    "augment": "diagnostics.augmenting",
+    "build_set": "diagnostics.building",
+    "compare": "diagnostics.comparison",
+    "run_set": "diagnostics.runs",
+    "split": "diagnostics.splitting",
+    **dict.fromkeys(["Backend", "Endpoint"], "workspace.endpoints"),
+    **dict.fromkeys(["read_predictions", "read_run", "read_set", "send_set", "write_set"], "workspace.sets"),
+}
+if not TYPE_CHECKING:  # a type checker reads the imports above
+    __all__ = ["TempuraError", *_MODULES]
 
 
 def __getattr__(name: str) -> Any:
-    """Import the API on first use, so that the command line starts at once."""
-    if name not in __all__:
+    """Import each name's module on first use, so that a caller pays only for what it uses."""
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("ls_tempura.api"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return ["TempuraError", *_MODULES]

@@ -1,4 +1,4 @@
-"""The way in from Python."""
+"""The way in from Python. Each function imports the workspace only when it needs it, since that is slow."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,38 +10,10 @@ import pandas as pd
 from ls_tempura.analysis import Analysis
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.corpus.frames import from_frame
-from ls_tempura.corpus.saving import refuse_overwriting, write_file
-from ls_tempura.diagnostics.augmenting import augment
-from ls_tempura.diagnostics.building import build_set
-from ls_tempura.diagnostics.comparison import compare
-from ls_tempura.diagnostics.runs import run_set
-from ls_tempura.diagnostics.splitting import split
+from ls_tempura.corpus.saving import check_outputs, write_file
 from ls_tempura.language.models import Language
 from ls_tempura.language.slots import read_slots, word_lists
 from ls_tempura.settings import Settings
-from ls_tempura.workspace import exporting, gate
-from ls_tempura.workspace.endpoints import Backend, Endpoint
-from ls_tempura.workspace.sets import read_predictions, read_run, read_set, send_set, write_set
-from ls_tempura.workspace.sources import open_source
-
-__all__ = [
-    "Analysis",
-    "Backend",
-    "Endpoint",
-    "analyze",
-    "augment",
-    "build_set",
-    "check",
-    "compare",
-    "export",
-    "read_predictions",
-    "read_run",
-    "read_set",
-    "run_set",
-    "send_set",
-    "split",
-    "write_set",
-]
 
 
 def analyze(
@@ -68,16 +40,26 @@ def analyze(
         frame = source if isinstance(source, pd.DataFrame) else pd.DataFrame({"text": source})
         corpus = replace(from_frame(frame, settings.read), index=frame.index)
         return Analysis(corpus, settings.language, slots=lists, patterns=patterns)
+    from ls_tempura.workspace.sources import open_source
+
     reading = open_source(fspath(source), settings).reading()
     return replace(reading, patterns={**reading.patterns, **(patterns or {})}).analyse()
 
 
 def export(
-    source: str | PathLike[str], output: str | PathLike[str], *, format: str = "", history: bool = False, **columns: str
+    source: str | PathLike[str],
+    output: str | PathLike[str],
+    *,
+    format: str = "",
+    history: bool = False,
+    model: str = Language.model,
+    **columns: str,
 ) -> tuple[str, ...]:
     """Write a source with its fixes, in the format that `output` ends in. Returns notes on what that cannot hold."""
-    path, opened = Path(output), open_source(fspath(source), Settings(ReadOptions(**columns)))
-    refuse_overwriting(fspath(source), path)
+    from ls_tempura.workspace import exporting, sources
+
+    path, opened = Path(output), sources.open_source(fspath(source), Settings(ReadOptions(**columns), Language(model)))
+    check_outputs(path, inputs=[fspath(source)])
     made = exporting.export(opened, format or exporting.format_of(path), history)
     write_file(path, made.content)
     return made.notes
@@ -92,4 +74,6 @@ def check(
     **columns: str,
 ) -> pd.DataFrame:
     """A file's flags that are not in its baseline. `update` first writes them all to it."""
+    from ls_tempura.workspace import gate
+
     return gate.check(path, baseline, update, Settings(ReadOptions(**columns), Language(model)))

@@ -36,11 +36,7 @@ def split(source: str, test: float, seed: int, format: str, settings: Settings) 
         table = splitting.split(analysis, test, seed)
     print_table(table, format)
     tested = table["split"] == "test"
-    for text in (
-        f"{tested.sum():,} of {len(table):,} queries ({tested.mean():.0%}) are in test.",
-        *table.attrs["notes"],
-    ):
-        note(text)
+    note(f"{tested.sum():,} of {len(table):,} queries ({tested.mean():.0%}) are in test.", *table.attrs["notes"])
 
 
 @click.command()
@@ -104,8 +100,7 @@ def check(path: str, baseline: Path | None, update: bool, format: str, settings:
     with progress_bars() as progress:
         new = gate.check(path, baseline, update, settings, progress)
     print_table(new.drop(columns=["summary", "deferred"]), format, brief=["id", "text", "label", "kind", "reason"])
-    for text in new.attrs["notes"]:
-        note(text)
+    note(*new.attrs["notes"])
     if len(new):
         note(f"Flags not in the baseline: {len(new):,}. Fix their labels, or accept them with --update.")
         sys.exit(1)

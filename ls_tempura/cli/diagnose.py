@@ -10,11 +10,11 @@ from typing import Any
 import click
 import pandas as pd
 
-from ls_tempura.cli.options import source_options
+from ls_tempura.cli.options import output_option, slots_path, source_options
 from ls_tempura.cli.output import format_option, note, print_table, progress_bars
 from ls_tempura.cli.reading import analysed
 from ls_tempura.corpus.readers import read_text
-from ls_tempura.corpus.saving import refuse_overwriting, write_file
+from ls_tempura.corpus.saving import check_outputs, write_file
 from ls_tempura.diagnostics import building, reports, runs
 from ls_tempura.diagnostics.cases import to_json_lines
 from ls_tempura.diagnostics.recipes import parse_tests
@@ -39,7 +39,7 @@ def diagnose() -> None:
 
 @diagnose.command()
 @click.argument("source")
-@click.option("-o", "--output", type=Path, metavar="SET", help="Where to write.  [default: standard output]")
+@output_option
 @click.option("--tests", type=Path, metavar="YAML", help="Your own tests, in place of those chosen from the source.")
 @click.option("--size", type=COUNT, default=building.SIZE, show_default=True, help="The most queries in all.")
 @click.option("--per-template", type=COUNT, default=building.PER_TEMPLATE, show_default=True, help="The most for each.")
@@ -52,7 +52,7 @@ def build(
 
     Example: ls-tempura diagnose build queries.csv -o set.jsonl
     """
-    refuse_overwriting(source, output)
+    check_outputs(output, inputs=[source, tests, slots_path()])
     own = parse_tests(read_text(tests)) if tests else []
     with analysed(source, settings) as analysis:
         cases = building.build_set(analysis, own, size, per_template, seed)
@@ -100,7 +100,8 @@ def run(
 
     Example: ls-tempura diagnose run set.jsonl --callable my_model:predict --min-pass 0.95
     """
-    refuse_overwriting(name, output, html, junit)
+    check_outputs(output, html, junit, inputs=[name, renames, model["predictions"]])
+    check_outputs(html, junit, inputs=[against])  # but a run may replace the one before it
     earlier = sets.read_run(against) if against else None
     with progress_bars() as progress:
         cases = sets.read_set(name, model["label_column"], progress)
@@ -112,7 +113,8 @@ def run(
     if html:
         write_file(html, reports.to_html(result, earlier))
     if junit:
-        write_file(junit, reports.to_junit(result, min_template_pass or min_pass or 1))
+        least = next(share for share in (min_template_pass, min_pass, 1) if share is not None)
+        write_file(junit, reports.to_junit(result, least))
     print_table(table.assign(failures=table["failures"].str[: FAILURES_SHOWN if format == "table" else None]), format)
     note(result.summary)
     if earlier:
@@ -168,7 +170,13 @@ def _imported(name: str) -> Model:
     sys.path.insert(0, "")
     with _users_code(f"Cannot import {name}", "Write module:function, for a module in this folder or installed."):
         function = pkgutil.resolve_name(name)
-    return _users_code(f"{name} failed", "It must take a list of texts and return their labels.")(function)
+
+    @_users_code(f"{name} failed", "It must take a list of texts and return their labels.")
+    def model(texts: list[str]) -> Any:
+        labels = function(texts)
+        return list(labels) if isinstance(labels, Iterator) else labels  # a generator's code runs only now
+
+    return model
 
 
 @contextmanager
@@ -176,5 +184,5 @@ def _users_code(cause: str, remedy: str) -> Iterator[None]:
     try:
         with redirect_stdout(sys.stderr):
             yield
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # its exit status must not pass for ours
         raise TempuraError(f"{cause} ({' '.join(repr(error).split())[:200]}). {remedy}") from error

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from ls_tempura.cli.options import source_options
+from ls_tempura.cli.options import output_option, slots_path, source_options
 from ls_tempura.cli.output import note, progress_bars
-from ls_tempura.corpus.saving import refuse_overwriting, write_file
+from ls_tempura.corpus.saving import check_outputs, write_file
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
 from ls_tempura.workspace import exporting
@@ -16,7 +16,7 @@ from ls_tempura.workspace.sources import open_source
 
 @click.command()
 @click.argument("source")
-@click.option("-o", "--output", type=Path, metavar="FILE", help="Where to write.  [default: standard output]")
+@output_option
 @click.option(
     "--format",
     type=click.Choice(exporting.FORMATS, case_sensitive=False),
@@ -29,7 +29,7 @@ def export(source: str, output: Path | None, format: str | None, history: bool, 
 
     Example: ls-tempura export queries.csv -o fixed.csv
     """
-    refuse_overwriting(source, output)
+    check_outputs(output, inputs=[source, slots_path()])
     if format == "xlsx" and not output:
         raise TempuraError("A workbook is not text. Name its file with -o.")
     with progress_bars() as progress:
@@ -38,5 +38,4 @@ def export(source: str, output: Path | None, format: str | None, history: bool, 
         write_file(output, made.content)
     else:
         sys.stdout.buffer.write(made.content)
-    for text in (*made.notes, *[f"Wrote {output}."] * bool(output)):
-        note(text)
+    note(*made.notes, *[f"Wrote {output}."] * bool(output))

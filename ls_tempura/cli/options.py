@@ -26,6 +26,19 @@ _OPTIONS = [
     click.option("--slots", type=Path, envvar="TEMPURA_SLOTS", metavar="YAML", help="Word lists to use as slots."),
 ]
 
+output_option = click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    callback=lambda context, option, name: None if name in (None, "-") else Path(name),
+    help="Where to write.  [default: standard output]",
+)
+
+
+def slots_path() -> Path | None:
+    """The file that the running command's --slots names."""
+    return click.get_current_context().params.get("slots")
+
 
 def source_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options that say how to read a source, and pass them on as one `settings`."""

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 FORMULA = re.compile(r"(?![-+]?[\d.]+$)[=+\-@\t\r]")
+_QUOTED_OR_RETURN = re.compile(r'("[^"]*")|\r')
 
 
 def to_records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -24,5 +25,7 @@ def to_csv(table: pd.DataFrame, separator: str = ",") -> str:
         return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
 
     texts = table.select_dtypes(["object", "str"])
-    safe = table.assign(**{name: texts[name].map(cell) for name in texts.columns}).rename(columns=cell)
-    return safe.to_csv(index=False, sep=separator)
+    cells = {name: pd.Series(map(cell, texts[name]), table.index, object) for name in texts.columns}
+    # Only the characters of the line ending get a cell quoted, so write one that has both, and then shorten it.
+    written = table.assign(**cells).rename(columns=cell).to_csv(index=False, sep=separator, lineterminator="\r\n")
+    return _QUOTED_OR_RETURN.sub(lambda found: found[1] or "", written)

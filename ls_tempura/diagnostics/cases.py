@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from ls_tempura.corpus.cells import LABEL_SEP, as_text
 from ls_tempura.corpus.writers import to_records
 from ls_tempura.errors import TempuraError
 
@@ -48,8 +49,8 @@ def to_json_lines(table: pd.DataFrame) -> str:
 def label_cell(answer: Any) -> str:
     """A label, a number, a list of labels or nothing, as one cell."""
     if pd.api.types.is_list_like(answer):
-        return "|".join(sorted(map(str, answer)))
-    return "" if pd.isna(answer) else str(answer).strip()
+        return LABEL_SEP.join(sorted(map(as_text, answer)))
+    return as_text(answer)
 
 
 def _checked(given: Mapping[str, Any], number: int) -> dict[str, Any]:

@@ -4,18 +4,22 @@ import io
 import json
 import re
 from collections.abc import Iterable
+from datetime import date
 from typing import Any, NamedTuple
 
 import pandas as pd
 import yaml
 
+from ls_tempura.corpus.cells import as_text
 from ls_tempura.corpus.rasa import with_markup
+from ls_tempura.corpus.records import loads
 from ls_tempura.corpus.table import Corpus
-from ls_tempura.corpus.writers import FORMULA, to_csv, to_records
+from ls_tempura.corpus.writers import FORMULA, to_csv
 
 LISTED = 10
-_NOT_IN_XLSX = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_LONGEST_CELL = 32_767
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_ESCAPED_IN_XLSX = re.compile(r"\r|_(?=x[0-9A-Fa-f]{4}_)")
+_LONGEST_CELL, _LARGEST_EXACT = 32_767, 10**15
 _RASA_ENTITY = r"\[[^\]]+\](?:\(|\{|\[)"
 _LINE_BREAK = r"\s*[\n\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]\s*"
 
@@ -29,11 +33,25 @@ class Export(NamedTuple):
         return cls(text.encode(errors="replace"), tuple(filter(None, notes)))
 
 
+def exact_records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """A user's rows as JSON values, with every digit, which pandas' own JSON does not keep."""
+
+    def plain(value: Any) -> str | None:
+        return None if pd.isna(value) else value.isoformat() if isinstance(value, date) else as_text(value)
+
+    rows = [dict(zip(table.columns, row, strict=True)) for row in table.to_numpy(object).tolist()]
+    return list(loads(json.dumps(rows, default=plain)))
+
+
+def as_json_lines(table: pd.DataFrame) -> Export:
+    return Export.of("".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in exact_records(table)))
+
+
 def as_csv(table: pd.DataFrame, separator: str = ",") -> Export:
     """Safe to open in a spreadsheet."""
     safe = to_csv(table, separator)
     changed = table.map(lambda cell: isinstance(cell, str) and bool(FORMULA.match(cell))).any(axis=1)
-    return Export.of(safe, _note("An apostrophe keeps a cell from running as a formula in rows", _numbers(changed)))
+    return Export.of(safe, note_on("An apostrophe keeps a cell from running as a formula in rows", _numbers(changed)))
 
 
 def as_xlsx(table: pd.DataFrame) -> Export:
@@ -45,19 +63,20 @@ def as_xlsx(table: pd.DataFrame) -> Export:
     sheet = book.create_sheet("queries")
 
     def cell(value: Any, number: int) -> Any:
-        if not isinstance(value, str | dict | list):
+        if not (isinstance(value, str | dict | list) or (isinstance(value, int) and abs(value) >= _LARGEST_EXACT)):
             return value
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        made = WriteOnlyCell(sheet, _NOT_IN_XLSX.sub(" ", text)[:_LONGEST_CELL])
+        escaped = _ESCAPED_IN_XLSX.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+        made = WriteOnlyCell(sheet, NOT_XML.sub(" ", escaped)[:_LONGEST_CELL])
         made.data_type = "s"
-        changed.update({number: None} if made.value != text else {})
+        changed.update({number: None} if made.value != escaped else {})
         return made
 
-    for number, row in enumerate([list(table), *(record.values() for record in to_records(table))]):
+    for number, row in enumerate([list(table), *(record.values() for record in exact_records(table))]):
         sheet.append([cell(value, number) for value in row])
     book.save(file)
     cause = f"Control characters became spaces, or a cell was cut at {_LONGEST_CELL:,} characters, in rows"
-    return Export(file.getvalue(), tuple(filter(None, [_note(cause, changed)])))
+    return Export(file.getvalue(), tuple(filter(None, [note_on(cause, changed)])))
 
 
 def as_rasa(corpus: Corpus) -> Export:
@@ -68,12 +87,14 @@ def as_rasa(corpus: Corpus) -> Export:
     examples = "- " + marked.map(lambda text: re.sub(_LINE_BREAK, " ", text).strip()) + "\n"
     intents = examples.groupby(labels.map(lambda cell: "+".join(corpus.split(cell)))).agg("".join)
     nlu = [{"intent": intent, "examples": _Block(block)} for intent, block in intents.items()]
+    names = sorted({name for cell in labels for name in corpus.split(cell)})
     return Export.of(
         yaml.dump({"version": "3.1", "nlu": nlu}, Dumper=_RasaDumper, allow_unicode=True, sort_keys=False),
-        _note("Left out for having no label or no text: ids", [*ids[~labelled], *dict(corpus.skipped)]),
-        _note("Line breaks became spaces in ids", _where(ids, texts, _LINE_BREAK)),
-        _note("Rasa will read [brackets](like these) as an entity in ids", _where(ids, texts, _RASA_ENTITY)),
-        _note("Rasa will read a / as a retrieval intent in", sorted({label for label in labels if "/" in label})),
+        note_on("Left out for having no label or no text: ids", [*ids[~labelled], *dict(corpus.skipped)]),
+        note_on("Line breaks became spaces in ids", _where(ids, texts, _LINE_BREAK)),
+        note_on("Rasa will read [brackets](like these) as an entity in ids", _where(ids, texts, _RASA_ENTITY)),
+        note_on("Rasa will read a / as a retrieval intent in", [name for name in names if "/" in name]),
+        note_on("Rasa will read a + as joining two intents in", [name for name in names if "+" in name]),
     )
 
 
@@ -96,7 +117,7 @@ def _numbers(chosen: pd.Series) -> list[int]:
     return [number for number, is_chosen in enumerate(chosen, 1) if is_chosen]
 
 
-def _note(cause: str, which: Iterable[object]) -> str:
+def note_on(cause: str, which: Iterable[object]) -> str:
     names = [str(name) for name in which]
     more = f" and {len(names) - LISTED:,} more" if len(names) > LISTED else ""
     return f"{cause} {', '.join(names[:LISTED])}{more}." if names else ""

@@ -1,14 +1,12 @@
 """A run as a page for people and as JUnit XML for CI."""
 
-import re
 from xml.etree import ElementTree
 
 from jinja2 import Template
 
 from ls_tempura.corpus.writers import to_records
+from ls_tempura.diagnostics.formats import NOT_XML
 from ls_tempura.diagnostics.runs import Run
-
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -65,8 +63,8 @@ def to_junit(run: Run, min_pass: float = 1.0) -> str:
     )
     for test in tests:
         case = ElementTree.SubElement(suite, "testcase", classname=test["kind"], name=test["template"] or "...")
-        if test in failed:
+        if test["pass_rate"] < min_pass:
             failure = ElementTree.SubElement(case, "failure", message=f"{test['passed']} of {test['queries']} pass")
             failure.text = "\n".join(test["failures"])
     ElementTree.indent(root)
-    return _NOT_XML.sub(" ", ElementTree.tostring(root, "unicode"))
+    return NOT_XML.sub(" ", ElementTree.tostring(root, "unicode"))

@@ -27,7 +27,7 @@ def split(analysis: Analysis, test: float = TEST_SHARE, seed: int = 0) -> pd.Dat
         groups[template].update(corpus.split(cell) or [""])
     tested = _test_side(groups, test, Random(seed))
     sides = templates.isin(tested).map({True: "test", False: "train"})
-    table = corpus.table[["id", "text", "label"]].assign(split=sides, template=templates)
+    table = corpus.as_indexed(corpus.table[["id", "text", "label"]].assign(split=sides, template=templates))
     table.attrs["notes"] = list(_one_sided(groups, tested))
     return table
 

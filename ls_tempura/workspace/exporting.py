@@ -10,9 +10,7 @@ from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.corpus.readers import read_table
 from ls_tempura.corpus.rewriting import Rewritten
 from ls_tempura.corpus.table import Corpus
-from ls_tempura.corpus.writers import to_records
 from ls_tempura.diagnostics import formats
-from ls_tempura.diagnostics.cases import to_json_lines
 from ls_tempura.diagnostics.formats import Export
 from ls_tempura.diagnostics.guideline import guideline
 from ls_tempura.errors import TempuraError
@@ -20,7 +18,7 @@ from ls_tempura.progress import Progress, silent
 from ls_tempura.studio.client import Json
 from ls_tempura.studio.config import Control
 from ls_tempura.studio.export import read_export
-from ls_tempura.studio.tasks import OUR_COLUMNS, VERSION, submitted
+from ls_tempura.studio.tasks import OUR_COLUMNS, VERSION, read_task, submitted
 from ls_tempura.workspace.file import read_file
 from ls_tempura.workspace.sources import FileSource, ProjectSource, Source
 
@@ -33,7 +31,7 @@ _PLAIN = {"from_name": "label", "to_name": "text", "type": "choices"}
 _TABLE_WRITERS: dict[str, Callable[[pd.DataFrame], Export]] = {
     "csv": formats.as_csv,
     "tsv": lambda table: formats.as_csv(table, "\t"),
-    "jsonl": lambda table: Export.of(to_json_lines(table)),
+    "jsonl": formats.as_json_lines,
     "xlsx": formats.as_xlsx,
 }
 
@@ -72,7 +70,8 @@ def _from_table(source: FileSource, corpus: Corpus, format: str) -> Export:
     if format != "json":
         return _TABLE_WRITERS[format](table)
     ours = [file.table.columns[file.places[role]] for role in ("text", "label", "annotator") if role in file.places]
-    others = dict(zip(file.ids, to_records(table.drop(columns=ours)) or [{}] * len(table), strict=True))
+    data = table.drop(columns=ours).rename(columns={"text": "text_data"})
+    others = dict(zip(file.ids, formats.exact_records(data), strict=True))
     tasks = [
         {
             "data": others[id] | {"text": text},
@@ -80,7 +79,9 @@ def _from_table(source: FileSource, corpus: Corpus, format: str) -> Export:
         }
         for id, text, label in corpus.table[["id", "text", "label"]].to_numpy()
     ]
-    return _as_json(tasks, *skip_notes(corpus.skipped))
+    voted = corpus.table["id"][corpus.table["votes"].map(len) > 1]
+    lost = formats.note_on("Several annotators' labels became their majority's, or none in a tie, in ids", voted)
+    return _as_json(tasks, lost, *skip_notes(corpus.skipped))
 
 
 def _from_tasks(source: Source, corpus: Corpus, format: str, progress: Progress) -> Export:
@@ -95,7 +96,10 @@ def _from_tasks(source: Source, corpus: Corpus, format: str, progress: Progress)
     queries = corpus.table.set_index("id")[["text", "label", *["prediction"] * bool(corpus.model)]]
     data = data.drop(columns=control.text_key, errors="ignore")
     data = data.rename(columns={name: f"{name}_data" for name in ("id", *queries)})
-    return _TABLE_WRITERS[format](queries.join(data, how="right").reset_index(names="id"))
+    skipped = [read_task(task, control) for task in tasks if str(task["id"]) not in queries.index]
+    unread = {name: {task.id: getattr(task, name) for task in skipped} for name in ("text", "label")}
+    table = queries.join(data, how="right").fillna(unread)
+    return _TABLE_WRITERS[format](table.reset_index(names="id"))
 
 
 def _tasks(source: Source, corpus: Corpus, progress: Progress) -> tuple[list[Json], Control]:
@@ -107,10 +111,22 @@ def _tasks(source: Source, corpus: Corpus, progress: Progress) -> tuple[list[Jso
     tasks, control, _ = read_export(read_table(source.path, options), options)
     fixed = _fixed(source, corpus)
     for task in (task for task in tasks if str(task["id"]) in fixed):
-        for region in (region for annotation in submitted(task) for region in annotation["result"]):
-            if control.owns(region):
-                region["value"] |= control.region(fixed[str(task["id"])])["value"]
+        _relabel(task, control, fixed[str(task["id"])])
     return tasks, control
+
+
+def _relabel(task: Json, control: Control, label: str) -> None:
+    """Change each annotation that gives a label. If none does, the last gets it, or a new one."""
+    if not submitted(task):
+        task["annotations"] = [*(task.get("annotations") or ()), {"result": []}]
+    annotations, new = submitted(task), control.region(label)
+    regions = [
+        region for annotation in annotations for region in annotation.get("result") or () if control.owns(region)
+    ]
+    for region in regions:
+        region["value"] |= new["value"]
+    if not regions:
+        annotations[-1]["result"] = [*(annotations[-1].get("result") or ()), new]
 
 
 def _fixed(source: FileSource, corpus: Corpus) -> dict[str, str]:

@@ -46,12 +46,12 @@ def write_set(cases: pd.DataFrame, path: str | PathLike[str]) -> None:
 
 
 def read_json_lines(path: Path) -> list[dict[str, Any]]:
-    return from_json_lines(read_text(path), str(path))
+    return from_json_lines(read_text(path.expanduser()), str(path))
 
 
 def read_predictions(path: str | PathLike[str]) -> Model:
     """The model whose answers are in a file: its `prediction` column, or else its `label`."""
-    table = read_file(Path(path), ReadOptions())[0].table
+    table = read_file(Path(path).expanduser(), ReadOptions())[0].table
     answered = [name for name in ("prediction", "label") if (table[name] != "").any()]
     if not answered:
         raise TempuraError(f"{path} holds no predictions. Give it the columns text and prediction.")

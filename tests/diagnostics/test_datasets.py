@@ -32,6 +32,11 @@ def test_a_split_of_the_sample_has_its_share_and_every_label_on_both_sides():
     assert not table.equals(split(sample, test=0.3, seed=1))
 
 
+def test_a_split_keeps_a_data_frames_index(queries):
+    shuffled = queries.sample(frac=1, random_state=0)
+    assert split(analyze(shuffled))["text"].to_dict() == shuffled["text"].to_dict()
+
+
 def test_like_halves_do_not_differ(queries):
     found = compare(analyze(queries[::2]), analyze(queries[1::2]))
     assert set(found["kind"]) <= {"near_leak"}
@@ -95,3 +100,15 @@ def test_the_gate_fails_only_on_flags_outside_the_baseline(cli, queries, folder)
     cli("check", "queries.csv", exit_code=1)
     cli("check", "queries.csv", "--baseline", "missing.jsonl", exit_code=2)
     assert "reads a file" in cli("check", "project:7", exit_code=2).stderr
+
+
+@pytest.mark.parametrize("content", ["text,label\n", '{"text": "a", "expected": "b"}\n'])
+def test_an_update_replaces_only_a_baseline(cli, folder, content):
+    (folder / "other").write_text(content)
+    cli("check", "queries.csv", "--update", "--baseline", "other", exit_code=2)
+    assert (folder / "other").read_text() == content
+
+
+@pytest.mark.parametrize(("family", "cause"), [("how do i ...", "several wordings"), ("(a|b) " * 40, "over 100")])
+def test_a_family_has_a_few_wordings(cli, family, cause):
+    assert cause in cli("augment", "queries.csv", "--family", family, exit_code=2).stderr

@@ -6,6 +6,8 @@ import pytest
 import yaml
 
 from ls_tempura import analyze, export
+from ls_tempura.corpus.columns import ReadOptions
+from ls_tempura.corpus.readers import read_table
 
 AWKWARD = (
     "Queries of March\r\n\r\n"
@@ -94,3 +96,67 @@ def test_the_guideline_names_confused_labels_and_their_template(cli, queries):
 @pytest.mark.parametrize("arguments", ["-o out.doc", "-o none/out.csv", "--format xlsx", "--history --format rasa"])
 def test_bad_outputs_are_refused(cli, arguments):
     cli("export", "queries.csv", *arguments.split(), exit_code=2)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "export queries.csv -o queries.csv",
+        "export queries.csv --slots own.yml -o own.yml",
+        "diagnose build queries.csv --tests own.yml -o own.yml",
+    ],
+)
+def test_no_input_is_written_to(cli, folder, arguments):
+    (folder / "own.yml").write_text("DISH: [rice]")
+    assert "never written to" in cli(*arguments.split(), exit_code=2).stderr
+
+
+def test_a_dash_is_standard_output_and_a_tilde_is_home(cli, folder, monkeypatch):
+    monkeypatch.setenv("HOME", str(folder))
+    export("~/queries.csv", "~/out.csv")
+    assert cli("export", "queries.csv", "-o", "-").stdout_bytes == (folder / "out.csv").read_bytes()
+    cli("export", "queries.csv", "-o", "~/queries.csv", exit_code=2)
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv", "jsonl", "xlsx"])
+def test_returns_escapes_and_long_numbers_survive(folder, ending):
+    rows = [{"text": 'a\rb "c"\r\nd _x0041_', "label": "x", "key": 1234567890123456789}, {"text": "e\rf", "label": "y"}]
+    (folder / "data.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert export("data.jsonl", f"out.{ending}") == ()
+    table = read_table(folder / f"out.{ending}", ReadOptions())
+    assert table["text"].tolist() == [row["text"] for row in rows]
+    assert str(table["key"].iloc[0]) == "1234567890123456789"
+
+
+def test_json_lines_take_any_cell_of_a_parquet_file(cli):
+    row = {"text": "a", "share": 1 / 3, "raw": b"\xff", "day": pd.Timestamp("2026-01-02"), "gap": float("nan")}
+    pd.DataFrame([row]).to_parquet("data.parquet")
+    written = json.loads(cli("export", "data.parquet", "--format", "jsonl").stdout)
+    assert written == row | {"raw": "\ufffd", "day": "2026-01-02T00:00:00", "gap": None}
+
+
+@pytest.mark.parametrize("annotations", [[], [{"id": 5, "result": []}], [{"result": [], "was_cancelled": True}]])
+def test_a_fix_reaches_a_task_with_no_label(cli, folder, annotations):
+    export("queries.csv", "tasks.json")
+    tasks = json.loads((folder / "tasks.json").read_bytes())
+    tasks[0]["annotations"] = annotations
+    (folder / "tasks.json").write_text(json.dumps(tasks))
+    cli("accept", "tasks.json", "1", "--label", "timer")
+    export("tasks.json", "out.json")
+    assert analyze("out.json").corpus.table["label"][0] == "timer"
+
+
+def test_a_task_too_long_to_analyse_keeps_its_text_and_label(cli, folder):
+    export("queries.csv", "tasks.json")
+    tasks = json.loads((folder / "tasks.json").read_bytes())
+    tasks[0]["data"]["text"] = long = "a" * 200_000
+    (folder / "tasks.json").write_text(json.dumps(tasks))
+    assert analyze("tasks.json").corpus.skipped
+    assert f"1,{long},weather" in cli("export", "tasks.json").stdout
+
+
+def test_lost_votes_and_a_plus_in_a_label_are_reported(folder):
+    (folder / "data.csv").write_text("id,annotator,query,text,label\n1,a,play,x,c++\n1,b,play,x,c++\n2,a,stop,y,go\n")
+    assert export("data.csv", "out.json", text_column="query")[0].endswith("in ids 1.")
+    assert json.loads((folder / "out.json").read_bytes())[0]["data"] == {"id": "1", "text_data": "x", "text": "play"}
+    assert export("data.csv", "out.yml", text_column="query")[0].endswith("intents in c++.")

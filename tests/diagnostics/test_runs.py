@@ -34,6 +34,8 @@ def run(cli, folder, monkeypatch):
         "sound = lambda texts: ['music'] * len(texts)\n"
         "weak = lambda texts: ['other' if 'jazz' in text else 'music' for text in texts]\n"
         "broken = lambda texts: 1 / 0\n"
+        "lazy = lambda texts: (1 / 0 for text in texts)\n"
+        "leaving = lambda texts: __import__('sys').exit(0)\n"
         "short = lambda texts: ['music']\n"
     )
     return lambda *arguments, **outcome: cli("diagnose", "run", "set.jsonl", *arguments, **outcome)
@@ -61,6 +63,15 @@ def test_an_invariance_fails_as_a_group_and_on_no_answer():
 
 def test_sets_of_labels_are_equal_in_any_order():
     assert run_set(to_set([{"text": "a", "expected": "x;y"}]), lambda texts: [["y", "x"]]).pass_rate == 1
+
+
+def test_a_whole_number_is_the_same_label_as_a_float():
+    assert run_set(to_set([{"text": "a", "expected": 0}]), lambda texts: [0.0]).pass_rate == 1
+
+
+def test_junit_takes_a_least_pass_rate_of_zero(run):
+    run("--callable", "models:weak", "--junit", "run.xml", "--min-pass", "1", "--min-template-pass", "0", exit_code=1)
+    assert not list(ElementTree.parse("run.xml").iter("failure"))
 
 
 def test_the_least_pass_rate_sets_the_exit_code(run):
@@ -102,6 +113,13 @@ def test_predictions_are_joined_by_text(run, folder, name, content):
         ((), "needs one model"),
         (("--callable", "models:none"), "Cannot import"),
         (("--callable", "models:broken"), "ZeroDivisionError"),
+        (("--callable", "models:lazy"), "ZeroDivisionError"),
+        (("--callable", "models:leaving"), "SystemExit"),
+        (("--predictions", "queries.csv", "-o", "./queries.csv"), "never written to"),
+        (("--callable", "models:sound", "--renames", "queries.csv", "-o", "queries.csv"), "never written to"),
+        (("--callable", "models:sound", "--against", "run.jsonl", "--html", "run.jsonl"), "never written to"),
+        (("--callable", "models:sound", "--html", "out", "--junit", "out"), "two outputs"),
+        (("--callable", "models:broken", "-o", "none/run.jsonl"), "no folder"),
         (("--callable", "models:short"), "one label for each text"),
         (("--callable", "models:sound", "--against", "set.jsonl"), "holds no predictions"),
         (("--callable", "models:sound", "-o", "set.jsonl"), "never written to"),
