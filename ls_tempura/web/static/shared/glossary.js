@@ -7,9 +7,10 @@ export const PARTS_OF_SPEECH = {
 };
 
 export const ENTITIES = {
-  PERSON: "person", GPE: "city or country", LOC: "place", FAC: "building", ORG: "organisation", NORP: "nationality or group",
-  PRODUCT: "product", EVENT: "event", WORK_OF_ART: "title of a work", LAW: "law", LANGUAGE: "language", DATE: "date",
-  TIME: "time", PERCENT: "percentage", MONEY: "sum of money", QUANTITY: "measure", ORDINAL: "rank", CARDINAL: "number",
+  PERSON: "person", GPE: "city or country", LOC: "place", FAC: "building", ORG: "organisation",
+  NORP: "nationality or group", PRODUCT: "product", EVENT: "event", WORK_OF_ART: "title of a work", LAW: "law",
+  LANGUAGE: "language", DATE: "date", TIME: "time", PERCENT: "percentage", MONEY: "sum of money", QUANTITY: "measure",
+  ORDINAL: "rank", CARDINAL: "number",
 };
 
 const TAGS = {
@@ -23,15 +24,16 @@ const TAGS = {
 };
 
 const ROLES = {
-  ROOT: "main word", nsubj: "subject", nsubjpass: "passive subject", csubj: "clause as subject", csubjpass: "clause as subject",
-  dobj: "object", dative: "recipient", pobj: "object of a preposition", attr: "what it is", acomp: "how it is",
-  oprd: "result", prep: "link", agent: "doer", aux: "helper", auxpass: "passive helper", neg: "negation",
-  det: "points to a noun", predet: "before a determiner", poss: "owner", case: "marks the owner", amod: "describes a noun",
-  nmod: "qualifies a noun", compound: "part of a compound", nummod: "count", quantmod: "qualifies a number",
-  advmod: "modifier", npadvmod: "when or how much", prt: "part of the verb", xcomp: "further action", ccomp: "inner clause",
-  pcomp: "clause after a preposition", advcl: "side clause", acl: "clause about a noun", relcl: "relative clause",
-  mark: "opens a clause", cc: "joins", preconj: "opens a pair", conj: "joined item", appos: "other name", expl: "empty subject",
-  intj: "aside", parataxis: "separate remark", meta: "note", dep: "unclear role", punct: "punctuation",
+  ROOT: "main word", nsubj: "subject", nsubjpass: "passive subject", csubj: "clause as subject",
+  csubjpass: "clause as subject", dobj: "object", dative: "recipient", pobj: "object of a preposition",
+  attr: "what it is", acomp: "how it is", oprd: "result", prep: "link", agent: "doer", aux: "helper",
+  auxpass: "passive helper", neg: "negation", det: "points to a noun", predet: "before a determiner", poss: "owner",
+  case: "marks the owner", amod: "describes a noun", nmod: "qualifies a noun", compound: "part of a compound",
+  nummod: "count", quantmod: "qualifies a number", advmod: "modifier", npadvmod: "when or how much",
+  prt: "part of the verb", xcomp: "further action", ccomp: "inner clause", pcomp: "clause after a preposition",
+  advcl: "side clause", acl: "clause about a noun", relcl: "relative clause", mark: "opens a clause", cc: "joins",
+  preconj: "opens a pair", conj: "joined item", appos: "other name", expl: "empty subject", intj: "aside",
+  parataxis: "separate remark", meta: "note", dep: "unclear role", punct: "punctuation",
 };
 
 /** `oscars/NNS/dobj` as its word, "plural noun" and "object". */
