@@ -121,8 +121,9 @@ class _Hole:
             at, theirs = self._phrases_like(starts, ends)
         else:
             at, theirs = self.slot_starts, units.forms[form][self.slot_starts]
-        filler = pd.Index(keys).get_indexer(pd.Index(theirs))
-        pairs = pd.unique(filler[filler >= 0] * len(units) + units.text_of[at[filler >= 0]])
+        filler = keys.searchsorted(theirs)
+        known = filler < keys.searchsorted(theirs, "right")
+        pairs = pd.unique(filler[known] * len(units) + units.text_of[at[known]])
         coverages = np.bincount(pairs // len(units), self.repeats[pairs % len(units)], len(keys)).astype(int)
 
         def name(number: int) -> Position:
