@@ -33,6 +33,7 @@ GROUP = 3
 """The queries in one invariance that is drawn from the data."""
 SPARES = 2
 """This many times the wanted queries are drafted, since some will not do."""
+_OWN_TESTS = "Write a test of your own (a template on the site, or --tests)"
 
 Case = dict[str, Any]
 
@@ -72,7 +73,7 @@ class _Builder:
     def choose(self) -> None:
         """Test what the user's model fails, the dependable templates, the labels that those miss, and the families."""
         if not self.stock.labels.any():
-            raise TempuraError("The source has no labels to expect. Name them with --label-column, or give --tests.")
+            raise TempuraError(f"The source has no labels to expect. {_OWN_TESTS}, or name a --label-column.")
         stock, failing, tests = self.stock, self._failing(), self.size // self.per_template
         for template in failing[: tests // 4]:
             self._add(self._slice(template, self.analysis.rows(template), self.per_template))
@@ -87,7 +88,7 @@ class _Builder:
         mixed = {template: texts[missed[texts]] for template, texts in overview.items() if template not in frames}
         self._add(self._expected({template: texts for template, texts in mixed.items() if len(texts) >= LEAST_TEXTS}))
         if not self.cases:
-            remedy = "Raise --size" if self.size < PER_TEMPLATE else "Write tests with --tests"
+            remedy = "Raise --size" if self.size < PER_TEMPLATE else _OWN_TESTS
             raise TempuraError(f"No template with a dependable label gave a new query. {remedy}.")
 
     def follow(self, recipe: Recipe) -> None:
