@@ -13,7 +13,7 @@ from ls_tempura.corpus.search import search
 from ls_tempura.language.units import SLOT_FORMS
 from ls_tempura.templates import overview
 from ls_tempura.templates.notation import Group, Slot, show
-from ls_tempura.templates.traversal import traverse
+from ls_tempura.templates.traversal import Neighbours, traverse
 
 GLYPH_BARS = 12
 COMPLETIONS = 100
@@ -63,14 +63,18 @@ def positions(analysis: Analysis, pattern: str) -> pd.DataFrame:
     """Each term and, in a template, its moves up and down, with the sizes of the templates that a move lists."""
     terms = analysis.parse(pattern)
     template = tuple(term for term in terms if not isinstance(term, Group))
-    moves: list[list[dict[str, Any]]] = [[] for _ in terms]
+    listed: dict[tuple[int, str, str], list[Neighbours]] = {}
     for found in traverse(template, analysis.structure.grouping) if template == terms else ():
-        own = moves[found.position - 1]
-        if found.direction != "sibling":  # siblings follow their parent, and are its move's list
-            way = "up" if found.direction == "parent" else "down"
-            own.append({"way": way, "move": found.move, "score": found.score, "term": show(next(iter(found.middles)))})
-        sizes = [] if found.direction == "parent" else found.coverages
-        own[-1] |= {"count": len(sizes), "sizes": sizes[:GLYPH_BARS]}
+        listed.setdefault((found.position, "down" if found.direction == "child" else "up", found.move), []).append(
+            found
+        )
+    moves: list[list[dict[str, Any]]] = [[] for _ in terms]
+    for (position, way, move), parts in listed.items():
+        sizes = sorted((size for part in parts if part.direction != "parent" for size in part.coverages), reverse=True)
+        score, term = max(part.score for part in parts), show(next(iter(parts[0].middles)))
+        moves[position - 1].append(
+            {"way": way, "move": move, "score": score, "term": term, "count": len(sizes), "sizes": sizes[:GLYPH_BARS]}
+        )
     return pd.DataFrame({"position": range(1, len(terms) + 1), "term": map(str, terms), "moves": moves})
 
 

@@ -94,6 +94,16 @@ def test_a_match_says_what_each_slot_took(api):
     assert row["marks"][0] == {"start": 5, "end": 7, "slot": "$be"}
 
 
+def test_each_arrow_is_one_list_of_neighbours(api):
+    pattern = "how do i ..."
+    moves = api.get("positions", params={"pattern": pattern}).json()["rows"][-1]["moves"]
+    (more,) = (move for move in moves if (move["way"], move["move"]) == ("down", "edge"))
+    chosen = {"template": pattern, "position": 4, "direction": "child", "move": "edge", "sort": "-coverage"}
+    listed = api.get("traverse", params=chosen).json()
+    assert more["count"] == listed["total"]
+    assert more["sizes"] == [row["coverage"] for row in listed["rows"][:12]]
+
+
 def test_a_wrong_pattern_is_pointed_at(api):
     response = api.get("match", params={"pattern": "play $NUON"})
     assert response.status_code == 400
