@@ -43,7 +43,7 @@ def create_app(sources: LiveSources, config: ServerConfig) -> Flask:
 
 def _explain(error: HTTPException) -> Response:
     """One sentence: as a page for a browser, and as JSON for a program."""
-    wants_page = request.accept_mimetypes.best == "text/html" and not request.path.startswith("/api/")
+    wants_page = "text/html" in request.accept_mimetypes.values() and not request.path.startswith("/api/")
     body = render_template("error.html", error=error) if wants_page else jsonify(error=error.description).get_data()
     response = Response(body, error.code, error.get_headers())
     response.mimetype = "text/html" if wants_page else "application/json"

@@ -29,7 +29,10 @@ def optional(name: str, default: T) -> T:
 
 def json_body() -> dict[str, Any]:
     """Only with its content type, which a page of another site cannot send."""
-    body = request.get_json(silent=True)
+    try:
+        body = request.get_json(silent=True)
+    except RecursionError:
+        abort(400, "The body is nested too deeply. Send a flatter JSON object.")
     return body if isinstance(body, dict) else abort(400, "The body must be a JSON object, sent as application/json.")
 
 

@@ -37,6 +37,7 @@ def test_setup_names_the_missing_setting_and_ignores_the_address_in_the_request(
     "sent",
     [
         {"content": '{"project": "1", "tasks": []}', "headers": {"Content-Type": "text/plain"}},
+        {"content": "[" * 100_000, "headers": {"Content-Type": "application/json"}},
         {"json": []},
         {"json": {"project": "1"}},
         {"json": {"project": "1", "tasks": [None]}},

@@ -70,7 +70,7 @@ def test_an_uploaded_file_is_reviewed_by_keyboard(page, tmp_path):
         press("j")
         expect(query).to_have_text(second["text"])
         press("k")
-        page.get_by_placeholder("Your name").fill("ada")
+        page.get_by_placeholder("Your name").press_sequentially("ada")
         press("Enter")
         for key in "adsl":
             press(key)

@@ -114,7 +114,7 @@ def describe(live: LiveSource) -> dict[str, Any]:
     state, error = ("loading", "") if live.needs_control else (live.state, live.error)  # a page can pick one
     return {
         "id": live.slug,
-        "title": live.title,
+        "title": live.source.title if isinstance(live.source, FileSource) else live.title,
         "url": live.source.url if isinstance(live.source, ProjectSource) else "",
         "state": state,
         "activity": step.stage if step else _ACTIVITIES[state],

@@ -1,5 +1,5 @@
 // How two sources, or two parts of one, differ.
-import { go, href, offer, picked, state, watch } from "../shared/address.js";
+import { go, href, offer, picked, state, watchParameters } from "../shared/address.js";
 import { route } from "../shared/api.js";
 import { figure } from "../shared/columns.js";
 import { byId, fill, h } from "../shared/dom.js";
@@ -27,7 +27,7 @@ form.onsubmit = (event) => {
   event.preventDefault();
   go({ ...Object.fromEntries(new FormData(form)), kind: "" });
 };
-watch(() => {
+watchParameters(SIDES, () => {
   for (const name of SIDES) form.elements[name].value = state[name];
   byId("unasked").hidden = isAsked();
   byId("result").hidden = !isAsked();

@@ -1,7 +1,7 @@
 // What is wrong with whole groups of queries, and the queries of the finding that is chosen.
 import { go, href, link, offer, picked, state } from "../shared/address.js";
 import { route } from "../shared/api.js";
-import { figure, ofQueries } from "../shared/columns.js";
+import { figure, hasLabels, ofQueries } from "../shared/columns.js";
 import { byId, h } from "../shared/dom.js";
 import { FINDINGS, findingTitle } from "../shared/findings.js";
 import { table } from "../shared/table.js";
@@ -33,10 +33,16 @@ function offerKinds({ kinds, rows }) {
   if (!state.finding && rows.length) go({ finding: rows[0].id }, true);
 }
 
+function whyNone() {
+  if (state.kind || state.q) return "No finding fits. Clear the search or the kind.";
+  if (!hasLabels()) return "No group of queries stands out. Most findings are about labels, and no query has one yet.";
+  return "No group of queries stands out. A finding must be clear beyond chance, so a small or tidy source has few.";
+}
+
 table(byId("findings"), {
   url: () => route("findings", picked("kind", "q")),
   limit: 25,
-  empty: "No group of queries stands out. A finding must be clear beyond chance, so a small or tidy source has few.",
+  empty: whyNone,
   isCurrent: (row) => row.id === state.finding,
   onAnswer: offerKinds,
   columns: [

@@ -32,6 +32,16 @@ export function watch(watcher) {
   return () => watchers.delete(watcher);
 }
 
+/** The same, but only when one of these parameters changes, so that news of the source undoes no typing. */
+export function watchParameters(names, watcher) {
+  let seen = null;
+  watch((isForward) => {
+    const before = seen;
+    seen = JSON.stringify(picked(...names));
+    if (seen !== before) watcher(isForward);
+  });
+}
+
 export function notify(isForward = false) {
   for (const watcher of [...watchers]) watcher(isForward);
 }
@@ -67,7 +77,7 @@ function bind(control) {
   const isTyped = ["search", "text"].includes(control.type);
   const set = () => go({ [param]: isCheckbox ? control.checked : control.value }, isTyped && Boolean(state[param]));
   control.oninput = isTyped ? whenTyped(set) : set;
-  watch((isForward) => {
+  watchParameters([param], (isForward) => {
     if (isCheckbox) control.checked = Boolean(state[param]);
     else if (!isForward || control !== document.activeElement) control.value = state[param];
     control.classList.toggle("set", Boolean(state[param]));

@@ -9,6 +9,7 @@ import { view } from "./view.js";
  * `url()` gives the list, and `name` keeps its parameters apart from other tables'.
  * `columns` is a list, or a function of the answer, of `{title, cell(row, answer), sort, kind, hint, note}`. `sort`
  * is the order that a first click gives, `kind` a class, and `note` a few words for the foot.
+ * `empty` is a sentence, or a function that gives one.
  * `expand` is `{param, key(row), draw(row), resets}`, for rows that open. `isCurrent(row)` marks the one looked at.
  */
 export function table(node, { name, url, columns, limit = 50, empty = "None.", expand, isCurrent, onAnswer }) {
@@ -28,7 +29,7 @@ export function table(node, { name, url, columns, limit = 50, empty = "None.", e
     if (answer.total && !answer.rows.length) queueMicrotask(() => go({ [offset]: "" }, true));
     const shown = (columns.call ? columns(answer) : columns).filter(Boolean);
     lines = answer.rows.map((row) => line(row, shown, answer));
-    if (!lines.length) return h("p.nothing", sentence(answer.remedy || empty));
+    if (!lines.length) return h("p.nothing", sentence(answer.remedy || (empty.call ? empty() : empty)));
     const body = h(
       "tbody",
       lines.map(({ tr }) => tr),
@@ -59,7 +60,9 @@ export function table(node, { name, url, columns, limit = 50, empty = "None.", e
     if (toggle) tr.querySelector("td.main").prepend(toggle);
     const action = toggle ?? tr.querySelector("td.main a");
     tr.classList.toggle("acts", Boolean(action));
-    tr.onclick = ({ target }) => !target.closest("a, button, input") && !String(getSelection()) && action?.click();
+    tr.onclick = ({ target }) => {
+      if (!target.closest("a, button, input") && !String(getSelection())) action?.click();
+    };
     return { row, tr, toggle, details: null };
   }
 

@@ -51,4 +51,6 @@ function inTurn(request) {
 
 reviewer.value = localStorage.getItem("reviewer") ?? "";
 reviewer.oninput = () => localStorage.setItem("reviewer", reviewer.value);
-reviewer.onkeydown = (event) => ["Enter", "Escape"].includes(event.key) && reviewer.blur();
+reviewer.onkeydown = ({ key }) => {
+  if (["Enter", "Escape"].includes(key)) reviewer.blur();
+};

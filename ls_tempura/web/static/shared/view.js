@@ -2,6 +2,7 @@
 import { notify, watch } from "./address.js";
 import { get } from "./api.js";
 import { fill, h } from "./dom.js";
+import { sentence } from "./text.js";
 
 let epoch = 0;
 
@@ -9,6 +10,15 @@ let epoch = 0;
 export function refresh() {
   epoch += 1;
   notify();
+}
+
+/** Several parts may fail for one cause, which is then told once. */
+function tellFailuresOnce() {
+  const told = new Set();
+  for (const failure of document.querySelectorAll(".failure")) {
+    failure.hidden = told.has(failure.textContent);
+    told.add(failure.textContent);
+  }
 }
 
 /** Fill `node` with `draw(answer)`. `url` is asked at each change, and gives nothing when the node is to be hidden. */
@@ -20,6 +30,7 @@ export function view(node, url, draw) {
     const focused = focusable().indexOf(document.activeElement);
     drawn = answer;
     fill(node, children);
+    tellFailuresOnce();
     focusable()[focused]?.focus({ preventScroll: true });
   }
 
@@ -28,7 +39,7 @@ export function view(node, url, draw) {
     const answer = await get(address).catch((error) => error);
     if (request !== asked) return;
     const text = address + JSON.stringify(answer);
-    if (answer instanceof Error) show(null, h("p.notice.bad", { role: "alert" }, answer.message));
+    if (answer instanceof Error) show(null, h("p.notice.bad.failure", { role: "alert" }, sentence(answer.message)));
     else if (text !== drawn) show(text, draw(answer));
     node.ariaBusy = "false";
     if (answer.current === false) setTimeout(() => request === asked && load(address, request), 1500);

@@ -1,5 +1,5 @@
 // The pattern box: it completes slots and saved names, counts as one types, and saves or sends the pattern.
-import { go, state, watch } from "../../shared/address.js";
+import { go, state, watchParameters } from "../../shared/address.js";
 import { get, route, send } from "../../shared/api.js";
 import { byId, combobox, fill, h, onSubmit, whenTyped } from "../../shared/dom.js";
 import { table } from "../../shared/table.js";
@@ -16,7 +16,6 @@ const typed = () => input.value.trim();
 /** The slot or saved name that is being typed at the caret. */
 const begun = () => input.value.slice(0, input.selectionStart).match(/(?<![\\\p{L}])\$[\p{L}_]*$|^@\S*$/u)?.[0];
 const forget = (name) => send("DELETE", `patterns/${encodeURIComponent(name)}`).then(refresh, complain);
-let focused = null;
 
 async function completions(prefix) {
   if (prefix.startsWith("@")) {
@@ -55,14 +54,15 @@ input.oninput = () => {
   updateSoon();
 };
 input.onblur = () => offer([]);
-input.onkeyup = ({ key }) => key === "Escape" && offer([]);
+input.onkeyup = ({ key }) => {
+  if (key === "Escape") offer([]);
+};
 input.form.onsubmit = (event) => {
   event.preventDefault();
   if (byId("fault").hidden) go(focusOn(typed()));
 };
-watch(() => {
-  if (focused === state.pattern) return;
-  input.value = focused = state.pattern;
+watchParameters(["pattern"], () => {
+  input.value = state.pattern;
   update();
 });
 
@@ -88,4 +88,6 @@ table(byId("saved-patterns"), {
     },
   ],
 });
-byId("saved").onclick = ({ target }) => target.closest("td a") && byId("saved").close();
+byId("saved").onclick = ({ target }) => {
+  if (target.closest("td a")) byId("saved").close();
+};

@@ -22,8 +22,15 @@ function countChosen() {
   fill(byId("relabel"), `Relabel ${queries(chosen().length)}`).hidden = !chosen().length;
 }
 
-function chooseAll({ target }) {
-  for (const box of boxes()) box.checked = target.checked;
+function chooseAll(checked) {
+  for (const box of byId("queries").querySelectorAll("input[type=checkbox]")) box.checked = checked;
+  countChosen();
+}
+
+/** A tick outlasts a new analysis, which draws the table again. */
+function tickBox(query) {
+  const checked = chosen().some(({ id }) => id === query.id);
+  return h("input", { type: "checkbox", ariaLabel: `Choose ${query.text}`, checked, query });
 }
 
 function generaliser({ rows: units }) {
@@ -67,13 +74,17 @@ table(byId("queries"), {
   },
   onAnswer: ({ total }) => {
     fill(byId("queries-count"), number(total));
-    byId("relabel").hidden = true;
+    queueMicrotask(countChosen);
   },
   columns: () => [
     hasLabels() && {
-      title: h("input", { type: "checkbox", ariaLabel: "Choose all on this page", onchange: chooseAll }),
+      title: h("input", {
+        type: "checkbox",
+        ariaLabel: "Choose all on this page",
+        onchange: ({ target }) => chooseAll(target.checked),
+      }),
       kind: "check",
-      cell: (query) => h("input", { type: "checkbox", ariaLabel: `Choose ${query.text}`, query }),
+      cell: tickBox,
     },
     ...ofQueries(),
   ],
@@ -81,5 +92,5 @@ table(byId("queries"), {
 byId("queries").onchange = countChosen;
 byId("relabel").onclick = () => {
   const seen = chosen();
-  pickLabel((name) => give("accept", seen, () => name).catch(complain));
+  pickLabel((name) => give("accept", seen, () => name).then(() => chooseAll(false), complain));
 };
