@@ -68,6 +68,15 @@ def test_two_date_ranges_are_compared(page, visit):
     assert_accessible(page)
 
 
+def test_a_template_of_the_other_source_leads_there(page, visit):
+    row = {"kind": "only_second", "template": "who $VERB", "summary": "Only there.", "first": 0, "second": 9}
+    answer = {"total": 1, "offset": 0, "rows": [row], "sizes": [9, 9], "kinds": {"only_second": 1}}
+    page.route("**/api/**/compare?*", lambda route: route.fulfill(json=answer))
+    visit("compare?other=nq.csv")
+    link = page.get_by_role("link", name="Only there.")
+    expect(link).to_have_attribute("href", "/sources/nq.csv/templates?pattern=who+%24VERB")
+
+
 @responses.activate
 def test_only_the_operators_models_are_called(_sample_server, live, api, shelf):
     responses.post(MODEL, json=["play_music", "weather"])

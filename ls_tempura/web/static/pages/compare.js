@@ -19,8 +19,10 @@ const KINDS = {
 const form = byId("sides");
 const isAsked = () => SIDES.some((name) => state[name]);
 
-function difference({ template, summary }) {
-  return template ? h("a", { href: href({ pattern: template }, "templates") }, sentence(summary)) : sentence(summary);
+/** A template leads to a source that has it. */
+function difference({ template, summary, first }) {
+  const page = state.other && !first ? `../${encodeURIComponent(state.other)}/templates` : "templates";
+  return template ? h("a", { href: href({ pattern: template }, page) }, sentence(summary)) : sentence(summary);
 }
 
 form.onsubmit = (event) => {

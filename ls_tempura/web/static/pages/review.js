@@ -47,7 +47,7 @@ function answer(verdict, rows, outcome, newLabel) {
     complain(
       new Error(`${rows.length > 1 ? "The group" : `“${rows[0].flag.text}”`} was not changed. ${error.message}`),
     );
-    answered.revise().catch(complain);
+    answered.revise().catch(draw); // a second complaint would replace the one that names the query
   });
 }
 

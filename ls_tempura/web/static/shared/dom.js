@@ -27,6 +27,7 @@ export function fill(node, ...children) {
 /** Send a form with `send`. Meanwhile it is busy; then its dialog closes, or it shows what went wrong. */
 export function onSubmit(form, send) {
   const [button, notice] = [form.querySelector(".primary"), h("p.notice.bad", { role: "alert" })];
+  form.closest("dialog")?.addEventListener("close", () => notice.remove());
   form.onsubmit = async (event) => {
     event.preventDefault();
     notice.remove();
