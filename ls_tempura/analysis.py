@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura.arrays import Floats, Ints
-from ls_tempura.audit.explanations import Evidence, Explainer, Explanation
+from ls_tempura.audit.explanations import NEAREST, Evidence, Explainer, Explanation
 from ls_tempura.audit.findings import find
 from ls_tempura.audit.judgement import Judgement, judge
 from ls_tempura.clusters.cluster import Cluster, Filters
@@ -193,7 +193,7 @@ class Analysis:
         template = self._explanations[row].template if row in self._explanations else None
         agreeing, others = self._explainer.witnesses(row, template) if template else (found[:0], found[:0])
         marks = tables.marks(template.template, found, self.structure.grouping, self.corpus)[0] if template else []
-        nearest = self._explainer.nearest(found)[0]
+        nearest = np.concatenate([self._explainer.twins(row)[:NEAREST], *self._explainer.nearest(found)])
         return Evidence(marks, *(self.corpus.as_indexed(queries.iloc[rows]) for rows in (agreeing, others, nearest)))
 
     def findings(self) -> pd.DataFrame:

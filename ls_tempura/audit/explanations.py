@@ -46,6 +46,7 @@ class Evidence:
     """The template's other queries that bear out the suggestion."""
     disagreeing: pd.DataFrame
     nearest: pd.DataFrame
+    """Some queries with the same text, then those closest in meaning."""
 
 
 class Explainer:
@@ -72,6 +73,11 @@ class Explainer:
         others = others[(others != row) & (self.labels.codes[others] > 0)]
         agrees = self._bears_out(row)[self.labels.codes[others]]
         return others[agrees], others[~agrees]
+
+    def twins(self, row: int) -> Ints:
+        """The other labelled rows with the same text."""
+        rows = self.corpus.rows_of(self.corpus.distinct.of_row[[row]])
+        return rows[(rows != row) & (self.labels.codes[rows] > 0)]
 
     def nearest(self, rows: Ints) -> list[Ints]:
         """For each row, a labelled row of each of the closest other texts, closest first."""
@@ -157,8 +163,7 @@ class Explainer:
         if len(votes) > 1:
             facts.append(f"Its annotators chose {_listed(votes)}.")
         if self.judgement.kind[row] == "duplicate":
-            twins = self.corpus.rows_of(self.corpus.distinct.of_row[[row]])
-            labels = Counter(filter(None, table["label"].iloc[twins[twins != row]]))
+            labels = Counter(table["label"].iloc[self.twins(row)])
             facts.append(f"Other queries with the same text are labelled {_listed(labels)}.")
         if template:
             agreeing, others = map(len, self.witnesses(row, template))

@@ -48,7 +48,7 @@ class Endpoint:
                 return response.json()
         except (requests.RequestException, ValueError) as error:
             cause = type(error).__name__  # its message repeats the whole address
-            raise TempuraError(f"No JSON answer came from {self} ({cause}). Check it, or raise --timeout.") from None
+            raise TempuraError(f"No JSON answer came from {self} ({cause}). Check that it runs, and in time.") from None
         remedy = f"Set {AUTHORIZATION}." if response.status_code in (401, 403) else "Check the address and its log."
         raise TempuraError(f"{self} answered {response.status_code} {response.reason}. {remedy}")
 

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 import ls_tempura
 from ls_tempura.cli import COMMANDS, main
+from ls_tempura.corpus.text import text_key
 from ls_tempura.demo.sample import SAMPLE, read_sample
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -105,6 +106,8 @@ def test_flags_find_the_planted_mistakes_and_state_true_counts():
         assert (f"All {agreeing} " if agreeing == len(others) else f"{agreeing} of the {len(others)} ") in flag.reason
         assert len(analysis.evidence(flag.id).agreeing) == agreeing
     assert (flags["reason"] != "").all()
+    duplicate = flags.query("kind == 'duplicate'").iloc[0]
+    assert text_key(analysis.evidence(duplicate["id"]).nearest["text"].iloc[0]) == text_key(duplicate["text"])
 
 
 def test_shuffled_rows_give_the_same_flags_and_templates():
