@@ -5,11 +5,10 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from filelock import FileLock
 
 from ls_tempura.corpus.table import Corpus
@@ -18,6 +17,7 @@ from ls_tempura.progress import Progress, silent
 from ls_tempura.settings import Settings
 from ls_tempura.studio.config import unknown_label
 from ls_tempura.studio.fix import Edit
+from ls_tempura.workspace.reading import Reading, trusting
 from ls_tempura.workspace.store import Store
 from ls_tempura.workspace.verdicts import Action, Choice, GoldSet, Rename, renaming, with_new_names, with_verdicts
 
@@ -26,34 +26,6 @@ if TYPE_CHECKING:
 
 NOBODY = "Label Studio"
 """The reviewer of a rename that we noticed ourselves."""
-
-
-@dataclass(frozen=True)
-class Reading:
-    """All that an analysis needs. It pickles, so that the work can be done in another process."""
-
-    corpus: Corpus
-    settings: Settings
-    patterns: dict[str, str]
-    muted: tuple[frozenset[str], ...]
-    protected: tuple[str, ...]
-    """Patterns whose queries are trusted, which only an analysis can match."""
-    revision: object = field(compare=False)
-
-    def analyse(self, progress: Progress = silent, previous: "Analysis | None" = None) -> "Analysis":
-        from ls_tempura.analysis import Analysis
-
-        if previous:
-            analysis = previous.relabel(self.corpus, self.muted, self.patterns, progress)
-        else:
-            language, slots = self.settings.language, self.settings.slots
-            analysis = Analysis(
-                self.corpus, language, slots=slots, patterns=self.patterns, muted=self.muted, progress=progress
-            )
-        if not self.protected:
-            return analysis
-        gold = np.concatenate([analysis.rows(pattern) for pattern in self.protected])
-        return analysis.relabel(_trusting(self.corpus, self.corpus.table.index.isin(gold)), progress=progress)
 
 
 class Source(ABC):
@@ -129,7 +101,7 @@ class Source(ABC):
         gold_sets = [GoldSet(*action.detail) for action in actions if action.kind == "protect"]
         for gold in gold_sets:
             if gold.kind != "pattern":
-                corpus = _trusting(corpus, corpus.table["id"].isin(self.members(gold)))
+                corpus = trusting(corpus, corpus.table["id"].isin(self.members(gold)))
         return Reading(
             corpus,
             self.settings,
@@ -275,10 +247,6 @@ def _distinct(choices: Sequence[Choice]) -> list[Choice]:
     if not choices:
         raise TempuraError("No query was chosen. Name at least one.")
     return list({choice.id: choice for choice in choices}.values())
-
-
-def _trusting(corpus: Corpus, gold: Any) -> Corpus:
-    return corpus.assign(trusted=corpus.table["trusted"] | (gold & (corpus.table["label"] != "")))
 
 
 def _login_name() -> str:

@@ -10,7 +10,8 @@ from ls_tempura.studio.project import Project
 from ls_tempura.workspace.connection import ProjectSource
 from ls_tempura.workspace.file import FileSource
 from ls_tempura.workspace.project import canonical
-from ls_tempura.workspace.source import Reading, Source
+from ls_tempura.workspace.reading import Reading
+from ls_tempura.workspace.source import Source
 from ls_tempura.workspace.verdicts import Action, Choice, GoldSet
 
 __all__ = [
