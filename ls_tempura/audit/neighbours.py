@@ -1,10 +1,12 @@
 """How much each labelled text says about every other text: kernel ridge regression, solved in overlapping blocks."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from loky import cpu_count
 from scipy import sparse
 from scipy.linalg import lapack
 from sklearn.cluster import KMeans
@@ -19,6 +21,7 @@ _POOL = 10_000  # texts searched for a cell's surroundings, which keeps the time
 _ENOUGH = 20  # neighbours within its cell that a text compares outsiders with
 _KEPT = 70  # weights kept for each text; the rest are too small to matter
 _NEAREST = 30  # neighbours listed for each text
+_THREADS = 4  # cells solved at once, at most; each takes about 80 MB
 
 
 @dataclass(frozen=True)
@@ -42,27 +45,11 @@ def meaning_kernel(cosines: Floats) -> Floats:
 
 def find_neighbours(vectors: Floats, words: sparse.csr_array, labelled: Bools, siblings: set[int]) -> Neighbours:
     """The weights for each number of held-out `siblings`. They depend on which texts have labels, not on the labels."""
-    parts = defaultdict(list)
-    order = []
-    for cell, block in _blocks(vectors, labelled):
-        inside = np.flatnonzero(np.isin(block, cell))
-        texts = np.concatenate([block, np.setdiff1d(cell, block)])
-        own = np.concatenate([inside, np.arange(len(block), len(texts))])
-        cosines, shared = vectors[texts] @ vectors[block].T, wording.cosines(words[texts], len(block))
-        similarity = (2 + cosines[own] + shared[own]) / 2  # positive, so that a text's own zero comes last
-        similarity[np.arange(len(inside)), inside] = np.inf
-        groups = _largest(similarity[: len(inside)], 1 + max(siblings))
-        similarity[np.arange(len(inside)), inside] = 0
-        order.append(texts[own])
-        parts["nearest", 0].append(_sparse(similarity, min(_NEAREST, labelled.sum() - 1), block, len(vectors)))
-        for name, kernel in ("meaning", meaning_kernel(cosines)), ("wording", shared):
-            inverse = _ridge_inverse(kernel[: len(block)])
-            unlabelled = kernel[len(block) :] @ inverse
-            for count in siblings:
-                weights = np.vstack([_held_out_weights(inverse, groups[:, : 1 + count]), unlabelled])
-                parts[name, count].append(_sparse(weights, _KEPT, block, len(vectors)))
+    with ThreadPoolExecutor(min(cpu_count(), _THREADS)) as pool:
+        solve = partial(_solve, vectors, words, labelled, siblings)
+        order, parts = zip(*pool.map(solve, _cells(vectors)), strict=True)
     rows = np.argsort(np.concatenate(order))
-    whole = {key: sparse.vstack(parts.pop(key), format="csr")[rows] for key in list(parts)}
+    whole = {key: sparse.vstack([part.pop(key) for part in parts], format="csr")[rows] for key in list(parts[0])}
     by_meaning, by_wording = ({count: whole[name, count] for count in siblings} for name in ("meaning", "wording"))
     nearest = whole["nearest", 0]
     return Neighbours(
@@ -70,19 +57,36 @@ def find_neighbours(vectors: Floats, words: sparse.csr_array, labelled: Bools, s
     )
 
 
-def _blocks(vectors: Floats, labelled: Bools) -> Iterator[tuple[Ints, Ints]]:
-    """Cells of similar texts, each with the labelled texts in and around it. A new label moves no cell."""
-    known = np.flatnonzero(labelled)
+def _cells(vectors: Floats) -> Iterator[Ints]:
+    """Cells of similar texts. A new label moves no cell."""
     count = 1 if len(vectors) <= _BLOCK else len(vectors) // _CELL
     cell_of = KMeans(count, init="random", n_init=1, max_iter=10, random_state=0).fit_predict(vectors)
     for number in np.unique(cell_of):
         members = np.flatnonzero(cell_of == number)
-        for cell in np.array_split(members, -(-len(members) // _BLOCK)):
-            inside, outside = cell[labelled[cell]], np.setdiff1d(known, cell, assume_unique=True)
-            yield (
-                cell,
-                np.concatenate([inside, _surroundings(vectors, cell, outside, max(_BLOCK - len(inside), _CELL))]),
-            )
+        yield from np.array_split(members, -(-len(members) // _BLOCK))
+
+
+def _solve(
+    vectors: Floats, words: sparse.csr_array, labelled: Bools, siblings: set[int], cell: Ints
+) -> tuple[Ints, dict[tuple[str, int], sparse.csr_array]]:
+    """A cell's texts, and their rows of each matrix, from the block of labelled texts in and around the cell."""
+    known, outside = cell[labelled[cell]], np.setdiff1d(np.flatnonzero(labelled), cell, assume_unique=True)
+    block = np.concatenate([known, _surroundings(vectors, cell, outside, max(_BLOCK - len(known), _CELL))])
+    inside, texts = np.arange(len(known)), np.concatenate([block, cell[~labelled[cell]]])
+    own = np.concatenate([inside, np.arange(len(block), len(texts))])
+    cosines, shared = vectors[texts] @ vectors[block].T, wording.cosines(words[texts], len(block))
+    similarity = (2 + cosines[own] + shared[own]) / 2  # positive, so that a text's own zero comes last
+    similarity[inside, inside] = np.inf
+    groups = _largest(similarity[inside], 1 + max(siblings))
+    similarity[inside, inside] = 0
+    parts = {("nearest", 0): _sparse(similarity, min(_NEAREST, labelled.sum() - 1), block, len(vectors))}
+    for name, kernel in ("meaning", meaning_kernel(cosines)), ("wording", shared):
+        inverse = _ridge_inverse(kernel[: len(block)])
+        unlabelled = kernel[len(block) :] @ inverse
+        for count in siblings:
+            weights = np.vstack([_held_out_weights(inverse, groups[:, : 1 + count]), unlabelled])
+            parts[name, count] = _sparse(weights, _KEPT, block, len(vectors))
+    return texts[own], parts
 
 
 def _surroundings(vectors: Floats, cell: Ints, outside: Ints, count: int) -> Ints:
