@@ -105,8 +105,9 @@ def test_a_template_that_the_model_overfits(clean):
     assert "predicts travel for 24 of 24" in found["summary"].iloc[0]
 
 
-def test_a_lone_error(clean):
-    found = findings(clean, **changed(clean, ["book a taxi in Rome"], "weather", "prediction")).query("kind in @FAULTS")
+def test_a_lone_error_is_not_mixed_up_with_a_wrong_label(clean):
+    columns = changed(clean, ["book a taxi in Rome"], "weather", "prediction")
+    found = findings(clean, **columns, **changed(clean, ["book a taxi in Paris"], "recipe")).query("kind in @FAULTS")
     assert found["kind"].tolist() == ["lone_error"]
     assert "takes “book a taxi in Rome” for weather" in found["summary"].iloc[0]
 

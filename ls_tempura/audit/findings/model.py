@@ -64,9 +64,13 @@ def lone_errors(survey: Survey) -> Iterator[Finding]:
     groups = np.flatnonzero(tried & (survey.size(wrong) == 1) & survey.beyond_chance(log_chance, tried.sum()))
     for at, template in list(survey.apart(groups, sizes[groups].astype(float), wrong))[:LONE_ERRORS]:
         rows, name = _judged_rows(survey, template), survey.names[label[groups[at]]]
-        missed = rows[survey.row_prediction[rows] != survey.row_label[rows]]
+        rows = rows[survey.row_label[rows] == label[groups[at]]]
+        right = survey.row_prediction[rows] == survey.row_label[rows]
+        missed = rows[~right & wrong[survey.corpus.distinct.of_row[rows]]]
+        if not len(missed):  # the text's commonest prediction is on its unlabelled repeats
+            continue
         summary = (
-            f"The model ({survey.corpus.model}) gets {len(rows) - len(missed)} of the {len(rows)} {name} queries "
+            f"The model ({survey.corpus.model}) gets {right.sum()} of the {len(rows)} {name} queries "
             f"of the form `{template}` right, but takes {survey.example(missed[:1])} for "
             f"{survey.names[survey.row_prediction[missed[0]]]}."
         )
