@@ -159,17 +159,20 @@ class Explainer:
 
     def _reason(self, row: int, template: Members | None, nearest: Ints | None) -> str:
         table, facts = self.corpus.table, []
-        votes = Counter(vote.label for vote in table["votes"].iat[row])
+        cited = votes = Counter(vote.label for vote in table["votes"].iat[row])
         if len(votes) > 1:
             facts.append(f"Its annotators chose {_listed(votes)}.")
         if self.judgement.kind[row] == "duplicate":
             labels = Counter(table["label"].iloc[self.twins(row)])
             facts.append(f"Other queries with the same text are labelled {_listed(labels)}.")
+            cited = labels + Counter([table["label"].iat[row]])
+        suggestion = self.judgement.suggestion[row]
+        overruled = suggestion and cited[suggestion] < max(cited.values(), default=0)
         if template:
             agreeing, others = map(len, self.witnesses(row, template))
             count = f"{agreeing} of the {agreeing + others}" if others else f"All {agreeing}"
             facts.append(f"{count} other labelled queries of the form `{template}` {self._claim(row)}.")
-        elif nearest is not None and len(nearest) and not facts:
+        elif nearest is not None and len(nearest) and (overruled or not facts):
             facts.append(self._about_nearest(row, nearest))
         return " ".join(facts)
 
