@@ -54,6 +54,7 @@ class Explainer:
         self.corpus, self.grouping, self.vectors, self.judgement = corpus, grouping, vectors, judgement
         self.labels = Cells(corpus, corpus.table["label"].to_numpy(object))
         self._cell_sets = [set(corpus.split(cell)) for cell in self.labels.names]
+        self._bearing: dict[tuple[int, str], Bools] = {}
         self._by_text = self.labels.by_text()
         self._is_labelled = self._by_text.sum(axis=1) > 0
 
@@ -106,8 +107,13 @@ class Explainer:
         return (suggested - given, given - suggested) if suggested != given else (suggested, set())
 
     def _bears_out(self, row: int) -> Bools:
-        added, dropped = self._change(row)
-        return np.array([bool(cell) and added <= cell and dropped.isdisjoint(cell) for cell in self._cell_sets])
+        """For each label cell, whether it bears out the row's suggestion. Flags with the same change share this."""
+        change = self.labels.codes[row], self.judgement.suggestion[row]
+        if change not in self._bearing:
+            added, dropped = self._change(row)
+            bearing = [bool(cell) and added <= cell and dropped.isdisjoint(cell) for cell in self._cell_sets]
+            self._bearing[change] = np.array(bearing)
+        return self._bearing[change]
 
     def _template(self, row: int) -> Members | None:
         """The most specific template that explains the row's flag."""

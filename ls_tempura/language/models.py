@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from ls_tempura.arrays import Floats
+from ls_tempura.corpus.text import whole_characters
 from ls_tempura.language.cache import Cache
 from ls_tempura.language.encoders import ENGLISH, MULTILINGUAL, find_encoder
 from ls_tempura.language.foreign import check_language
@@ -34,7 +35,7 @@ class Language:
     def parse(self, texts: list[str], progress: Progress = silent) -> Words:
         """The words of each text."""
         pipeline = find_pipeline(self.model, progress)
-        readable = _encodable(texts)
+        readable = list(map(whole_characters, texts))
 
         def compute(missing: list[str]) -> Iterator[list[bytes]]:
             from ls_tempura.language.workers import parse_batches
@@ -49,7 +50,7 @@ class Language:
         """A float32 row of length one for each text."""
         if not texts:
             return np.zeros((0, 0), np.float32)
-        readable = _encodable(texts)
+        readable = list(map(whole_characters, texts))
         language = "" if self.encoder else find_pipeline(self.model, progress).language
         files = find_encoder(self.encoder or (ENGLISH if language == "en" else MULTILINGUAL), progress)
 
@@ -62,11 +63,6 @@ class Language:
 
         vectors = Cache(f"vectors{_VECTORS_REVISION}", files.version).values(readable, compute)
         return np.frombuffer(bytearray().join(vectors), np.float32).reshape(len(texts), -1)
-
-
-def _encodable(texts: list[str]) -> list[str]:
-    """JSON can carry half an emoji, which no model accepts. It becomes a question mark."""
-    return [text if text.isascii() else text.encode(errors="replace").decode() for text in texts]
 
 
 def _in_batches(

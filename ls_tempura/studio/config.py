@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from xml.etree import ElementTree
 
 from ls_tempura.corpus.table import PATH_SEPARATOR, Span
+from ls_tempura.corpus.text import whole_characters
 from ls_tempura.errors import TempuraError
 from ls_tempura.studio.client import Json
 
@@ -45,7 +46,7 @@ class Control:
             value = data.get("$undefined$")
         if isinstance(value, bool) or not isinstance(value, str | int | float):
             return ""
-        return str(value).encode(errors="replace").decode()  # JSON can carry half of a surrogate pair
+        return whole_characters(str(value))
 
     def owns(self, region: Json) -> bool:
         return region.get("from_name") == self.name and region.get("type") == self.type

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import sparse
 
-from ls_tempura.arrays import Floats
+from ls_tempura.arrays import Floats, pair_counts
 from ls_tempura.language.units import Form, Units
 from ls_tempura.templates.proposals import ENTITY, LEMMA, Proposals
 
@@ -62,7 +61,7 @@ def _shared_vocabulary(proposals: Proposals, units: Units) -> Floats:
     """The mean cosine between two members' content lemmas, each weighted by its rarity."""
     at = np.flatnonzero(units.is_content)
     pairs = units.text_of[at], units.words.rows["lemma"][at]
-    vectors = sparse.csr_array((np.ones(len(at), np.float32), pairs), shape=(len(units), len(units.strings)))
+    vectors = pair_counts(*pairs, (len(units), len(units.strings))).astype(np.float32)
     vectors.data[:] = np.log1p(len(units) / np.bincount(vectors.indices)[vectors.indices])
     lengths = np.sqrt(vectors.power(2).sum(axis=1))
     vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))

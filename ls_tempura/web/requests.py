@@ -5,6 +5,8 @@ from typing import Any, TypeVar, cast
 
 from flask import abort, request
 
+from ls_tempura.corpus.text import whole_characters
+
 T = TypeVar("T", str, int, float, bool)
 
 _EXPECTED = {str: "a string", int: "a whole number", float: "a number", bool: "true or false", list: "a list"}
@@ -44,7 +46,7 @@ def field(name: str, kind: type, default: Any = ..., within: Any = ...) -> Any:
         return default
     if type(value) is not kind:
         abort(400, f"The field `{name}` must be {_EXPECTED[kind]}.")
-    return value.encode(errors="replace").decode() if isinstance(value, str) else value
+    return whole_characters(value) if isinstance(value, str) else value
 
 
 def upload() -> tuple[str, bytes]:
