@@ -8,7 +8,9 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "ls_tempura"
 LAYERS = [
     {"arrays", "errors", "progress"},
-    {"corpus", "paths"},
+    {"paths"},
+    {"shelf"},
+    {"corpus"},
     {"language"},
     {"templates", "clusters", "settings"},
     {"audit", "structure"},

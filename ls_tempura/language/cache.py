@@ -6,7 +6,6 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
 
 from ls_tempura import paths
 
@@ -72,12 +71,6 @@ class Cache:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
                 with suppress(OSError):
                     self.path.unlink()
-
-
-def fingerprint(files: Iterable[Path]) -> str:
-    """Changes when a model's files do, as when it is trained again in place."""
-    stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(files) if file.is_file()]
-    return _key(repr(stamps)).hex()
 
 
 def _key(text: str) -> bytes:

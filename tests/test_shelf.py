@@ -1,0 +1,52 @@
+import os
+
+import numpy as np
+import pytest
+
+from ls_tempura import shelf
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("TEMPURA_HOME", str(tmp_path))
+    return tmp_path / "cache" / "sums"
+
+
+def numbers(last):
+    return lambda: {"numbers": np.arange(last)}
+
+
+def test_arrays_are_made_once_for_each_key():
+    assert len(shelf.shelved("sums", "a", numbers(3))["numbers"]) == 3
+    assert len(shelf.shelved("sums", "a", numbers(4))["numbers"]) == 3
+    assert len(shelf.shelved("sums", "b", numbers(4))["numbers"]) == 4
+
+
+def test_a_digest_tells_apart_values_types_and_boundaries():
+    zeros = np.zeros(4, np.int32)
+    parts = [("ab", "c"), ("a", "bc"), (zeros,), (zeros + 1,), (zeros.view(np.float32),), (zeros.reshape(2, 2),)]
+    assert len({shelf.digest(*some) for some in parts}) == len(parts)
+    assert shelf.digest(np.arange(8)[::2]) == shelf.digest(np.arange(0, 8, 2))
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data[:5000], lambda data: data[:5000] + b"\xff" + data[5001:]]
+)
+def test_a_damaged_file_is_made_again(folder, damage):
+    shelf.shelved("sums", "a", numbers(2000))
+    (folder / "a.npz").write_bytes(damage((folder / "a.npz").read_bytes()))
+    assert shelf.shelved("sums", "a", numbers(2000))["numbers"].tolist() == list(range(2000))
+
+
+def test_a_folder_that_cannot_be_written_costs_only_time(folder):
+    folder.parent.write_text("in the way")
+    assert len(shelf.shelved("sums", "a", numbers(3))["numbers"]) == 3
+
+
+def test_the_least_recently_used_goes_first(folder):
+    for number in range(shelf.KEPT):
+        shelf.shelved("sums", str(number), numbers(1))
+        os.utime(folder / f"{number}.npz", (number, number))
+    shelf.load("sums", "0")
+    shelf.shelved("sums", "new", numbers(1))
+    assert {file.stem for file in folder.iterdir()} == {"0", "new", *map(str, range(2, shelf.KEPT))}
