@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv/lowest
 
-.PHONY: demo test
+.PHONY: demo test test-lowest release-check
 
 demo: .venv/.product
 	$(BIN)/ls-tempura demo
@@ -12,6 +13,16 @@ test: .venv/.tests
 	$(BIN)/mypy
 	$(BIN)/pytest
 
+# The second install adds the newest test tools, and keeps what the first one chose.
+test-lowest: .venv/.release
+	$(BIN)/uv venv --quiet --clear --python 3.11 $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable .
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable '.[test]'
+	$(LOWEST)/bin/pytest -m "not studio"
+
+release-check: .venv/.release
+	$(BIN)/pytest tests/release_check.py
+
 .venv/.product: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
@@ -19,4 +30,8 @@ test: .venv/.tests
 
 .venv/.tests: .venv/.product
 	$(BIN)/pip install --quiet --editable '.[test]'
+	touch $@
+
+.venv/.release: .venv/.tests
+	$(BIN)/pip install --quiet --editable '.[release]'
 	touch $@
