@@ -3,14 +3,13 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Any, TypeVar
 from xml.etree import ElementTree
 
 from ls_tempura.corpus.table import PATH_SEPARATOR, Span
 from ls_tempura.corpus.text import whole_characters
-from ls_tempura.errors import TempuraError
+from ls_tempura.errors import TempuraError, unknown_label
 from ls_tempura.studio.client import Json
 
 CONTROL_TYPES = ("choices", "taxonomy")
@@ -129,11 +128,6 @@ def choose(candidates: Mapping[str, T], wanted: str, what: str, option: str) -> 
     if wanted:
         raise TempuraError(f"There is no {what} named {wanted!r}. {remedy}")
     raise ChoiceNeededError(f"More than one {what} could be meant. {remedy}")
-
-
-def unknown_label(label: str, known: Iterable[str]) -> TempuraError:
-    nearest = ", ".join(map(repr, get_close_matches(label, list(known), cutoff=0)))
-    return TempuraError(f"There is no label {label!r}. Use one that exists{nearest and f', such as {nearest}'}.")
 
 
 def picked(region: Json) -> list[Path]:

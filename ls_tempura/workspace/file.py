@@ -13,10 +13,9 @@ from ls_tempura.corpus.columns import ReadOptions, find_column, plain_name
 from ls_tempura.corpus.frames import from_frame, row_ids
 from ls_tempura.corpus.readers import read_table
 from ls_tempura.corpus.table import Corpus
-from ls_tempura.errors import TempuraError
+from ls_tempura.errors import TempuraError, unknown_label
 from ls_tempura.progress import Progress, silent
 from ls_tempura.settings import Settings
-from ls_tempura.studio.config import unknown_label
 from ls_tempura.studio.export import is_export, read_export
 from ls_tempura.studio.tasks import Task, to_corpus
 from ls_tempura.workspace.source import Source, refuse_stale

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ls_tempura.errors import TempuraError
+from ls_tempura.errors import TempuraError, unknown_label
 from ls_tempura.progress import silent
 from ls_tempura.studio import fix
 from ls_tempura.studio.client import StudioError
-from ls_tempura.studio.config import Control, unknown_label
+from ls_tempura.studio.config import Control
 from ls_tempura.studio.tasks import Task, read_task
 from ls_tempura.workspace.project import MirroredProject
 from ls_tempura.workspace.source import refuse_stale

@@ -12,10 +12,9 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock
 
 from ls_tempura.corpus.table import Corpus
-from ls_tempura.errors import TempuraError
+from ls_tempura.errors import TempuraError, unknown_label
 from ls_tempura.progress import Progress, silent
 from ls_tempura.settings import Settings
-from ls_tempura.studio.config import unknown_label
 from ls_tempura.studio.fix import Edit
 from ls_tempura.workspace.reading import Reading, trusting
 from ls_tempura.workspace.store import Store
