@@ -17,10 +17,11 @@ IDS_A_READ = 25
 BATCH = 500
 """The most tasks that one write names, which keeps the database free for annotators."""
 
-# The list trims annotations by the same names, and says nothing when their results are left out.
-WHOLE_TASK = (
-    "id,data,created_at,updated_at,is_labeled,predictions,annotations,result,was_cancelled,ground_truth,completed_by"
-)
+_OF_TASK = ["id", "data", "created_at", "updated_at", "is_labeled", "predictions", "annotations"]
+_OF_ANNOTATION = ["id", "updated_at", "result", "was_cancelled", "ground_truth", "completed_by"]
+WHOLE_TASK = ",".join([*_OF_TASK, *(f"annotations.{name}" for name in _OF_ANNOTATION)])
+DETAILS = "id,title,created_at,label_config,model_version,maximum_annotations,overlap_cohort_percentage,skip_queue"
+"""Asking for no more spares the server a count of the project's tasks."""
 
 
 class NoColumnsError(TempuraError):
@@ -38,7 +39,7 @@ class Project:
 
     def details(self) -> Json:
         try:
-            details: Json = self.studio.get(f"projects/{self.id}/")
+            details: Json = self.studio.get(f"projects/{self.id}/", include=DETAILS)
         except StudioError as error:
             if error.status != 404:
                 raise
@@ -109,7 +110,8 @@ class Project:
 
     def _page(self, filters: list[Json], include: str, size: int, conjunction: str = "and") -> Json:
         query = {"filters": {"conjunction": conjunction, "items": filters}, "ordering": ["tasks:id"]}
-        fields = {"fields": "all"} if "annotations" in include else {}
+        # Expanded, annotations share one serialiser, and a page takes the server a third of the time.
+        fields = {"fields": "all", "expand": "annotations"} if "annotations" in include else {}
         page: Json = self.studio.get(
             "tasks/",
             project=self.id,

@@ -107,7 +107,7 @@ class FakeStudio:
         return httpx.Response(200, json=copy.deepcopy(answer), headers={"date": format_datetime(self.now, True)})
 
     def get_projects(self, id, body):
-        return self.details
+        return {name: value for name, value in self.details.items() if name in body["include"].split(",")}
 
     def patch_projects(self, id, body):
         self.details |= body
