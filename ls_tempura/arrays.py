@@ -1,5 +1,6 @@
 """Array types and the few index tricks that NumPy lacks."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,14 @@ def ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     """All the ranges [start, end) laid end to end, and for each value the range that it came from."""
     lengths = ends - starts
     source = np.repeat(np.arange(len(starts)), lengths)
-    return np.arange(len(source)) + (starts - (np.cumsum(lengths) - lengths))[source], source
+    return np.arange(len(source)) + (ends - np.cumsum(lengths))[source], source
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    """Where each of these runs starts when they are laid end to end, and then where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int32)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
 
 
 def run_starts(values: NDArray[Any]) -> Bools:
@@ -38,3 +46,25 @@ def scramble(numbers: Ints) -> Ints:
 def pair_counts(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> sparse.csr_array:
     """How often each row comes with each column."""
     return sparse.csr_array((np.ones(np.shape(rows), np.int32), (rows, columns)), shape=shape)
+
+
+def sets(members: Ints, offsets: Ints, width: int) -> sparse.csr_array:
+    """A row for each run of `members`, which are below `width`. Their order and their repeats are kept."""
+    parts = np.ones(len(members), bool), members.astype(np.int32, copy=False), offsets.astype(np.int32, copy=False)
+    return sparse.csr_array(parts, shape=(len(offsets) - 1, width))
+
+
+def row_of(matrix: sparse.csr_array, row: int) -> Ints:
+    """The columns that a row has."""
+    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
+
+
+def postings(values: Ints, count: int) -> sparse.csr_array:
+    """For each number below `count`, where it is among the values, in order. This is a counting sort."""
+    return sets(values, np.arange(len(values) + 1, dtype=np.int32), count).T.tocsr()
+
+
+def batches(offsets: Ints, size: int = 2**20) -> Iterator[slice]:
+    """Consecutive runs with about `size` values in all, so that work on them fits the processor's cache."""
+    cuts = (1 + np.flatnonzero(np.diff(offsets[:-1] // size))).tolist()
+    return map(slice, [0, *cuts], [*cuts, len(offsets) - 1])

@@ -5,8 +5,9 @@ from enum import StrEnum
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
-from ls_tempura.arrays import Bools, Floats, Ints, run_starts
+from ls_tempura.arrays import Bools, Floats, Ints, postings, row_of, run_starts
 from ls_tempura.corpus.text import spelling
 from ls_tempura.language.slots import FOLDED_PARTS, PARTS_OF_SPEECH, Mention
 from ls_tempura.language.words import INSIDE, Words
@@ -64,6 +65,7 @@ class Units:
             Form.POS: np.where(is_name, self.numbers["NOUN"], self.word_pos)[self.head] * takes_head,
         }
         """The word at each place, and the forms of a slot that starts there. None can start after its unit's head."""
+        self._postings: dict[Form, sparse.csr_array] = {}
 
     def __len__(self) -> int:
         return len(self.first)
@@ -75,6 +77,12 @@ class Units:
             form: np.bincount(values if form == Form.TEXT else values[self.begins], minlength=len(self.strings))
             for form, values in self.forms.items()
         }
+
+    def places(self, form: Form, number: int) -> Ints:
+        """Every place that has this string in this form, in order. No place has the number -1."""
+        if form not in self._postings:
+            self._postings[form] = postings(self.forms[form], len(self.strings))
+        return row_of(self._postings[form], number) if number >= 0 else self.first[:0]
 
     @cached_property
     def bits(self) -> dict[Form, Floats]:

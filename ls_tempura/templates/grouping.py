@@ -45,9 +45,17 @@ class Grouping:
     def merit(self) -> Merit:
         return Merit.of(self.proposals, self.units)
 
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many queries each proposal has."""
+        return self.proposals.summed(self.repeats)
+
+    def template(self, proposal: int) -> Template:
+        return self.proposals.template(proposal, self.matcher.lexicon)
+
     def recount(self, proposal: int) -> Members:
         if proposal not in self._recounted:
-            self._recounted[proposal] = self.members(self.proposals.template(proposal, self.matcher.lexicon))
+            self._recounted[proposal] = self.members(self.template(proposal))
         return self._recounted[proposal]
 
     def members(self, template: Template) -> Members:

@@ -50,7 +50,7 @@ class Matcher:
         if not needs:
             return np.arange(len(units))
         form, number = min(needs, key=lambda need: -1 if need[1] < 0 else units.counts[need[0]][need[1]])
-        texts = units.text_of[np.flatnonzero(units.forms[form] == number)]
+        texts = units.text_of[units.places(form, number)]
         return texts[run_starts(texts)]
 
     def reach(self, prefix: Template, texts: Ints) -> Ints:

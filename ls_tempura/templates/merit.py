@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ls_tempura.arrays import Floats, pair_counts
+from ls_tempura.arrays import Floats, Ints, batches, offsets_of, pair_counts
 from ls_tempura.language.units import Form, Units
 from ls_tempura.templates.proposals import ENTITY, LEMMA, Proposals
 
@@ -28,13 +28,15 @@ class Merit:
     legibility: Floats
     """Grows with how much of its queries a template spells out. 0 if it hides a question word, or every word."""
     likeness: Floats
-    """How alike its queries are."""
+    """How alike its queries are. Only for a legible template does their vocabulary count."""
 
     @classmethod
     def of(cls, proposals: Proposals, units: Units) -> Self:
-        base = np.where(proposals.is_partial, 0.01, WHOLE_LIKENESS)
         bits = proposals.bits(units)
-        return cls(bits, _legibility(proposals, units, bits), base + _shared_vocabulary(proposals, units))
+        legibility = _legibility(proposals, units, bits)
+        likeness = np.where(proposals.is_partial, 0.01, WHOLE_LIKENESS)
+        likeness[legibility > 0] += _shared_vocabulary(proposals, np.flatnonzero(legibility), units)
+        return cls(bits, legibility, likeness)
 
     def at(self, focus: float) -> Floats:
         """The higher the focus, the more a narrow group is preferred to a large one."""
@@ -43,13 +45,13 @@ class Merit:
 
 def _legibility(proposals: Proposals, units: Units, bits: Floats) -> Floats:
     in_text = np.bincount(units.text_of, units.bits[Form.TEXT][units.forms[Form.TEXT]] * units.is_word)
-    spelled_out = bits * proposals.sizes / (proposals.members @ in_text)
+    spelled_out = bits * proposals.sizes / proposals.summed(in_text)
     is_class = proposals.piece_forms >= ENTITY
     heads = units.head[proposals.piece_starts]
-    function_slots = proposals.total(is_class & units.words.rows["stop"][heads])
-    keeps_question = proposals.total(is_class & units.words.rows["asks"][heads]) == 0
+    function_slots = proposals.total(is_class & units.words.rows["stop"].take(heads))
+    keeps_question = proposals.total(is_class & units.words.rows["asks"].take(heads)) == 0
     opening = proposals.piece_offsets[:-1]
-    asked = proposals.members @ units.words.rows["asks"][units.first].astype(float) / proposals.sizes
+    asked = proposals.summed(units.words.rows["asks"][units.first].astype(np.int32)) / proposals.sizes
     keeps_question &= ~is_class[opening] | proposals.open_start | (asked < 0.25)
     is_phrase = (np.diff(proposals.piece_offsets) == 2) & units.is_determiner[proposals.piece_starts[opening]]
     has_word = proposals.total(proposals.piece_forms <= LEMMA) > 0
@@ -57,7 +59,7 @@ def _legibility(proposals: Proposals, units: Units, bits: Floats) -> Floats:
     return np.sqrt(np.minimum(spelled_out, 1)) * FUNCTION_SLOT**function_slots * bonus * (keeps_question & has_word)
 
 
-def _shared_vocabulary(proposals: Proposals, units: Units) -> Floats:
+def _shared_vocabulary(proposals: Proposals, numbers: Ints, units: Units) -> Floats:
     """The mean cosine between two members' content lemmas, each weighted by its rarity."""
     at = np.flatnonzero(units.is_content)
     pairs = units.text_of[at], units.words.rows["lemma"][at]
@@ -65,6 +67,10 @@ def _shared_vocabulary(proposals: Proposals, units: Units) -> Floats:
     vectors.data[:] = np.log1p(len(units) / np.bincount(vectors.indices)[vectors.indices])
     lengths = np.sqrt(vectors.power(2).sum(axis=1))
     vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
-    sums = proposals.members @ vectors
-    between_members = sums.power(2).sum(axis=1) - proposals.members @ (lengths > 0).astype(float)
-    return np.maximum(between_members, 0) / np.maximum(proposals.sizes - 1, 1) / (proposals.sizes + SMALL_GROUP)
+    sizes, between_members = proposals.sizes[numbers], np.zeros(len(numbers))
+    for batch in batches(offsets_of(sizes), 2**18):
+        members = proposals.members[numbers[batch]]
+        sums = members @ vectors
+        sums.data **= 2
+        between_members[batch] = sums @ np.ones(sums.shape[1]) - members @ np.sign(lengths)
+    return np.maximum(between_members, 0) / np.maximum(sizes - 1, 1) / (sizes + SMALL_GROUP)

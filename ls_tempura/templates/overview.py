@@ -3,12 +3,13 @@
 Each objective gives templates that cover the share `cover` of the queries, or as many as can be covered.
 """
 
+import heapq
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import islice, repeat
 
 import numpy as np
 
-from ls_tempura.arrays import Floats, Ints, ranges
+from ls_tempura.arrays import Floats, Ints, ranges, row_of
 from ls_tempura.corpus.tally import Tally
 from ls_tempura.templates.grouping import Grouping, Members
 from ls_tempura.templates.merit import SMALL_GROUP
@@ -20,6 +21,10 @@ LENGTH = 5
 PARTIAL_RANK = 0.2
 """A partial template says less about its queries, so it is listed as if it had this share of them."""
 TYPICAL = 8
+SHORTLIST = 2000
+
+Chooser = Callable[[Ints], Iterator[int]]
+"""Yields the best proposal, again and again, given each text's uncovered queries. These change between its steps."""
 
 
 def readable(grouping: Grouping, cover: float) -> list[Members]:
@@ -44,28 +49,28 @@ def by_mixed_labels(grouping: Grouping, tally: Tally, cover: float) -> list[Memb
 def by_errors(grouping: Grouping, tally: Tally, cover: float) -> list[Members]:
     """Narrow groups with many of the model's errors first."""
     errors = np.bincount(tally.labels.corpus.distinct.of_row, tally.wrong)
-    return _by_interest(grouping, grouping.proposals.members @ errors, cover)
+    return _by_interest(grouping, grouping.proposals.summed(errors), cover)
 
 
 def as_paper(grouping: Grouping, cover: float) -> list[Members]:
     """The paper's Algorithm 1: the whole template with the least I(t) for each new query; of equals, the largest."""
-    proposals = grouping.proposals
-    whole = np.flatnonzero(~proposals.is_partial)
-    weights = np.zeros(len(proposals))  # I(t) is costly and never below 0, so only a leader is weighed
-    weighed = np.zeros(len(proposals), bool)
 
-    def best(gains: Ints) -> int | None:
-        useful = whole[gains[whole] > 0]
-        while len(useful):
-            costs = weights[useful] / gains[useful]
-            cheapest = useful[costs == costs.min()]
-            leader = int(cheapest[gains[cheapest].argmax()])
-            if weighed[leader]:
-                return leader
-            weights[leader], weighed[leader] = instability(grouping.recount(leader).template, grouping), True
-        return None
+    def choose(uncovered: Ints) -> Iterator[int]:
+        # A cost only ever grows, so it is brought up to date when it leads. I(t) is slow, and taken as 0 until then.
+        whole = np.flatnonzero(~grouping.proposals.is_partial)
+        queue = sorted(zip(repeat(0.0), (-grouping.sizes[whole]).tolist(), whole.tolist()))
+        weights: dict[int, float] = {}
+        while queue:
+            *known, proposal = heapq.heappop(queue)
+            if gain := int(uncovered[row_of(grouping.proposals.members, proposal)].sum()):
+                if known == [0, -gain] and proposal not in weights:
+                    weights[proposal] = instability(grouping.template(proposal), grouping)
+                if known == [cost := weights.get(proposal, 0) / gain, -gain]:
+                    yield proposal
+                else:
+                    heapq.heappush(queue, (cost, -gain, proposal))
 
-    return list(_cover(grouping, best, cover))
+    return list(_cover(grouping, choose, cover))
 
 
 def typical_of(grouping: Grouping, texts: Ints) -> Iterator[Members]:
@@ -90,30 +95,42 @@ def newly_covered(picks: Iterable[Members], text_count: int) -> Iterator[Ints]:
 
 
 def _by_interest(grouping: Grouping, of_interest: Floats, cover: float) -> list[Members]:
-    share = of_interest / (grouping.proposals.members @ grouping.repeats + SMALL_GROUP)
+    share = of_interest / (grouping.sizes + SMALL_GROUP)
     return list(_by_merit(grouping, grouping.merit.at(FOCUSES[0]) * (share + 0.01) ** 2, cover))
 
 
 def _by_merit(grouping: Grouping, merit: Floats, cover: float) -> Iterator[Members]:
-    def best(gains: Ints) -> int | None:
-        values = (gains - 0.99) * merit  # one query is hardly a group
-        return int(leader) if len(values) and values[leader := values.argmax()] > 0 else None
+    def worth(gains: Ints, merits: Floats) -> Floats:
+        return (gains - 0.99) * merits  # one query is hardly a group
 
-    return _cover(grouping, best, cover)
+    def choose(uncovered: Ints) -> Iterator[int]:
+        # A proposal's worth only ever falls. So a shortlist is kept up to date, for as long as it beats the rest.
+        bounds = worth(grouping.sizes, merit)
+        while len(useful := np.flatnonzero(bounds > 0)):
+            least = np.quantile(bounds[useful], max(1 - SHORTLIST / len(useful), 0), method="lower")
+            listed = useful[bounds[useful] >= least]
+            members, merits = grouping.proposals.members[listed], merit[listed]
+            gains = members @ uncovered
+            by_text = members.T.tocsr()
+            while (values := worth(gains, merits))[leader := values.argmax()] >= least:
+                texts = grouping.recount(int(listed[leader])).texts
+                texts = texts[uncovered[texts] > 0]
+                entries, text = ranges(by_text.indptr[texts], by_text.indptr[texts + 1])
+                np.subtract.at(gains, by_text.indices[entries], uncovered[texts][text])
+                gains[leader] = 0
+                yield int(listed[leader])
+            bounds[listed] = values
+
+    return _cover(grouping, choose, cover)
 
 
-def _cover(grouping: Grouping, best: Callable[[Ints], int | None], cover: float) -> Iterator[Members]:
-    """Pick the `best` proposal, given how many new queries each would cover, until enough are covered."""
-    by_text, repeats = grouping.proposals.by_text, grouping.repeats
-    gains = grouping.proposals.members @ repeats
-    covered = np.zeros(len(repeats), bool)
-    wanted = round(cover * repeats.sum(), 6)
-    while wanted > 0 and (proposal := best(gains)) is not None:
-        pick = grouping.recount(proposal)
-        new = pick.texts[~covered[pick.texts]]
-        covered[new] = True
-        wanted -= grouping.coverage(new)
-        entries, text = ranges(by_text.indptr[new], by_text.indptr[new + 1])
-        np.subtract.at(gains, by_text.indices[entries], repeats[new][text])
-        gains[proposal] = 0
+def _cover(grouping: Grouping, choose: Chooser, cover: float) -> Iterator[Members]:
+    """Take the chosen proposals until enough queries are covered."""
+    uncovered = grouping.repeats.copy()
+    wanted = round(cover * uncovered.sum(), 6)
+    for pick in map(grouping.recount, choose(uncovered)):
+        wanted -= uncovered[pick.texts].sum()
+        uncovered[pick.texts] = 0
         yield pick
+        if wanted <= 0:
+            return

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
-from ls_tempura.arrays import Bools, Floats, Ints
+from ls_tempura.arrays import Bools, Floats, Ints, batches, offsets_of, row_of
 from ls_tempura.language.units import SLOT_FORMS, Form, Units
 from ls_tempura.templates.lexicon import Lexicon
 from ls_tempura.templates.notation import GAP, Template
@@ -28,6 +30,16 @@ class Proposals:
     piece_starts: Ints
     piece_ends: Ints
 
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        def all_of(name: str) -> NDArray[Any]:
+            return np.concatenate([getattr(part, name) for part in parts])
+
+        members = sparse.vstack([part.members for part in parts], "csr")
+        offsets = offsets_of(np.concatenate([np.diff(part.piece_offsets) for part in parts]))
+        pieces = map(all_of, ("piece_forms", "piece_starts", "piece_ends"))
+        return cls(members, all_of("open_start"), all_of("open_end"), offsets, *pieces)
+
     def __len__(self) -> int:
         return len(self.open_start)
 
@@ -45,12 +57,16 @@ class Proposals:
 
     def holding(self, text: int) -> Ints:
         """The proposals that a text is in."""
-        return self.by_text.indices[self.by_text.indptr[text] : self.by_text.indptr[text + 1]]
+        return row_of(self.by_text, text)
+
+    def summed(self, of_texts: NDArray[Any]) -> NDArray[Any]:
+        """For each template, the sum of a value over its members."""
+        some = (self.members[batch] @ of_texts for batch in batches(self.members.indptr))  # a product copies them
+        return np.concatenate([of_texts[:0], *some])
 
     def total(self, of_pieces: Floats | Bools) -> Floats:
         """For each template, the sum of a value over its pieces."""
-        owner = np.repeat(np.arange(len(self)), np.diff(self.piece_offsets))
-        return np.bincount(owner, of_pieces, minlength=len(self)).astype(float)
+        return np.add.reduceat(of_pieces, self.piece_offsets[:-1], dtype=float)
 
     def bits(self, units: Units) -> Floats:
         """How specific each template is. A literal says a little more than the lemma of the same word."""
