@@ -1,0 +1,39 @@
+"""The tokens of a batch of docs, as one table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from spacy.attrs import ORTH
+from spacy.tokens import Doc
+
+from ls_tempura.arrays import Ints, scramble
+
+
+def distinct_tokens(docs: list[Doc], attributes: Sequence[int]) -> tuple[Doc, Ints]:
+    """A doc of the tokens that differ in text or in these attributes, and where in it each token of the docs is."""
+    table = read(docs, [ORTH, *attributes])
+    keys: Ints = np.zeros(len(table), np.uint64)
+    for column in table.T:
+        keys = scramble(keys ^ column)
+    _, first, place = np.unique(keys, return_index=True, return_inverse=True)
+    vocab = docs[0].vocab
+    distinct = Doc(vocab, [vocab.strings[word] for word in table[first, 0].tolist()])
+    annotate([distinct], attributes, table[first, 1:])
+    return distinct, place
+
+
+def read(docs: list[Doc], attributes: Sequence[int]) -> Ints:
+    """A row for each token of the docs."""
+    return np.concatenate([doc.to_array(list(attributes)) for doc in docs])
+
+
+def annotate(docs: list[Doc], attributes: Sequence[int], table: Ints) -> list[Doc]:
+    """The reverse of `read`."""
+    return [doc.from_array(list(attributes), rows) for doc, rows in zip(docs, by_doc(table, docs), strict=True)]
+
+
+def by_doc(rows: np.ndarray, docs: list[Doc]) -> list[Any]:
+    """One row a token, cut into a part for each doc."""
+    ends = np.cumsum([len(doc) for doc in docs]).tolist()
+    return [rows[start:end] for start, end in zip([0, *ends], ends, strict=False)]
