@@ -21,6 +21,7 @@ def analyze(
     *,
     model: str = Language.model,
     encoder: str = "",
+    dask: str = "",
     slots: Mapping[str, Sequence[str]] | str | PathLike[str] | None = None,
     patterns: Mapping[str, str] | None = None,
     **columns: str,
@@ -29,13 +30,14 @@ def analyze(
 
     :param model: A spaCy pipeline's name or path.
     :param encoder: A sentence encoder, if not the one that suits the pipeline's language.
+    :param dask: The address of a Dask scheduler, to parse and embed on its workers.
     :param slots: Your own entity types with their words, or the path of a YAML file of them.
     :param patterns: Named patterns to use as "@name", beside those saved for the source.
     :param columns: `text_column`, `label_column` and the like, where the usual names do not find them; `label_sep`.
     :raises TempuraError: For bad input, with its cause and remedy.
     """
     lists = read_slots(Path(slots)) if isinstance(slots, str | PathLike) else word_lists(slots or {}, "`slots`")
-    settings = Settings(ReadOptions(**columns), Language(model, encoder), lists)
+    settings = Settings(ReadOptions(**columns), Language(model, encoder, dask), lists)
     if not isinstance(source, str | PathLike):
         frame = source if isinstance(source, pd.DataFrame) else pd.DataFrame({"text": source})
         corpus = replace(from_frame(frame, settings.read), index=frame.index)

@@ -23,6 +23,9 @@ _OPTIONS = [
         "--model", default=Language.model, show_default=True, envvar="TEMPURA_MODEL", help="A spaCy pipeline or path."
     ),
     click.option("--encoder", default="", envvar="TEMPURA_ENCODER", help="A sentence encoder, if not the language's."),
+    click.option(
+        "--dask", default="", envvar="TEMPURA_DASK", metavar="ADDRESS", help="Parse and embed on this cluster."
+    ),
     click.option("--slots", type=Path, envvar="TEMPURA_SLOTS", metavar="YAML", help="Word lists to use as slots."),
 ]
 
@@ -44,9 +47,11 @@ def source_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add the options that say how to read a source, and pass them on as one `settings`."""
 
     @wraps(command)
-    def with_settings(*, model: str, encoder: str, slots: Path | None, **arguments: Any) -> None:
+    def with_settings(*, model: str, encoder: str, dask: str, slots: Path | None, **arguments: Any) -> None:
         read = ReadOptions(**{field.name: arguments.pop(field.name) for field in fields(ReadOptions)})
-        command(settings=Settings(read, Language(model, encoder), read_slots(slots) if slots else {}), **arguments)
+        command(
+            settings=Settings(read, Language(model, encoder, dask), read_slots(slots) if slots else {}), **arguments
+        )
 
     for option in reversed(_OPTIONS):
         option(with_settings)

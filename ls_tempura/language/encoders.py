@@ -21,10 +21,11 @@ class EncoderFiles:
     config: Path
     tokenizer: Path
     weights: Path
+    version: str
 
     @property
-    def version(self) -> str:
-        return fingerprint([self.config, self.tokenizer, self.weights])
+    def files(self) -> list[Path]:
+        return [self.config, self.tokenizer, self.weights]
 
     def onnx(self) -> Path:
         """The weights as an ONNX model, converted on first use if they are not one."""
@@ -49,8 +50,8 @@ def find_encoder(name: str, progress: Progress) -> EncoderFiles:
         raise TempuraError(f"{config} is not JSON. Download the encoder again, or set --encoder to another.") from error
     convertible = (settings.get("model_type"), settings.get("hidden_act")) == ("bert", "gelu")
     fastest_first = ["onnx/model_quantized.onnx", *["model.safetensors"] * convertible, "onnx/model.onnx"]
-    tokenizer = _find_file(name, ["tokenizer.json"], progress)
-    return EncoderFiles(config, tokenizer, _find_file(name, fastest_first, progress))
+    files = config, _find_file(name, ["tokenizer.json"], progress), _find_file(name, fastest_first, progress)
+    return EncoderFiles(*files, fingerprint(files))
 
 
 def _find_file(encoder: str, choices: list[str], progress: Progress) -> Path:

@@ -27,7 +27,7 @@ _PIPELINES |= {code: f"{code}_core_web_md" for code in ("en", "zh")}
 def check_language(texts: list[str], language: str) -> None:
     """Raise if most texts have another language's stop words, and far fewer have those of `language`."""
     distinct = set(texts)
-    if len(distinct) < MIN_TEXTS or not (own := _stop_words().get(language)):
+    if not language or len(distinct) < MIN_TEXTS or not (own := _stop_words().get(language)):
         return
     chosen = heapq.nsmallest(_SAMPLE, distinct, key=lambda text: (zlib.crc32(text.encode()), text))
     sample = [set(_WORD.findall(text[:500].lower())) for text in chosen]

@@ -5,9 +5,10 @@ import re
 import spacy
 from spacy.tokens import Doc, Span
 from thinc.api import use_ops
+from threadpoolctl import threadpool_limits
 
 from ls_tempura.errors import TempuraError
-from ls_tempura.language import casing
+from ls_tempura.language import casing, shortcuts
 from ls_tempura.language.packing import pack
 from ls_tempura.language.pipelines import Pipeline
 from ls_tempura.language.reading import read_words
@@ -16,25 +17,26 @@ MAX_CHARACTERS = 5000
 """The rest of a longer text is not parsed."""
 
 _NOTATION_MARKS = re.compile(r'([()|"{}]|\.{3,})')
-_CHARACTERS_PER_BATCH = 10_000
 
 
 class Parser:
     """A loaded pipeline."""
 
     def __init__(self, pipeline: Pipeline) -> None:
+        self.name, is_default = pipeline.name, pipeline.name == casing.PIPELINE
         try:
             with use_ops("numpy", use_blis=False):  # NumPy's own BLAS is faster
-                self.nlp = spacy.load(pipeline.folder)
+                # The list of known strings takes half of the loading time, and the default pipeline never reads it.
+                self.nlp = spacy.load(pipeline.folder, exclude=["strings"] if is_default else [])
         except Exception as error:  # a pipeline may need any library, and fail in its way
             cause = str(error).strip().partition("\n")[0][:200]
             raise TempuraError(
                 f"Cannot load the pipeline in {pipeline.folder} ({cause}). Repair it, or set --model to another."
             ) from error
-        meta = self.nlp.meta
-        self.name = f"{meta['lang']}_{meta['name']}"
-        self.recaser = casing.Recaser.load() if f"{self.name}-{meta['version']}" == casing.PIPELINE else None
+        self.steps = shortcuts.steps(self.nlp)
+        self.recaser = casing.Recaser.load() if is_default else None
 
+    @threadpool_limits.wrap(1)
     def parse(self, texts: list[str]) -> list[bytes]:
         """Each text's words, packed."""
         docs = self._run([_unshouted(text[:MAX_CHARACTERS]) for text in texts])
@@ -51,8 +53,12 @@ class Parser:
         return [pack(list(read_words(doc))) for doc in docs]
 
     def _run(self, texts: list[str]) -> list[Doc]:
-        batch_size = 1 + _CHARACTERS_PER_BATCH * len(texts) // (1 + sum(map(len, texts)))
-        return list(self.nlp.pipe(map(self._tokenize, texts), batch_size=batch_size))
+        docs = list(map(self._tokenize, texts))
+        if worded := list(filter(len, docs)):
+            for step in self.steps:
+                worded = step(worded)
+        done = iter(worded)
+        return [next(done) if len(doc) else doc for doc in docs]
 
     def _tokenize(self, text: str) -> Doc:
         """The pipeline's own tokens, further split wherever a pattern would be."""

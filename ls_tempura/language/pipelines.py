@@ -25,9 +25,15 @@ class Pipeline:
     """What is known of a pipeline without loading it."""
 
     folder: Path
+    name: str
+    """As in "en_core_web_md-3.8.0"."""
     version: str
     language: str
     entity_types: tuple[str, ...]
+
+    @property
+    def files(self) -> list[Path]:
+        return [file for file in self.folder.rglob("*") if file.is_file()]
 
 
 def find_pipeline(name: str, progress: Progress) -> Pipeline:
@@ -40,7 +46,8 @@ def find_pipeline(name: str, progress: Progress) -> Pipeline:
         raise TempuraError(f"{folder / 'meta.json'} is damaged. Restore it, or set --model to another.") from error
     labels = meta.get("labels", {})
     entity_types = tuple(sorted({*labels.get("ner", ()), *labels.get("entity_ruler", ())}))
-    return Pipeline(folder, fingerprint(folder.rglob("*")), language, entity_types)
+    full_name = f"{language}_{meta.get('name')}-{meta.get('version')}"
+    return Pipeline(folder, full_name, fingerprint(folder.rglob("*")), language, entity_types)
 
 
 def _find_folder(name: str, progress: Progress) -> Path:

@@ -1,9 +1,5 @@
 """Runs a sentence encoder."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-
-import loky
 import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer, Truncation
@@ -31,16 +27,7 @@ class Encoder:
             ) from error
         self.input_names = [needed.name for needed in self.session.get_inputs()]
 
-    def embed_batches(self, batches: list[list[str]]) -> Iterator[list[bytes]]:
-        """The float32 vectors of each batch, in order."""
-        threads = ThreadPoolExecutor(loky.cpu_count())
-        try:
-            for batch in batches:
-                yield list(threads.map(self._embed, batch))
-        finally:
-            threads.shutdown(cancel_futures=True)
-
-    def _embed(self, text: str) -> bytes:
+    def embed(self, text: str) -> bytes:
         ids = np.array([self.tokenizer.encode(text, padding=None, truncation=Truncation(MAX_TOKENS)).ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         [tokens] = self.session.run(None, {name: inputs[name] for name in self.input_names})[0]

@@ -1,41 +1,83 @@
-"""Parses in this process, or for many texts in one process for each core."""
+"""Runs a job on its batches: here, on every core, or on a Dask cluster."""
 
-import functools
 import multiprocessing
 import os
 import signal
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 
 import loky
-from threadpoolctl import threadpool_limits
 
-from ls_tempura.language.pipelines import Pipeline
+from ls_tempura.errors import TempuraError
+from ls_tempura.language import remote
+from ls_tempura.language.jobs import Embedding, Job
 
-if TYPE_CHECKING:
-    from ls_tempura.language.parsing import Parser
-
-TEXTS_PER_WORKER = 1500
+TEXTS_PER_PROCESS = 1500
 """Fewer would not repay loading the pipeline again."""
+TEXTS_FOR_DASK = 10
+"""Fewer, as when a page asks about one query, stay on this machine."""
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
-def parse_batches(pipeline: Pipeline, batches: list[list[str]]) -> Iterator[list[bytes]]:
-    """The packed words of each batch, in order."""
-    parse = functools.partial(_parse, pipeline)
-    workers = min(loky.cpu_count(), sum(map(len, batches)) // TEXTS_PER_WORKER)
-    if workers < 2 or multiprocessing.current_process().daemon:  # a daemon may have no children
-        yield from map(parse, batches)
+@contextmanager
+def running(job: Job, batches: list[list[str]], dask: str, beside: bool) -> Iterator[Iterator[list[bytes]]]:
+    """The results of each batch, in order. Workers begin at once, and stop when the block ends.
+
+    `beside` says that this process has work of its own to do first, for which it keeps half of the cores.
+    """
+    texts = sum(map(len, batches))
+    is_remote = dask and texts >= TEXTS_FOR_DASK
+    pool = remote.connected(dask) if is_remote else _local_pool(job, texts, beside)
+    if pool is None:
+        yield map(job, batches)
         return
-    # Unlike multiprocessing, loky neither forks this process's threads nor runs the user's script again.
-    pool = loky.ProcessPoolExecutor(workers, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD)
+    with pool as executor:
+        work = remote.checked(job) if is_remote else job
+        # Not `executor.map`: it cancels its futures when interrupted, and loky then fails noisily on shutdown.
+        futures = deque(executor.submit(work, batch) for batch in batches)
+        yield (_result(futures.popleft(), job) for _ in batches)
+
+
+def _result(future: Future[list[bytes]], job: Job) -> list[bytes]:
     try:
-        # Not `pool.map`: it cancels its futures when interrupted, and loky then fails noisily on shutdown.
-        futures = [pool.submit(parse, batch) for batch in batches]
-        yield from (future.result() for future in futures)
+        return future.result()
+    except TempuraError:
+        raise
+    except Exception as error:  # a worker was killed, a cluster went away or lacks this package
+        cause = f"{type(error).__name__}: {error}".partition("\n")[0][:200]
+        raise TempuraError(f"{job.stage} failed in a worker ({cause}). Run again to go on from there.") from error
+
+
+def _local_pool(job: Job, texts: int, beside: bool) -> AbstractContextManager[Executor] | None:
+    cores = loky.cpu_count()
+    if isinstance(job, Embedding):  # it leaves Python's lock free
+        return _threads(cores)
+    count = min(cores // 2 if beside else cores, texts // TEXTS_PER_PROCESS)
+    if count + beside < 2 or multiprocessing.current_process().daemon:  # a daemon may have no children
+        return None
+    return _processes(count)
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[Executor]:
+    pool = ThreadPoolExecutor(count)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _processes(count: int) -> Iterator[Executor]:
+    """Unlike multiprocessing, loky neither forks this process's threads nor runs the user's script again."""
+    pool = loky.ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD)
+    try:
+        yield pool
     finally:
         pool.shutdown(kill_workers=True)
 
@@ -51,16 +93,3 @@ def _follow_parent(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":  # elsewhere a launcher may stand between the two
         threading.Thread(target=watch, daemon=True).start()
-
-
-def _parse(pipeline: Pipeline, texts: list[str]) -> list[bytes]:
-    parser = _load(pipeline)
-    with threadpool_limits(1):
-        return parser.parse(texts)
-
-
-@functools.lru_cache(maxsize=2)
-def _load(pipeline: Pipeline) -> "Parser":
-    from ls_tempura.language.parsing import Parser
-
-    return Parser(pipeline)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from ls_tempura import paths
+from ls_tempura.language.jobs import Parsing, in_batches
 from ls_tempura.language.models import Language
 
 TEXTS = [
@@ -44,7 +45,7 @@ def test_workers_serve_a_script_without_a_main_guard(tmp_path):
     source = """
 import sys
 from ls_tempura.language import workers
-workers.TEXTS_PER_WORKER, workers.loky.cpu_count = 1, lambda: 2
+workers.TEXTS_PER_PROCESS, workers.loky.cpu_count = 1, lambda: 2
 print(Language().parse(TEXTS).rows.tobytes().hex(), "spacy" in sys.modules)
 """
     printed = run_script(source, tmp_path)
@@ -76,3 +77,37 @@ def test_vectors_have_length_one_and_follow_meaning(model, texts):
 def test_converted_weights_agree_with_a_published_conversion():
     converted = Language(encoder="sentence-transformers/all-MiniLM-L6-v2").embed(TEXTS)
     assert (converted * Language().embed(TEXTS)).sum(axis=1).mean() > 0.98
+
+
+def test_an_interrupted_run_resumes(monkeypatch):
+    def interrupt(stage, done, total):
+        if done >= 5:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Parsing, "characters_per_batch", 1)
+    with pytest.raises(KeyboardInterrupt):
+        Language().parse(TEXTS, interrupt)
+    steps = []
+    Language().parse(TEXTS, lambda *step: steps.append(step))
+    assert steps[0] == ("Parsing queries", 0, len(TEXTS) - 5)
+
+
+def test_texts_are_parsed_in_another_process_while_this_one_embeds(tmp_path):
+    source = """
+import sys
+from ls_tempura.language import workers
+workers.TEXTS_PER_PROCESS, workers.loky.cpu_count = 1, lambda: 2
+with Language().parsing(TEXTS, lambda *step: None) as words:
+    Language().embed(TEXTS)
+    print(words().rows.tobytes().hex(), "spacy" in sys.modules)
+"""
+    printed = run_script(source, tmp_path)
+    shutil.rmtree(paths.home() / "cache")
+    assert printed == [Language().parse(TEXTS).rows.tobytes().hex(), "False"]
+
+
+def test_batches_hold_every_text_and_few_long_ones():
+    texts = ["short"] * 10_000 + ["long " * 1000] * 20
+    batches = list(in_batches(Parsing(Language.model), texts))
+    assert [text for batch in batches for text in batch] == texts
+    assert max(len("".join(batch)) for batch in batches) < Parsing.characters_per_batch + 5000

@@ -1,0 +1,84 @@
+"""The work on a batch of texts. A job names its model, so it runs alike in any thread, process or machine."""
+
+import functools
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from ls_tempura.language.encoders import EncoderFiles, find_encoder
+from ls_tempura.language.pipelines import Pipeline, find_pipeline
+from ls_tempura.progress import silent
+
+if TYPE_CHECKING:
+    from ls_tempura.language.parsing import Parser
+    from ls_tempura.language.vectors import Encoder
+
+_PARSING, _LOADING = threading.Lock(), threading.Lock()
+
+
+@dataclass(frozen=True)
+class Parsing:
+    """Gives each text's words, packed."""
+
+    model: str
+    kind: ClassVar = "words3"
+    """Raise its number whenever the same model would give other results than those in users' caches."""
+    stage: ClassVar = "Parsing queries"
+    characters_per_batch: ClassVar = 25_000
+
+    def files(self) -> list[Path]:
+        return find_pipeline(self.model, silent).files
+
+    def __call__(self, texts: list[str]) -> list[bytes]:
+        with _PARSING:  # a pipeline serves one thread at a time
+            return _parser(find_pipeline(self.model, silent)).parse(texts)
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """Gives each text's vector, as float32."""
+
+    model: str
+    kind: ClassVar = "vectors1"
+    stage: ClassVar = "Embedding queries"
+    characters_per_batch: ClassVar = 6_000
+
+    def files(self) -> list[Path]:
+        return find_encoder(self.model, silent).files
+
+    def __call__(self, texts: list[str]) -> list[bytes]:
+        with _LOADING:
+            encoder = _encoder(find_encoder(self.model, silent))
+        return list(map(encoder.embed, texts))
+
+
+Job = Parsing | Embedding
+
+
+def in_batches(job: Job, texts: list[str]) -> Iterator[list[str]]:
+    """Batches of about equal work and memory, however long the texts are."""
+    batch: list[str] = []
+    characters = 0
+    for text in texts:
+        batch.append(text)
+        if (characters := characters + len(text)) >= job.characters_per_batch:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+@functools.lru_cache(maxsize=2)
+def _parser(pipeline: Pipeline) -> "Parser":
+    from ls_tempura.language.parsing import Parser
+
+    return Parser(pipeline)
+
+
+@functools.lru_cache(maxsize=2)
+def _encoder(files: EncoderFiles) -> "Encoder":
+    from ls_tempura.language.vectors import Encoder
+
+    return Encoder(files)

@@ -1,0 +1,59 @@
+"""A Dask cluster as a pool of workers. Dask gives the batches of a lost worker to the others."""
+
+import functools
+import zlib
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from pathlib import Path
+
+from ls_tempura.errors import TempuraError
+from ls_tempura.language.jobs import Job
+from ls_tempura.shelf import fingerprint
+
+PATIENCE_SECONDS = 20
+"""For the scheduler to answer, and again for it to have a worker."""
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise TempuraError("Dask is not installed. Run `pip install distributed`, or leave out --dask.") from error
+    try:
+        client = Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise TempuraError(
+            f"No Dask scheduler answers at {address!r}. Give its address as tcp://HOST:8786, or leave out --dask."
+        ) from error
+    with client:
+        try:
+            client.wait_for_workers(1, PATIENCE_SECONDS)
+        except TimeoutError as error:
+            raise TempuraError(f"The Dask cluster has no worker. Start one with `dask worker {address}`.") from error
+        yield client.get_executor(pure=False)
+
+
+def checked(job: Job) -> Callable[[list[str]], list[bytes]]:
+    """The job, refused by a worker with another model or release, whose results would stay in our cache."""
+    return functools.partial(_run, job, _identity(job))
+
+
+def _run(job: Job, identity: tuple[str, int], texts: list[str]) -> list[bytes]:
+    if _identity(job) != identity:
+        raise TempuraError(
+            f"A Dask worker has another {job.model} or another ls-tempura than this machine. Install the same on each."
+        )
+    return job(texts)
+
+
+def _identity(job: Job) -> tuple[str, int]:
+    files = job.files()
+    return job.kind, _checksum(tuple(files), fingerprint(files))
+
+
+@functools.cache
+def _checksum(files: tuple[Path, ...], version: str) -> int:
+    """The same for every copy of the files, which their `version` is not."""
+    return sum(zlib.crc32(file.read_bytes()) for file in files)
