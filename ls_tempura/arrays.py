@@ -1,7 +1,7 @@
 """Array types and the few index tricks that NumPy lacks."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +10,22 @@ from scipy import sparse
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
+
+T = TypeVar("T")
+
+
+class Keep(Protocol):
+    """Gives what `make` does, perhaps as it was kept from an earlier run, under `name` or else its kind's.
+
+    That is a dataclass of arrays, `sets` and JSON values, apart from the fields that are `given` here.
+    """
+
+    def __call__(self, kind: type[T], make: Callable[[], T], name: str = "", /, **given: Any) -> T: ...
+
+
+def afresh(kind: type[T], make: Callable[[], T], name: str = "", /, **given: Any) -> T:
+    """The `Keep` that keeps nothing."""
+    return make()
 
 
 def ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:

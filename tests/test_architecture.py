@@ -16,6 +16,7 @@ LAYERS = [
     {"arrays", "errors", "progress"},
     {"paths"},
     {"shelf"},
+    {"keeping"},
     {"corpus"},
     {"language"},
     {"templates", "clusters", "settings"},

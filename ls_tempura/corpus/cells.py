@@ -21,21 +21,20 @@ _WRITTEN_LIST = re.compile(r"""\[\s*(?:["'{\d].*)?\]|\{\s*["'].*\}""", re.DOTALL
 
 def as_text(cell: Any) -> str:
     """Trimmed, with nothing for a missing value, and 7 rather than 7.0."""
-    if isinstance(cell, bytes):
-        cell = cell.decode(errors="replace")
     if isinstance(cell, str):
         return whole_characters(cell).strip()
+    if isinstance(cell, bytes):
+        return as_text(cell.decode(errors="replace"))
     if pd.isna(cell) is True:
         return ""
     return str(int(cell) if isinstance(cell, float | np.floating) and cell.is_integer() else cell)
 
 
-def why_no_query(cell: Any) -> str:
-    return (
-        "its text is a list, an object or a boolean"
-        if is_list_like(cell) or is_bool(cell)
-        else why_skipped(as_text(cell))
-    )
+def why_no_query(cell: Any, text: str) -> str:
+    """What keeps a cell, which reads as `text`, from being a query."""
+    if not isinstance(cell, str) and (is_list_like(cell) or is_bool(cell)):
+        return "its text is a list, an object or a boolean"
+    return why_skipped(text)
 
 
 def nested(cell: Any) -> Any:

@@ -6,7 +6,9 @@ import warnings
 from collections import Counter
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.tseries.api import guess_datetime_format
 
 from ls_tempura.corpus.cells import as_labels, as_spans, as_text, label_separator, why_no_query
@@ -19,22 +21,24 @@ _MISSING = r"-|n/?a|na[nt]|null|none|\\N|inf(?:inity)?|#.+"
 """How programs and spreadsheets write a missing count or date. In a text or a label, these are words."""
 
 
-def from_frame(frame: pd.DataFrame, options: ReadOptions) -> Corpus:
+def from_frame(frame: pd.DataFrame, options: ReadOptions, ids: pd.Series | None = None) -> Corpus:
     """Read a table with a row for each query, or for each annotation if it names the annotators."""
-    frame = frame.reset_index(drop=True)
-    raw = {role: frame.iloc[:, place] for role, place in find_columns(frame.columns, options).items()}
+    columns = {role: frame.iloc[:, place] for role, place in find_columns(frame.columns, options).items()}
+    raw = {role: column.tolist() for role, column in columns.items() if role != "id"}
     labels = {role: list(map(as_labels, raw[role])) for role in ("label", "prediction") if role in raw}
     label_sep = options.label_sep or label_separator(cell for cells in labels.values() for cell in cells)
-    cells = {role: map(label_sep.join, labels[role]) if role in labels else map(as_text, raw[role]) for role in raw}
-    table = pd.DataFrame({role: list(cells[role]) for role in raw} | {"id": row_ids(frame, options)}, dtype="str")
+    cells = {
+        role: list(map(label_sep.join, labels[role]) if role in labels else map(as_text, raw[role])) for role in raw
+    }
+    table = pd.DataFrame(cells, dtype="str").assign(id=row_ids(frame, options) if ids is None else ids)
     if "spans" in frame:
         table["spans"] = pd.Series(map(as_spans, frame["spans"], raw["text"]), dtype=object)
 
-    reasons = pd.Series(map(why_no_query, raw["text"]), dtype="str")
+    reasons = pd.Series(map(why_no_query, raw["text"], cells["text"]), dtype="str")
     skipped = tuple(dict(zip(table["id"][reasons != ""], reasons[reasons != ""], strict=True)).items())
     table = table[reasons == ""]
     if table.empty:
-        raise TempuraError(f"Column {str(raw['text'].name)!r} holds no text. Name another with --text-column.")
+        raise TempuraError(f"Column {str(columns['text'].name)!r} holds no text. Name another with --text-column.")
     _spell_labels_alike(table, label_sep)
     if "frequency" in table:
         table["frequency"] = _frequencies(table, required=bool(options.frequency_column))
@@ -42,16 +46,19 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions) -> Corpus:
         table["date"] = _dates(_present(table["date"]), required=bool(options.date_column))
     if "annotator" in table:
         table = _one_row_a_query(table)
-    check_ids(table["id"], "or name another column with --id-column")
-    model = str(raw["prediction"].name) if "prediction" in table and (table["prediction"] != "").any() else ""
+    if "id" in columns:
+        check_ids(table["id"], "or name another column with --id-column")
+    model = str(columns["prediction"].name) if "prediction" in table and (table["prediction"] != "").any() else ""
     return Corpus.of({str(name): table[name] for name in table}, model=model, label_sep=label_sep, skipped=skipped)
 
 
-def row_ids(frame: pd.DataFrame, options: ReadOptions) -> list[str]:
+def row_ids(frame: pd.DataFrame, options: ReadOptions) -> pd.Series:
     """Each row's id: its number from 1 if there is no such column, and "row-7" if its cell is empty."""
-    place = find_columns(frame.columns, options).get("id")
-    cells = range(1, len(frame) + 1) if place is None else frame.iloc[:, place]
-    return [as_text(cell) or f"row-{number}" for number, cell in enumerate(cells, 1)]
+    numbers = pd.Series(pa.array(np.arange(1, len(frame) + 1)).cast(pa.string()), dtype="str")
+    if (place := find_columns(frame.columns, options).get("id")) is None:
+        return numbers
+    ids = pd.Series(map(as_text, frame.iloc[:, place].tolist()), dtype="str")
+    return ids.mask(ids == "", "row-" + numbers)
 
 
 def check_ids(ids: pd.Series, otherwise: str) -> None:
@@ -88,13 +95,14 @@ def _present(cells: pd.Series) -> pd.Series:
 
 def _frequencies(table: pd.DataFrame, required: bool) -> Any:
     """The column's counts. One that was not asked for and holds no number is about something else."""
-    cells = _present(table["frequency"]).str.normalize("NFKC")  # which makes all spaces plain
+    of_row, written = pd.factorize(table["frequency"])
+    cells = _present(pd.Series(written)).str.normalize("NFKC")  # which makes all spaces plain
     counts = pd.to_numeric(
         cells.mask(cells.str.fullmatch(_THOUSANDS), cells.str.replace(r"\D", "", regex=True)), "coerce"
     )
     if counts.isna().all() and not required:
         return 1
-    counts = counts.mask(cells == "", 1)
+    counts = counts.mask(cells == "", 1).iloc[of_row].set_axis(table.index)
     wrong = table[~(counts.between(0, 1e15) & (counts % 1 == 0))]
     if len(wrong):
         raise TempuraError(

@@ -5,14 +5,15 @@ import io
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
+from typing import Any, TextIO
 from zipfile import ZipFile
 
+import numpy as np
 import pandas as pd
 
 from ls_tempura.corpus.columns import USUAL_NAMES, ReadOptions, plain_name
-from ls_tempura.corpus.limits import MAX_FILE_BYTES, check_size
+from ls_tempura.corpus.limits import MAX_FILE_BYTES, check_size, in_parts
 from ls_tempura.corpus.writers import FORMULA
 from ls_tempura.errors import TempuraError
 
@@ -29,33 +30,30 @@ Rank = tuple[int, int]
 csv.field_size_limit(MAX_FILE_BYTES)  # one long cell must not stop the reading
 
 
-def read_delimited(text: str, options: ReadOptions) -> pd.DataFrame:
-    """Indexed by line. `attrs["separator"]` is the one that was found."""
+def read_delimited(text: TextIO, options: ReadOptions) -> Iterator[pd.DataFrame]:
+    """The rows in parts, indexed by line. `attrs["separator"]` is the one that was found."""
     _, separator, above = _find_separator(text, options)
-    rows: list[Row] = []
-    try:
-        rows.extend(islice(_rows(text, separator), above, None))
-    except csv.Error as error:
-        line = rows[-1][0] if rows else 0
-        raise TempuraError(f"The row after line {line} is broken ({error}). Check its quotes.") from error
-    for line, row in rows:
-        if any(cell.strip() for cell in row[len(rows[0][1]) :]):
-            raise TempuraError(
-                f"Line {line} has {len(row)} cells, but the header has {len(rows[0][1])}. "
-                f"Put quotes around any cell that holds {separator!r}."
-            )
-    table = _table([(line, list(map(_unguarded, row))) for line, row in rows])
-    table.attrs["separator"] = separator
-    return table
+    rows = islice(_rows(text, separator), above, None)
+    _, header = next(rows, (0, []))
+    for part in in_parts(rows):
+        for line, row in part:
+            if len(row) > len(header) and "".join(row[len(header) :]).strip():
+                raise TempuraError(
+                    f"Line {line} has {len(row)} cells, but the header has {len(header)}. "
+                    f"Put quotes around any cell that holds {separator!r}."
+                )
+        table = _table(header, part)
+        table.attrs["separator"] = separator
+        yield table
 
 
-def read_lines(text: str, options: ReadOptions) -> pd.DataFrame:
+def read_lines(text: TextIO, options: ReadOptions) -> Iterator[pd.DataFrame]:
     """A query to a line, with the line's number as its id. But spreadsheets also save tables as .txt."""
     (known, _), separator, _ = _find_separator(text, options)
     if known > 1 or options.text_column or (known and separator == "\t"):
         return read_delimited(text, options)
-    lines = enumerate(io.StringIO(text, newline=None), 1)
-    return pd.DataFrame([(number, line.strip()) for number, line in lines if line.strip()], columns=["id", "text"])
+    lines = ((number, query) for number, line in enumerate(text, 1) if (query := line.strip()))
+    return map(_numbered_lines, in_parts(lines))
 
 
 def read_workbook(content: bytes, options: ReadOptions) -> pd.DataFrame:
@@ -69,25 +67,39 @@ def read_workbook(content: bytes, options: ReadOptions) -> pd.DataFrame:
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             headers = {sheet: _find_header(_sheet_rows(sheet), options) for sheet in sheets}
             sheet = max(sheets, key=lambda sheet: (headers[sheet][0][0] > 0, headers[sheet][0][1]))
-            return _table(list(islice(_sheet_rows(sheet), headers[sheet][1], None)))
+            rows = islice(_sheet_rows(sheet), headers[sheet][1], None)
+            return _table(next(rows, (0, []))[1], rows)
     except TempuraError:
         raise
     except Exception as error:  # a damaged workbook fails in its zip, its XML or any of its parts
         raise TempuraError("It is not an xlsx workbook. Save it again, with no password.") from error
 
 
-def _table(rows: list[Row]) -> pd.DataFrame:
-    """The rows under the first, without repeats of it."""
-    header = rows[0][1] if rows else []
+def _numbered_lines(lines: list[tuple[int, str]]) -> pd.DataFrame:
+    table = pd.DataFrame(lines, columns=["id", "text"])
+    table.attrs["ids_are_ours"] = True
+    return table
+
+
+def _table(header: list[Any], rows: Iterable[Row]) -> pd.DataFrame:
+    """The rows under a header, without repeats of it."""
     width = len(header)
-    body = {line: row[:width] + [""] * (width - len(row)) for line, row in rows[1:] if row != header or width == 1}
-    return pd.DataFrame(list(body.values()), list(body), [str(name).strip() for name in header], dtype=object)
+    fitted = ((line, row if len(row) == width else (row + [""] * width)[:width]) for line, row in rows)
+    body = {line: row for line, row in fitted if row != header or width == 1}
+    cells = np.fromiter(chain.from_iterable(body.values()), object).reshape(len(body), width)
+    return pd.DataFrame(cells, np.fromiter(body, int), [str(name).strip() for name in header], dtype=object)
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
+def _rows(text: TextIO, separator: str) -> Iterator[Row]:
+    """The rows that are not empty."""
     # Strictness keeps an unclosed quote from swallowing the rows after it.
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
-    return _filled((reader.line_num, row) for row in reader)
+    reader, line = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True), 0
+    try:
+        for row in reader:
+            if cells := "".join(row).strip():
+                yield (line := reader.line_num), list(map(_unguarded, row)) if "'" in cells else row
+    except csv.Error as error:
+        raise TempuraError(f"The row after line {line} is broken ({error}). Check its quotes.") from error
 
 
 def _sheet_rows(sheet: Any) -> Iterator[Row]:
@@ -99,10 +111,7 @@ def _sheet_rows(sheet: Any) -> Iterator[Row]:
         return unescape(cell.value) if isinstance(cell.value, str) else cell.value
 
     sheet.reset_dimensions()  # some writers state them wrongly
-    return _filled((line, list(map(value, row))) for line, row in enumerate(sheet.iter_rows(), 1))
-
-
-def _filled(rows: Iterable[Row]) -> Iterator[Row]:
+    rows = ((line, list(map(value, row))) for line, row in enumerate(sheet.iter_rows(), 1))
     return ((line, row) for line, row in rows if any(str(cell).strip() for cell in row))
 
 
@@ -111,13 +120,14 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and FORMULA.match(cell, 1) else cell
 
 
-def _find_separator(text: str, options: ReadOptions) -> tuple[Rank, str, int]:
+def _find_separator(text: TextIO, options: ReadOptions) -> tuple[Rank, str, int]:
     """The separator that gives the best header, between that header's rank and its number."""
-    found = []
+    opening, found = text.read(100_000), []
+    text.seek(0)
     for separator in SEPARATORS:
         rows: list[Row] = []
-        with suppress(csv.Error):
-            rows.extend(islice(_rows(text[:100_000], separator), ROWS_ABOVE_HEADER + 1))
+        with suppress(TempuraError):
+            rows.extend(islice(_rows(io.StringIO(opening, newline=""), separator), ROWS_ABOVE_HEADER + 1))
         rank, number = _find_header(rows, options)
         found.append((rank, separator if rows and len(rows[number][1]) > 1 else NO_SEPARATOR, number))
     return max(found, key=lambda one: one[0])

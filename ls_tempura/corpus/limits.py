@@ -1,18 +1,31 @@
 """How large a file may be, and which queries are skipped."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
 
 from ls_tempura.errors import TempuraError
 
 MAX_FILE_BYTES = 2**30
+LOG_LINES = 2**20
+"""A file with more lines, which is more than a spreadsheet holds, may be read as a log. Then it can have any size."""
 MAX_TEXT_LENGTH = 50_000
+PART_ROWS = 50_000
+
+T = TypeVar("T")
+
+
+def in_parts(rows: Iterator[T]) -> Iterator[list[T]]:
+    """As many rows at a time as are held as Python objects. There is always a first part."""
+    yield list(islice(rows, PART_ROWS))
+    yield from iter(lambda: list(islice(rows, PART_ROWS)), [])
 
 
 def check_size(size: int, what: str) -> None:
     if size > MAX_FILE_BYTES:
         raise TempuraError(
             f"{what} has {size / 2**20:,.0f} MiB, over the limit of {MAX_FILE_BYTES // 2**20:,}. "
-            "Split it, or leave out the columns that are not needed."
+            "Split it, or leave out the columns that are not needed. A log with no ids or labels can have any size."
         )
 
 

@@ -3,14 +3,16 @@
 import io
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TextIO
 
 import pandas as pd
 
 from ls_tempura.corpus.columns import names_text
-from ls_tempura.corpus.limits import check_size
+from ls_tempura.corpus.limits import check_size, in_parts
 from ls_tempura.corpus.text import whole_characters
 from ls_tempura.errors import TempuraError
+
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
 def read_json(text: str) -> pd.DataFrame:
@@ -20,12 +22,16 @@ def read_json(text: str) -> pd.DataFrame:
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
             raise TempuraError(f"It is not valid JSON ({error}). Correct it, or export it again.") from error
-        return _table(list(_json_lines(text)))
+        return _table(list(_json_lines(io.StringIO(text, newline=None))))
     if isinstance(content, dict):
         lists = [value for value in content.values() if isinstance(value, list)]
         is_record = isinstance(content.get("data"), dict) or any(map(names_text, content))
         content = lists[0] if len(lists) == 1 and not is_record else [content]
     return _table(content if isinstance(content, list) else [content])
+
+
+def read_json_lines(text: TextIO) -> Iterator[pd.DataFrame]:
+    return map(_table, in_parts(_json_lines(text)))
 
 
 def read_parquet(content: bytes) -> pd.DataFrame:
@@ -49,15 +55,15 @@ def objects(table: pd.DataFrame) -> list[dict[str, Any]]:
 def loads(text: str) -> Any:
     """JSON's value, with null for NaN and with whole characters only."""
     try:
-        value = json.loads(text, strict=False, parse_constant=lambda _: None)
+        value = _DECODER.decode(text)
     except RecursionError as error:
         raise TempuraError("Its JSON is nested too deeply. Flatten it.") from error
     has_halves = "\\ud" in text.lower()
     return json.loads(whole_characters(json.dumps(value, ensure_ascii=False))) if has_halves else value
 
 
-def _json_lines(text: str) -> Iterator[Any]:
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+def _json_lines(text: TextIO) -> Iterator[Any]:
+    for number, line in enumerate(text, 1):
         try:
             if line.strip():
                 yield loads(line)

@@ -7,8 +7,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from ls_tempura.corpus.cells import LABEL_SEP, as_labels, nested
 from ls_tempura.corpus.columns import ReadOptions, find_columns
 from ls_tempura.corpus.frames import row_ids
@@ -20,7 +18,7 @@ class Rewritten:
         """`fixes` holds the new label of each id."""
         self._path, self.table = path, read_table(path, options)
         self.places = find_columns(self.table.columns, options)
-        self.ids = pd.Series(row_ids(self.table, options), self.table.index)
+        self.ids = row_ids(self.table, options).set_axis(self.table.index)
         self._changes: dict[int, Any] = {}
         for row, (line, id) in enumerate(zip(self.table.index, self.ids, strict=True)):
             if id in fixes:

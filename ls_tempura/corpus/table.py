@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from ls_tempura.arrays import Ints, ranges
-from ls_tempura.corpus.text import text_key, tidy
+from ls_tempura.arrays import Ints
+from ls_tempura.corpus.distinct import Distinct
 from ls_tempura.errors import TempuraError
 
 PATH_SEPARATOR = " > "
@@ -52,16 +52,6 @@ DEFAULTS: dict[str, Any] = {
 """The columns beside `id` and `text`, which are both strings."""
 
 
-class Distinct(NamedTuple):
-    """The texts that differ by more than case, spacing and final punctuation, in an order that ignores the rows'."""
-
-    keys: list[str]
-    texts: list[str]
-    """For each key, the spelling that is parsed."""
-    of_row: Ints
-    """For each row, its place in `keys` and `texts`."""
-
-
 @dataclass(frozen=True, eq=False)
 class Corpus:
     """A source's queries, one to a row, indexed from 0."""
@@ -96,7 +86,10 @@ class Corpus:
 
     def assign(self, **columns: Any) -> Self:
         """A copy with these columns replaced."""
-        return replace(self, table=self.table.assign(**columns))
+        changed = replace(self, table=self.table.assign(**columns))
+        if "distinct" in vars(self) and "text" not in columns:
+            vars(changed)["distinct"] = self.distinct
+        return changed
 
     def split(self, label: str) -> list[str]:
         """The labels in one `label` cell."""
@@ -116,24 +109,8 @@ class Corpus:
 
     def rows_of(self, texts: Ints) -> Ints:
         """The rows that have these distinct texts, in order."""
-        by_text, offsets = self._rows_by_text
-        return np.sort(by_text[ranges(offsets[texts], offsets[texts + 1])[0]])
-
-    @cached_property
-    def _rows_by_text(self) -> tuple[Ints, Ints]:
-        of_row = self.distinct.of_row
-        return np.argsort(of_row, kind="stable"), np.concatenate([[0], np.cumsum(np.bincount(of_row))])
+        return self.distinct.rows_of(texts)
 
     @cached_property
     def distinct(self) -> Distinct:
-        of_row, spellings = pd.factorize(self.table["text"].to_numpy(object))
-        keys, of_spelling = np.unique(np.array([text_key(text) for text in spellings], object), return_inverse=True)
-        texts: list[str] = [""] * len(keys)
-        for place, text in zip(of_spelling.tolist(), map(tidy, spellings), strict=True):
-            texts[place] = min(texts[place], text, key=_parsing_preference) if texts[place] else text
-        return Distinct(keys.tolist(), texts, of_spelling[of_row])
-
-
-def _parsing_preference(text: str) -> tuple[bool, bool, str]:
-    """Ordinary capitals help the parser most, and shouting or Title Case least."""
-    return text.isupper() or text.istitle(), text[1:].islower(), text
+        return Distinct.among(self.table["text"])

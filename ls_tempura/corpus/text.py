@@ -26,7 +26,12 @@ def tidy(text: str) -> str:
 
 def text_key(text: str) -> str:
     """What is left of a text without its case, spacing and final punctuation."""
-    lowered = tidy(text).lower()
+    return tidy_text_key(tidy(text))
+
+
+def tidy_text_key(text: str) -> str:
+    """The key of a text that is tidy already."""
+    lowered = text.lower()
     return lowered.rstrip(_FINAL_PUNCTUATION) or lowered
 
 

@@ -1,16 +1,17 @@
 """A file as a source. It is never written to: fixes are an overlay."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import compress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, compress
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 
 from ls_tempura.corpus.cells import as_text
 from ls_tempura.corpus.columns import ReadOptions, find_column, plain_name
 from ls_tempura.corpus.frames import from_frame, row_ids
+from ls_tempura.corpus.logs import is_log, read_log
 from ls_tempura.corpus.readers import read_table
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import TempuraError, unknown_label
@@ -22,8 +23,10 @@ from ls_tempura.workspace.source import Source, refuse_stale
 from ls_tempura.workspace.verdicts import Action, Choice, GoldSet, with_fixes
 
 
-def read_file(path: Path, options: ReadOptions) -> tuple[Corpus, list[Task] | None]:
+def read_file(path: Path, options: ReadOptions, progress: Progress = silent) -> tuple[Corpus, list[Task] | None]:
     """A file's queries without any verdict, and its tasks if it is a Label Studio export."""
+    if is_log(path, options):
+        return read_log(path, options, progress), None
     table = read_table(path, options)
     if not is_export(table):
         return from_frame(table, options), None
@@ -44,10 +47,17 @@ def _with_data(corpus: Corpus, data: pd.DataFrame, options: ReadOptions) -> Corp
     return replace(corpus.assign(prediction=found.table["prediction"]), model=found.model) if found.model else corpus
 
 
-class _Content(NamedTuple):
+@dataclass(frozen=True)
+class _Content:
     stamp: tuple[int, int]
     corpus: Corpus
     tasks: list[Task] | None
+
+    @cached_property
+    def labels(self) -> list[str]:
+        table = self.corpus.table
+        cells = {*table["label"].unique(), *(vote.label for vote in chain.from_iterable(table["votes"].to_numpy()))}
+        return sorted({label for cell in cells for label in self.corpus.split(cell)})
 
 
 class FileSource(Source):
@@ -71,21 +81,19 @@ class FileSource(Source):
         return self._content().tasks is not None
 
     def labels(self) -> list[str]:
-        corpus = self._content().corpus
-        cells = {*corpus.table["label"].unique(), *(vote.label for votes in corpus.table["votes"] for vote in votes)}
-        return sorted({label for cell in cells for label in corpus.split(cell)})
+        return list(self._content().labels)
 
     def _revision(self, progress: Progress = silent) -> tuple[int, int]:
+        return self._content(progress).stamp
+
+    def _content(self, progress: Progress = silent) -> _Content:
         try:
             status = self.path.stat()
         except OSError as error:
             raise TempuraError(f"Cannot read {self.name} ({error.strerror}). Give a file or project:ID.") from None
-        return status.st_mtime_ns, status.st_size
-
-    def _content(self) -> _Content:
-        stamp = self._revision()
+        stamp = status.st_mtime_ns, status.st_size
         if self._last is None or self._last.stamp != stamp:
-            self._last = _Content(stamp, *read_file(self.path, self.settings.read))
+            self._last = _Content(stamp, *read_file(self.path, self.settings.read, progress))
         return self._last
 
     def _corpus(self, actions: Sequence[Action]) -> Corpus:
@@ -96,6 +104,8 @@ class FileSource(Source):
             return {task.id for task in tasks if gold.holds(task)}
         if gold.kind == "ground_truth":
             raise TempuraError("Only Label Studio marks ground truth. Protect by a column or a pattern.")
+        if is_log(self.path, self.settings.read):
+            raise TempuraError(f"{self.name} is a log, whose other columns are not kept. Split it into two files.")
         table = read_table(self.path, self.settings.read)
         cells = table.iloc[:, find_column(table.columns, gold.column)].map(as_text)
         return set(compress(row_ids(table, self.settings.read), cells.str.casefold() == gold.value.casefold()))

@@ -1,0 +1,88 @@
+"""A raw log, too long to load. It is read a part at a time, and rows that repeat become one query."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ls_tempura import shelf
+from ls_tempura.arrays import Ints
+from ls_tempura.corpus.columns import ReadOptions, find_columns
+from ls_tempura.corpus.frames import from_frame
+from ls_tempura.corpus.limits import LOG_LINES
+from ls_tempura.corpus.readers import has_more_lines, read_parts
+from ls_tempura.corpus.table import Corpus
+from ls_tempura.errors import TempuraError
+from ls_tempura.keeping import keeper
+from ls_tempura.progress import Progress
+
+_PARTS_AT_ONCE = 20
+_TIME_OF_DAY = r"[T ]\d\d?:\d\d.*"
+_OWN_TO_A_ROW = {"id", "label", "annotator"}
+_OF_ANNOTATIONS = {"data", "annotation_id", "spans"}
+
+
+def is_log(path: Path, options: ReadOptions) -> bool:
+    """Whether a file is very long, and has no column that tells its rows apart or that a fix could change."""
+    if not has_more_lines(path, LOG_LINES):
+        return False
+    first = next(read_parts(path, options))
+    return _OF_ANNOTATIONS.isdisjoint(first) and _OWN_TO_A_ROW.isdisjoint(_names(first, options))
+
+
+def read_log(path: Path, options: ReadOptions, progress: Progress) -> Corpus:
+    """A query for each text, prediction and day, with the number of its first row and the sum of the frequencies."""
+    keep = keeper(LOG_LINES, lambda: [str(path), shelf.fingerprint([path]), asdict(options)])
+    log = keep(_Log, lambda: _Log.of(read_parts(path, options), options, progress), "log")
+    corpus = from_frame(pd.DataFrame(log.cells, dtype="str"), options, pd.Series(log.first_rows).astype("str"))
+    table = corpus.table.assign(frequency=corpus.table["frequency"] * log.repeats[corpus.places])
+    if (corpus.table["frequency"] != 1).any():  # rows that differ only in their counts are still apart
+        alike = table.groupby(["text", "prediction", "date"], sort=False, dropna=False)
+        table = table.assign(frequency=alike["frequency"].transform("sum"))[alike.cumcount() == 0]
+    return replace(corpus, table=table.reset_index(drop=True), places=None)
+
+
+@dataclass(frozen=True, eq=False)
+class _Log:
+    """The distinct rows of the columns that are read."""
+
+    cells: dict[str, list[str]]
+    first_rows: Ints
+    repeats: Ints
+
+    @classmethod
+    def of(cls, parts: Iterator[pd.DataFrame], options: ReadOptions, progress: Progress) -> Self:
+        progress("Reading the log", 0, 0)
+        first = next(parts)
+        names = _names(first, options)
+        numbered = _numbered(chain([first], parts), names, options)
+        folded: list[pd.DataFrame] = []
+        while some := list(islice(numbered, _PARTS_AT_ONCE)):
+            alike = pd.concat([*folded, *some]).groupby(list(names), sort=False, as_index=False)
+            folded = [alike.agg({"row": "min", "repeats": "sum"})]
+        (table,) = folded
+        cells = {str(name): table[role].tolist() for role, name in names.items()}
+        return cls(cells, table["row"].to_numpy(), table["repeats"].to_numpy())
+
+
+def _names(part: pd.DataFrame, options: ReadOptions) -> dict[str, str]:
+    """The file's own columns, by role."""
+    places = find_columns(part.columns, options).items()
+    return {role: part.columns[place] for role, place in places if role != "id" or "ids_are_ours" not in part.attrs}
+
+
+def _numbered(parts: Iterator[pd.DataFrame], names: dict[str, str], options: ReadOptions) -> Iterator[pd.DataFrame]:
+    """Each part's cells as text, by role, with the rows' numbers."""
+    count = 0
+    for part in parts:
+        if late := [name for role, name in _names(part, options).items() if role not in names]:
+            raise TempuraError(f"Only later rows have the column {late[0]!r}. Give it to the first row too.")
+        cells = pd.DataFrame({role: part.get(name, "") for role, name in names.items()}, part.index, dtype="str")
+        if "date" in names:
+            cells["date"] = cells["date"].str.replace(_TIME_OF_DAY, "", regex=True)
+        yield cells.fillna("").assign(row=count + 1 + np.arange(len(part)), repeats=1)
+        count += len(part)
