@@ -134,7 +134,7 @@ def main(corpora: Path, en_lexeme_prob: Path) -> None:
     nlp = Parser(find_pipeline(Language.model, silent)).nlp
     features, capitals = [], []
     for text, doc in zip(cased, nlp.pipe(typed, disable=["parser", "attribute_ruler", "lemmatizer"]), strict=True):
-        features.append(lexicon.features(doc))
+        features.append(lexicon.features([doc]))
         capitals += [text[token.idx].isupper() for token in doc]
     network = MLPClassifier((96,), alpha=0.02, batch_size=512, early_stopping=True, n_iter_no_change=3, random_state=0)
     network.fit(np.vstack(features), capitals)

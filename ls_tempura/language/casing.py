@@ -5,15 +5,17 @@ written. `benchmarks/train_casing.py` makes the network and the table.
 """
 
 from dataclasses import dataclass
-from itertools import compress, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from spacy.attrs import ENT_TYPE, IS_ALPHA, IS_STOP, IS_TITLE, LOWER, TAG
 from spacy.tokens import Doc
 
 from ls_tempura.arrays import Bools, Floats, run_starts
+from ls_tempura.language.tokens import by_doc, read, spaced
 
 PIPELINE = "en_core_web_md-3.8.0"
 """The network reads this pipeline's word states, and no other's."""
@@ -37,18 +39,23 @@ class Lexicon:
     pairs: frozenset[str]
     """Two words that follow each other in a well-known name."""
 
-    def features(self, doc: Doc) -> Floats:
-        """A row for each token of a doc that has been through the pipeline."""
-        words = [token.lower_.rstrip(".") for token in doc]
-        paired = [False, *(f"{left} {right}" in self.pairs for left, right in pairwise(words)), False]
-        seen = [
-            (True, token.is_alpha, token.is_stop, token.tag_.startswith("NNP"), token.ent_type != 0) for token in doc
-        ]
-        own = np.zeros((len(doc) + 4, len(TRAITS) + 7), np.float32)
-        own[2:-2, : len(TRAITS)] = self.traits[[self.rows.get(word, 0) for word in words]] * TRAIT_STEP
-        own[2:-2, len(TRAITS) : -2] = seen
-        own[2:-2, -2], own[2:-2, -1] = paired[:-1], paired[1:]
-        return np.hstack([doc.tensor, *(own[shift : shift + len(doc)] for shift in range(5))])
+    def features(self, docs: list[Doc]) -> Floats:
+        """A row for each token of docs that have been through the pipeline: its state, and its own and four
+        neighbours' traits."""
+        lower, is_alpha, is_stop, tag, entity = read(docs, [LOWER, IS_ALPHA, IS_STOP, TAG, ENT_TYPE]).T
+        strings = docs[0].vocab.strings
+        spelling = {word: strings[word].rstrip(".") for word in set(lower.tolist())}
+        words = [spelling[word] for word in lower.tolist()]
+        is_proper = np.isin(tag, np.array([strings["NNP"], strings["NNPS"]], np.uint64))
+        at = spaced(docs, 2)
+        paired = np.array([*(f"{left} {right}" in self.pairs for left, right in pairwise(words)), False])
+        paired[:-1] &= np.diff(at) == 1
+        traits = self.traits[[self.rows.get(word, 0) for word in words]] * TRAIT_STEP
+        own = np.zeros((at[-1] + 3, len(TRAITS) + 7), np.float32)
+        own[at] = np.column_stack(
+            [traits, np.ones(len(at)), is_alpha, is_stop, is_proper, entity != 0, np.roll(paired, 1), paired]
+        )
+        return np.hstack([np.vstack([doc.tensor for doc in docs]), *(own[at + shift] for shift in range(-2, 3))])
 
     def capitalised(self, word: str) -> str:
         """The word as a name: Paris, NASA, U.S."""
@@ -70,26 +77,30 @@ class Recaser:
             lexicon = Lexicon({word: row for row, word in enumerate(words)}, data["traits"], frozenset(pairs))
             return cls(lexicon, [(data[f"weights{layer}"], data[f"biases{layer}"]) for layer in range(2)])
 
-    def recase(self, doc: Doc) -> str | None:
-        """The doc's text with capitals on its names, if that marks any word that is not yet part of an entity."""
-        if not len(doc) or _writer_marks_names(doc):
-            return None
-        names = [token for token in compress(doc, self._name_words(doc)) if token.is_lower]
-        if all(token.ent_type for token in names):
-            return None
-        letters = list(doc.text)
-        for token in names:
-            letters[token.idx : token.idx + len(token)] = self.lexicon.capitalised(token.text)
-        return "".join(letters)
+    def recase(self, docs: list[Doc]) -> dict[int, str]:
+        """The texts with capitals on their names, by place, where that marks a word not yet part of an entity."""
+        unmarked = {place: doc for place, doc in enumerate(docs) if len(doc) and not _writer_marks_names(doc)}
+        recased = {}
+        for (place, doc), is_name in zip(unmarked.items(), self._name_words([*unmarked.values()]), strict=True):
+            names = [token for at in is_name.nonzero()[0].tolist() if (token := doc[at]).is_lower]
+            if not all(token.ent_type for token in names):
+                letters = list(doc.text)
+                for token in names:
+                    letters[token.idx : token.idx + len(token)] = self.lexicon.capitalised(token.text)
+                recased[place] = "".join(letters)
+        return recased
 
-    def _name_words(self, doc: Doc) -> Bools:
+    def _name_words(self, docs: list[Doc]) -> list[Bools]:
+        if not docs:
+            return []
         (hidden_weights, hidden_biases), (weights, biases) = self.layers
-        hidden = np.maximum(self.lexicon.features(doc) @ hidden_weights + hidden_biases, 0)
+        hidden = np.maximum(self.lexicon.features(docs) @ hidden_weights + hidden_biases, 0)
         chance = (1 + np.tanh((hidden @ weights + biases)[:, 0] / 2)) / 2
-        run = np.cumsum(run_starts(chance > LIKELY))
-        return np.bincount(run, chance > SURE)[run] > 0
+        run = np.cumsum(run_starts(chance > LIKELY) | (np.diff(spaced(docs, 1), prepend=0) > 1))
+        return by_doc(np.bincount(run, chance > SURE)[run] > 0, docs)
 
 
 def _writer_marks_names(doc: Doc) -> bool:
     """Whether a capital shows that. Those of "I", of acronyms and of a sentence's first word do not."""
-    return any(token.is_title and len(token) > 1 and doc[token.i - 1].text not in ".?!" for token in doc[1:])
+    titled = doc.to_array(IS_TITLE).nonzero()[0].tolist()
+    return any(at and len(doc[at]) > 1 and doc[at - 1].text not in ".?!" for at in titled)

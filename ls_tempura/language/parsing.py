@@ -43,7 +43,7 @@ class Parser:
         if not all(doc.has_annotation("POS") for doc in docs):
             raise TempuraError(f"The pipeline {self.name} gives no parts of speech. Set --model to one that does.")
         if self.recaser:
-            recased = {place: text for place, doc in enumerate(docs) if (text := self.recaser.recase(doc))}
+            recased = self.recaser.recase(docs)
             for place, doc in zip(recased, self._run(list(recased.values())), strict=True):
                 doc.set_ents(_merged_entities(docs[place], doc))
                 docs[place] = doc

@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from thinc.api import Model
 
 from ls_tempura.arrays import Floats
-from ls_tempura.language.shortcuts.tokens import by_doc, distinct_tokens
+from ls_tempura.language.tokens import by_doc, distinct_tokens, spaced
 
 _LAYER = r"residual\(expand_window>>maxout>>layernorm>>dropout\)"
 _ENCODER = re.compile(rf"extract_features>>[^ ]*>>ragged2list>>with_array\({_LAYER}(>>{_LAYER})+\)")
@@ -35,7 +35,7 @@ def _encode(encoder: Model, docs: list[Doc], is_train: bool) -> tuple[list[Float
     [states] = encoder.get_ref("embed").predict([words])
     layers = encoder.get_ref("encode").layers[0].layers
     # As in spaCy, the docs lie in one line, parted by as many blank words as there are layers.
-    at = np.arange(len(place)) + len(layers) * np.repeat(np.arange(1, len(docs) + 1), [len(doc) for doc in docs])
+    at = spaced(docs, len(layers))
     line = np.full(at[-1] + 1 + len(layers), len(states))
     line[at] = place
     states = np.vstack([states, np.zeros_like(states[:1])])

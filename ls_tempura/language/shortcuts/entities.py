@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from thinc.api import Model
 
 from ls_tempura.arrays import Floats, Ints
-from ls_tempura.language.shortcuts.tokens import annotate, read
+from ls_tempura.language.tokens import annotate, read
 
 _IOB = {"B": 3, "U": 3, "I": 1, "L": 1}
 """A move begins an entity, is a unit-long one, is inside one or its last word. spaCy marks any other word 2."""

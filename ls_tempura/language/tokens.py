@@ -33,6 +33,12 @@ def annotate(docs: list[Doc], attributes: Sequence[int], table: Ints) -> list[Do
     return [doc.from_array(list(attributes), rows) for doc, rows in zip(docs, by_doc(table, docs), strict=True)]
 
 
+def spaced(docs: list[Doc], gap: int) -> Ints:
+    """Each token's place when the docs lie in one line, each after a gap."""
+    gaps = gap * np.repeat(np.arange(1, len(docs) + 1), [len(doc) for doc in docs])
+    return gaps + np.arange(len(gaps))
+
+
 def by_doc(rows: np.ndarray, docs: list[Doc]) -> list[Any]:
     """One row a token, cut into a part for each doc."""
     ends = np.cumsum([len(doc) for doc in docs]).tolist()
