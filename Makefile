@@ -14,11 +14,12 @@ test: .venv/.tests
 	$(BIN)/pytest
 
 # The second install adds the newest test tools, and keeps what the first one chose.
+# The cache starts empty, so that fetching the models is tested too.
 test-lowest: .venv/.release
 	$(BIN)/uv venv --quiet --clear --python 3.11 $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable .
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable '.[test]'
-	$(LOWEST)/bin/pytest -m "not studio"
+	XDG_CACHE_HOME="$(CURDIR)/$(LOWEST)/cache" $(LOWEST)/bin/pytest -m "not studio"
 
 release-check: .venv/.release
 	$(BIN)/pytest tests/release_check.py
