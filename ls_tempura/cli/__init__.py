@@ -11,6 +11,7 @@ COMMANDS = {
     "Start": {
         "demo": ("demo", "Run a local Label Studio with a sample project."),
         "serve": ("serve", "Serve the ML backend and the site, and keep projects in sync."),
+        "fetch": ("fetch", "Download the models now, for use with no network."),
     },
     "Explore": {
         "templates": ("templates", "List the templates that sum up a source."),
