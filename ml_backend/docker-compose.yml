@@ -1,6 +1,6 @@
 # Beside an existing Label Studio:  docker compose up
 # With a new one:                   docker compose --profile studio up
-# Settings come from the environment, or from a .env file in this folder. See docs/serving.md.
+# Settings come from the environment, or from a .env file in this folder. See docs/connecting.md.
 services:
   tempura:
     build:
