@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from ls_tempura.analysis import Analysis
 
 
+class OvertakenError(Exception):
+    """Raised by a push's `progress`, which is called between writes, to leave the rest for a later push."""
+
+
 @dataclass
 class Plan:
     """The writes of one push."""

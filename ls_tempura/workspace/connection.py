@@ -11,7 +11,7 @@ from ls_tempura.progress import Progress, silent
 from ls_tempura.studio import backend, push, removal
 from ls_tempura.studio.backend import Backends
 from ls_tempura.studio.predictions import PredictionChanges, Predictor
-from ls_tempura.studio.push import Plan
+from ls_tempura.studio.push import OvertakenError, Plan
 from ls_tempura.studio.tabs import Tab, Tabs, removable
 from ls_tempura.workspace.fixing import ReviewedProject
 
@@ -29,8 +29,12 @@ class ProjectSource(ReviewedProject):
 
     def resume(self, prelabel: bool | None = None, alongside: bool | None = None) -> None:
         """Allow pushes again after `disconnect`, and store the options that are given."""
+        self._remember(disconnected=False)
+        self.set_options(prelabel, alongside)
+
+    def set_options(self, prelabel: bool | None = None, alongside: bool | None = None) -> None:
         options = {"prelabel": prelabel, "alongside": alongside, "control": self.settings.read.label_column or None}
-        self._remember(disconnected=False, **{name: value for name, value in options.items() if value is not None})
+        self._remember(**{name: value for name, value in options.items() if value is not None})
 
     def registered(self) -> bool:
         return bool(self._backends().ours)
@@ -128,11 +132,15 @@ class ProjectSource(ReviewedProject):
     def _marked(self) -> Iterator[None]:
         """Tell other processes, and this one after a failure, that their copy of our columns is out of date."""
         self._remember(last_write=secrets.token_hex(8))
+        mark = secrets.token_hex(8)
         try:
             yield
+            self._last_write = mark
+        except OvertakenError:  # no write failed
+            self._last_write = mark
+            raise
         finally:
-            self._remember(last_write=(mark := secrets.token_hex(8)))
-        self._last_write = mark
+            self._remember(last_write=mark)
 
     def _plan(self, analysis: "Analysis", rebuild: bool, alongside: bool = False) -> Plan:
         return push.plan_push(

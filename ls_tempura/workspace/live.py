@@ -24,9 +24,9 @@ class Pace:
     poll: float = 10
     """Between looks at an idle source."""
     settle: float = 0.5
-    """From a hint to the look, so that a burst of changes makes one refresh."""
+    """From a hint to the look, and from a verdict's analysis to its push, so that a burst of changes makes one."""
     rest: float = 2
-    """The longest rest after a refresh. A quick one rests only as long as it took."""
+    """The longest rest after a refresh. A quick one rests only as long as it took, and a verdict ends any rest."""
     gather: float = 0.006
     """For each query of the source, how long labels that were expected wait to share one analysis."""
     recheck: float = 300
@@ -50,7 +50,7 @@ class StoppedError(Exception):
 
 
 class LiveSource:
-    def __init__(self, slug: str, source: Source, pace: Pace, prelabel: bool = False) -> None:
+    def __init__(self, slug: str, source: Source, pace: Pace) -> None:
         self.slug, self.source, self.title = slug, source, source.name
         self.snapshot: Snapshot | None = None
         self.step: Step | None = None
@@ -60,9 +60,10 @@ class LiveSource:
         self.first_round = Event()
         """Set when the first refresh has ended, well or badly."""
         self._pace = pace
-        self._worker = Worker(prelabel)
+        self._worker = Worker()
         self._swap = Lock()
         self._hint, self._stop = Event(), Event()
+        self._at_once = Event()  # a verdict waits for its analysis, or the source is closed
         self._stale = True  # analyse even if the source reports no change
         self._analysed: Reading | None = None
         self._due = math.inf  # when the labels that are being gathered get their analysis
@@ -74,7 +75,7 @@ class LiveSource:
             return "failed"
         if self.snapshot is None:
             return "loading"
-        return "refreshing" if self._stale or self.step else "ready"
+        return "refreshing" if self._is_behind() else "ready"
 
     @property
     def notes(self) -> list[str]:
@@ -95,8 +96,9 @@ class LiveSource:
 
     def close(self) -> None:
         self._stop.set()
+        self._at_once.set()
         self._hint.set()
-        self._worker.close()
+        self._end_processes()
         self._thread.join(2)  # one that still waits for Label Studio writes nothing more
 
     def hasten(self) -> None:
@@ -108,6 +110,11 @@ class LiveSource:
         self._stale = True
         self._hint.set()
 
+    def expect_verdicts(self) -> None:
+        """Someone is looking, so the next analysis should not have to start from cold."""
+        if self._analysed and self.snapshot and self.snapshot.counts["flags"]:
+            self._worker.stay_ready(self._analysed)
+
     def record(self, act: Callable[[Source], Action]) -> Action:
         """Make or undo an action. It shows in the snapshot at once, and the next analysis follows."""
         try:
@@ -117,13 +124,16 @@ class LiveSource:
             raise
         with self._swap:
             self.snapshot = self.snapshot and self.snapshot.after(action)
-        self.refresh()
+        self._stale = True
+        self._at_once.set()
+        self._hint.set()
         return action
 
     def _follow(self) -> None:
         failures = 0
         while not self.stopped:
             self._hint.clear()
+            self._at_once.clear()
             started = time.monotonic()
             try:
                 self._look()
@@ -140,7 +150,13 @@ class LiveSource:
             ended = time.monotonic()
             rest = min(ended - started, self._pace.rest)
             if not self.stopped and self._hint.wait(max(pause, rest)):
-                self._stop.wait(max(self._pace.settle, ended + rest - time.monotonic()))
+                self._at_once.wait(max(self._pace.settle, ended + rest - time.monotonic()))
+        self._end_processes()
+
+    def _is_behind(self) -> bool:
+        return self._stale or self.step is not None
+
+    def _end_processes(self) -> None:
         self._worker.close()
 
     def _look(self) -> None:
@@ -160,16 +176,17 @@ class LiveSource:
             reading = self.source.reading(self._report)
             self.title, labels = self.source.title, self.source.labels()
             self._report("Analysing", 0, 0)
-            previous = before.analysis if before else None
-            analysis, prelabeller = self._worker.analyse(reading, previous, self._report)
+            analysis = self._worker.analyse(reading, self._report)
         except Exception:
             self._stale = True
             raise
+        if before:  # it may have clusters and families, which the worker does not make
+            analysis.structure.take_over(before.analysis.structure)
         self._analysed = reading
         with self._swap:
             # An action taken during the analysis may be missing from it, so it stays pending.
             late = self.snapshot.pending[len(before.pending) :] if before and self.snapshot else ()
-            self.snapshot = Snapshot(analysis, labels, prelabeller, before.version + 1 if before else 1, late)
+            self.snapshot = Snapshot(analysis, labels, before.version + 1 if before else 1, late)
         log.debug("%s: analysis %d is ready", self.source.name, self.snapshot.version)
 
     def _report(self, stage: str, done: int, total: int) -> None:

@@ -3,10 +3,13 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from ls_tempura.studio.client import Json, StudioError
 from ls_tempura.studio.predictions import Predictor
+from ls_tempura.studio.push import OvertakenError
 from ls_tempura.workspace.live import LiveSource, Pace, StoppedError
+from ls_tempura.workspace.live_guesses import Guesser
 from ls_tempura.workspace.sources import ProjectSource
 
 log = logging.getLogger(__name__)
@@ -21,10 +24,10 @@ class LiveProject(LiveSource):
     source: ProjectSource
 
     def __init__(self, source: ProjectSource, pace: Pace, prelabel: bool) -> None:
-        super().__init__(f"project-{source.id}", source, pace, prelabel)
-        self._prelabel = prelabel
+        super().__init__(f"project-{source.id}", source, pace)
+        self._guesser = Guesser(source.settings.language, self.hasten) if prelabel else None
         self._begun = False
-        self._pushed = 0  # the version of the last snapshot that reached Label Studio
+        self._pushed: int | None = 0  # the last version that reached Label Studio; None while disconnected
         self._push_notes: list[str] = []
         self._predictor: Predictor | None = None
 
@@ -37,7 +40,8 @@ class LiveProject(LiveSource):
         snapshot, predictor = self.snapshot, self._predictor
         if snapshot is None or predictor is None:
             return [None] * len(tasks)
-        guesses = snapshot.guess([predictor.control.text(task["data"]) for task in tasks])
+        texts = [predictor.control.text(task["data"]) for task in tasks]
+        guesses = self._guesser.guess(texts) if self._guesser else [None] * len(tasks)
         return [
             None if str(task["id"]) in snapshot.answered else predictor.predict(task, guess)
             for task, guess in zip(tasks, guesses, strict=True)
@@ -47,25 +51,69 @@ class LiveProject(LiveSource):
         if not self._begun:
             self._begin()
             self._begun = True
+        answering = self.snapshot is not None and bool(self.snapshot.pending)
         super()._look()
         snapshot = self.ready()
+        if self._guesser:
+            self._guesser.keep_up(snapshot)
         if self.source.disconnected:
-            self._pushed, self._predictor = 0, None
+            self._pushed, self._predictor = None, None
             self._push_notes = [f"Nothing is pushed since `disconnect`. `ls-tempura sync {self.source.name}` resumes."]
         elif self._pushed != snapshot.version:
-            self._push()
+            self._predictor = self.source.predictor(snapshot.analysis)
+            self._report("Updating Label Studio", 0, 0)
+            if not self._at_once.wait(self._pace.settle * answering):
+                with suppress(OvertakenError):
+                    self._push()
+
+    def _is_behind(self) -> bool:
+        reached = {self._pushed, self._guesser and self._guesser.version} - {None}
+        return super()._is_behind() or bool(reached - {self.ready().version})
+
+    def _end_processes(self) -> None:
+        super()._end_processes()
+        if self._guesser:
+            self._guesser.close()
 
     def _begin(self) -> None:
-        self.source.resume(prelabel=self._prelabel)
+        self.source.resume(prelabel=self._guesser is not None)
 
     def _push(self) -> None:
         snapshot = self.ready()
-        self._predictor = self.source.predictor(snapshot.analysis)
-        self._report("Updating Label Studio", 0, 0)
-        plan = self.source.push(snapshot.analysis, self._report)
+        plan = self.source.push(snapshot.analysis, self._give_way)
         self._pushed, self._push_notes = snapshot.version, list(plan.notes)
         if plan.lines:
             log.debug("%s: %s", self.source.name, "; ".join(plan.lines))
+
+    def _give_way(self, stage: str, done: int, total: int) -> None:
+        """A verdict does not wait for the rest of a push. The next push writes what is still missing."""
+        self._report(stage, done, total)
+        if self._at_once.is_set():
+            raise OvertakenError
+
+
+class RecalledProject(LiveProject):
+    """A project that was added on the site in an earlier run. If it was disconnected since, it stays so."""
+
+    def __init__(self, source: ProjectSource, pace: Pace, prelabel: bool, key: str, forget: Callable[[], None]) -> None:
+        super().__init__(source, pace, prelabel)
+        self._key, self._forget = key, forget
+
+    def _begin(self) -> None:
+        if not self._exists():
+            self._forget()
+            reason = f"{self.source.name} is no longer the project that was added, so it is not followed."
+            log.info(reason)
+            raise StoppedError(reason)
+        self.source.set_options(prelabel=self._guesser is not None)
+
+    def _exists(self) -> bool:
+        try:
+            return self.source.key == self._key
+        except StudioError as error:
+            if error.status != 404:
+                raise
+            return False
 
 
 class AdoptedProject(LiveProject):

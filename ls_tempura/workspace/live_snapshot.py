@@ -7,9 +7,7 @@ from typing import Self
 import pandas as pd
 
 from ls_tempura.analysis import Analysis
-from ls_tempura.audit.prelabel import Prelabeller
 from ls_tempura.corpus.table import Vote
-from ls_tempura.corpus.text import tidy
 from ls_tempura.workspace.sources import Action, Reading
 
 
@@ -18,7 +16,6 @@ class Snapshot:
     analysis: Analysis
     labels: list[str]
     """The labels that a fix may give."""
-    prelabeller: Prelabeller | None
     version: int
     """Counts the analyses of this source, from 1."""
     pending: tuple[Action, ...] = ()
@@ -78,14 +75,6 @@ class Snapshot:
             not judgement.kind[row] and {label, *(vote.label for vote in votes)} == {judgement.held_out[row]}
             for row, label, votes in changed[labelling].itertuples()
         )
-
-    def guess(self, texts: list[str]) -> list[tuple[str, float] | None]:
-        """A label for each text where pre-labelling is on and sure enough."""
-        if self.prelabeller is None:
-            return [None] * len(texts)
-        texts = [tidy(text) for text in texts]
-        guesses = self.prelabeller.guess(texts, self.analysis.language.embed(texts))
-        return [guess if text else None for text, guess in zip(texts, guesses, strict=True)]
 
     @property
     def _standing(self) -> list[Action]:

@@ -3,6 +3,7 @@
 import itertools
 import re
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import RLock
@@ -12,12 +13,18 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
 from ls_tempura.studio.client import Studio
 from ls_tempura.studio.project import Project
+from ls_tempura.workspace import uploads
 from ls_tempura.workspace.errands import Errands
 from ls_tempura.workspace.live import LiveSource, Pace
-from ls_tempura.workspace.live_project import AdoptedProject, LiveProject
+from ls_tempura.workspace.live_project import AdoptedProject, LiveProject, RecalledProject
 from ls_tempura.workspace.project import canonical
-from ls_tempura.workspace.sources import ProjectSource, Source
+from ls_tempura.workspace.sources import FileSource, ProjectSource, Source
 from ls_tempura.workspace.store import Store
+
+SITE, UPLOADED = "site", "uploaded"
+"""Where the store lists the uploaded files, each with its read options."""
+ADDED, ADOPTED = "added", "adopted"
+"""What it lists under a server's address: the keys of projects added on the site, and the ids that have our backend."""
 
 Live = TypeVar("Live", bound=LiveSource)
 
@@ -48,26 +55,55 @@ class LiveSources:
                 return self.project(source.id) or self._start(LiveProject(source, self._pace, self._prelabel))
             return self._start(LiveSource(self._free_slug(source.name), source, self._pace))
 
+    def add_project(self, id: int) -> LiveSource:
+        """Follow a project of LABEL_STUDIO_URL, in later runs too. A wrong id, key or config fails here."""
+        source = self._project(id)
+        source.check()
+        self._note(source.server, ADDED, str(id), source.key)
+        return self.follow(source)
+
+    def add_file(self, name: str, content: bytes, options: dict[str, str]) -> LiveSource:
+        """Keep a copy of a file and follow it, in later runs too. `options` are fields of `ReadOptions`."""
+        with uploads.kept(name, content) as path:
+            source = self._file(path, options)
+            source.check()
+        for live in self._following(source):
+            self.drop(live)
+        self._note(SITE, UPLOADED, str(source.path), options)
+        return self.follow(source)
+
     def adopt(self, id: int) -> LiveProject:
         """Follow a project of LABEL_STUDIO_URL for as long as it has our backend. This makes no request."""
         with self._lock:
             if live := self.project(id):
                 return live
-            source = ProjectSource(Project(Studio.from_environment(), id), self.settings)
+            source = self._project(id)
             return self._start(AdoptedProject(source, self._pace, self._prelabel, partial(self._remember, source)))
 
     def recall(self) -> None:
-        """Adopt again the projects that an earlier run had adopted."""
-        with suppress(TempuraError):  # with no Label Studio set there are none
-            for id in self._store.fact(canonical(Studio.from_environment().url), "adopted", []):
+        """Follow again what earlier runs had adopted, or were given on the site."""
+        for path, options in self._store.fact(SITE, UPLOADED, {}).items():
+            source = self._file(Path(path), options)
+            if source.path.exists() and not self._following(source):
+                self.follow(source)
+        with self._lock, suppress(TempuraError):  # with no Label Studio set there are no projects
+            server = canonical(Studio.from_environment().url)
+            for id, key in self._store.fact(server, ADDED, {}).items():
+                if not self.project(int(id)):
+                    project, forget = self._project(int(id)), partial(self._note, server, ADDED, id)
+                    self._start(RecalledProject(project, self._pace, self._prelabel, key, forget))
+            for id in self._store.fact(server, ADOPTED, []):
                 self.adopt(id)
 
     def drop(self, live: LiveSource) -> None:
-        """Stop following a source. What was pushed or stored stays."""
+        """Stop following a source, in later runs too. What was pushed or stored stays."""
         live.close()
         self._by_slug.pop(live.slug, None)
-        if isinstance(live, AdoptedProject):
+        if isinstance(live.source, ProjectSource):
             self._remember(live.source, False)
+            self._note(live.source.server, ADDED, str(live.source.id))
+        elif isinstance(live.source, FileSource):
+            self._note(SITE, UPLOADED, str(live.source.path))
 
     def close(self) -> None:
         self.errands.close()
@@ -79,11 +115,25 @@ class LiveSources:
         self._by_slug[live.slug] = live
         return live
 
+    def _project(self, id: int) -> ProjectSource:
+        return ProjectSource(Project(Studio.from_environment(), id), self.settings)
+
+    def _file(self, path: Path, options: dict[str, str]) -> FileSource:
+        return FileSource(path, replace(self.settings, read=replace(self.settings.read, **options)))
+
+    def _following(self, file: FileSource) -> list[LiveSource]:
+        return [live for live in self.all() if isinstance(live.source, FileSource) and live.source.path == file.path]
+
     def _remember(self, source: ProjectSource, adopted: bool) -> None:
-        server = canonical(source.project.studio.url)
         with self._lock:
-            others = set(self._store.fact(server, "adopted", [])) - {source.id}
-            self._store.remember(server, adopted=sorted(others | {source.id} if adopted else others))
+            others = set(self._store.fact(source.server, ADOPTED, [])) - {source.id}
+            self._store.remember(source.server, **{ADOPTED: sorted(others | {source.id} if adopted else others)})
+
+    def _note(self, owner: str, fact: str, name: str, value: object = None) -> None:
+        """Set one entry of a stored mapping or, with no value, remove it."""
+        with self._lock:
+            entries = self._store.fact(owner, fact, {}) | {name: value}
+            self._store.remember(owner, **{fact: {key: kept for key, kept in entries.items() if kept is not None}})
 
     def _free_slug(self, path: str) -> str:
         """A file's name, which its extension or a prefix keeps apart from every project's."""

@@ -1,97 +1,107 @@
-"""Runs analyses in a low-priority process, so that the server keeps answering."""
+"""Runs a source's analyses in a process that keeps the last one, so that a change of labels costs little."""
 
-import os
-import signal
-import sys
+import io
+import pickle
 import time
-from concurrent.futures import BrokenExecutor, CancelledError, Future, wait
-from threading import Lock
+from collections.abc import Collection
+from concurrent.futures import wait
+from functools import partial
 from typing import Any
 
-import loky
 from loky.backend import get_context
 
 from ls_tempura.analysis import Analysis
-from ls_tempura.audit.prelabel import Prelabeller, fit_prelabeller
-from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress
+from ls_tempura.workspace.background import IDLE_SECONDS, Background, result_of
 from ls_tempura.workspace.sources import Reading
 
-IDLE_SECONDS = 300
-"""A process with no work for this long exits, and its memory is given back."""
 NICENESS = 10
 REPORT_SECONDS = 0.1
 
-_reports: Any = None  # in the worker process: the queue that carries progress to the server
-
-
-Outcome = tuple[Analysis, Prelabeller | None]
-
 
 class Worker:
-    """One process, started when there is work and replaced if it dies."""
+    """The server's side. What an analysis shares with the one before it does not travel again."""
 
-    def __init__(self, prelabel: bool) -> None:
-        self._prelabel = prelabel
-        self._pool: loky.ProcessPoolExecutor | None = None
-        self._closed = False
-        self._lock = Lock()
+    def __init__(self) -> None:
+        self._reports = get_context().SimpleQueue()
+        self._process = Background(NICENESS, partial(_Analyst.start, self._reports))
+        self._held: dict[str, Any] = {}
+        self._used_at = time.monotonic()
 
-    def analyse(self, reading: Reading, previous: Analysis | None, progress: Progress) -> Outcome:
-        try:
-            job = self._submit(reading, previous)
-            while not wait([job], REPORT_SECONDS).done:
-                self._relay(progress)
+    def analyse(self, reading: Reading, progress: Progress) -> Analysis:
+        held, self._held = self._held, {}  # after a failure, the two sides may hold different analyses
+        job = self._process.submit(partial(_Analyst.answer, reading, list(held)))
+        while not wait([job], REPORT_SECONDS).done:
             self._relay(progress)
-            return job.result()
-        except BrokenExecutor as error:
-            self._end_process()
-            raise TempuraError("The analysis was killed, perhaps for lack of memory. Free some.") from error
+        self._relay(progress)
+        analysis: Analysis = _Unpickler(result_of(job), held | _parts_of(reading)).load()
+        self._held, self._used_at = _parts_of(analysis), time.monotonic()
+        return analysis
+
+    def stay_ready(self, reading: Reading) -> None:
+        """Keep the process from exiting. If it has, a new one catches up with the reading that was analysed last."""
+        if time.monotonic() > self._used_at + IDLE_SECONDS / 2:
+            self._used_at = time.monotonic()
+            self._process.submit(partial(_Analyst.catch_up, reading))
 
     def close(self) -> None:
-        """End the process at once, even in the middle of an analysis."""
-        self._closed = True
-        self._end_process()
-
-    def _submit(self, reading: Reading, previous: Analysis | None) -> Future[Outcome]:
-        with self._lock:
-            if self._closed:
-                raise CancelledError
-            if self._pool is None:
-                self._reports = get_context().SimpleQueue()
-                self._pool = loky.ProcessPoolExecutor(
-                    1, timeout=IDLE_SECONDS, initializer=_start, initargs=(self._reports,)
-                )
-            job: Future[Outcome] = self._pool.submit(_analyse, reading, previous, self._prelabel)
-            return job
+        self._process.close()
 
     def _relay(self, progress: Progress) -> None:
         while not self._reports.empty():
             progress(*self._reports.get())
 
-    def _end_process(self) -> None:
-        with self._lock:
-            if self._pool:
-                self._pool.shutdown(kill_workers=True)
-            self._pool = None
+
+class _Analyst:
+    """The process's side."""
+
+    reports: Any
+    reported = "", 0.0
+    last: Analysis | None = None
+    sent: dict[str, Any]
+
+    @classmethod
+    def start(cls, reports: Any) -> None:
+        cls.reports, cls.sent = reports, {}
+
+    @classmethod
+    def answer(cls, reading: Reading, held: Collection[str]) -> bytes:
+        """The analysis, with a name in place of each part that the server holds."""
+        cls.last = reading.analyse(cls.report, cls.last).prepare()
+        shared = {name: part for name, part in cls.sent.items() if name in held} | _parts_of(reading)
+        cls.sent = _parts_of(cls.last)
+        _Pickler(stream := io.BytesIO(), shared).dump(cls.last)
+        return stream.getvalue()
+
+    @classmethod
+    def catch_up(cls, reading: Reading) -> None:
+        cls.last = cls.last or reading.analyse().prepare()
+
+    @classmethod
+    def report(cls, stage: str, done: int, total: int) -> None:
+        if stage != cls.reported[0] or time.monotonic() > cls.reported[1] + REPORT_SECONDS:
+            cls.reported = stage, time.monotonic()
+            cls.reports.put((stage, done, total))
 
 
-def _start(reports: Any) -> None:
-    global _reports
-    _reports = reports
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole process group; the server ends us
-    if sys.platform != "win32":
-        os.nice(NICENESS)
+def _parts_of(whole: Analysis | Reading) -> dict[str, Any]:
+    return {"table": whole.corpus.table} if isinstance(whole, Reading) else dict(vars(whole.structure))
 
 
-def _analyse(reading: Reading, previous: Analysis | None, prelabel: bool) -> Outcome:
-    last = "", 0.0
+class _Pickler(pickle.Pickler):
+    def __init__(self, stream: io.BytesIO, shared: dict[str, Any]) -> None:
+        super().__init__(stream, pickle.HIGHEST_PROTOCOL)
+        self._shared = shared  # an id is a part's only while it lives
+        self._names = {id(part): name for name, part in shared.items()}
 
-    def progress(stage: str, done: int, total: int) -> None:
-        nonlocal last
-        if stage != last[0] or time.monotonic() > last[1] + REPORT_SECONDS:
-            last = stage, time.monotonic()
-            _reports.put((stage, done, total))
+    def persistent_id(self, part: Any) -> str | None:
+        return self._names.get(id(part))
 
-    analysis = reading.analyse(progress, previous).prepare()
-    return analysis, fit_prelabeller(analysis.corpus, analysis.vectors, analysis.judgement) if prelabel else None
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, pickled: bytes, shared: dict[str, Any]) -> None:
+        super().__init__(io.BytesIO(pickled))
+        self._shared = shared
+
+    def persistent_load(self, name: str) -> Any:
+        return self._shared[name]

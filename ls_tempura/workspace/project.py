@@ -28,6 +28,7 @@ class MirroredProject(Source):
         super().__init__(settings)
         self.project = project
         self.id, self.url, self.name = project.id, project.url, f"project:{project.id}"
+        self.server = canonical(project.studio.url)
         self._mirror = Mirror(project, self._control_in)
         self._mirror_lock = threading.RLock()
         self._unasked: list[str] = []  # the witnesses whose turn is yet to come
@@ -35,7 +36,7 @@ class MirroredProject(Source):
     @property
     def key(self) -> str:
         """With the time of creation, since a server that is set up anew gives out the same ids again."""
-        return f"{canonical(self.project.studio.url)}/projects/{self.id}@{self._first_details['created_at']}"
+        return f"{self.server}/projects/{self.id}@{self._first_details['created_at']}"
 
     @property
     def title(self) -> str:

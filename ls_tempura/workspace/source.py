@@ -18,7 +18,16 @@ from ls_tempura.settings import Settings
 from ls_tempura.studio.fix import Edit
 from ls_tempura.workspace.reading import Reading, trusting
 from ls_tempura.workspace.store import Store
-from ls_tempura.workspace.verdicts import Action, Choice, GoldSet, Rename, renaming, with_new_names, with_verdicts
+from ls_tempura.workspace.verdicts import (
+    Action,
+    Choice,
+    GoldSet,
+    Rename,
+    renaming,
+    with_new_names,
+    with_texts,
+    with_verdicts,
+)
 
 if TYPE_CHECKING:
     from ls_tempura.analysis import Analysis
@@ -113,7 +122,7 @@ class Source(ABC):
     def accept(self, choices: Sequence[Choice], reviewer: str = "") -> Action:
         """Give each query its new label, as one action. Nothing is changed if any choice is out of date."""
         with self._lock("verdicts"):
-            return self._fix(_distinct(choices), reviewer)
+            return self._fix(self._with_repeats(choices), reviewer)
 
     def dismiss(self, choices: Sequence[Choice], reviewer: str = "") -> Action:
         """Confirm each query's label."""
@@ -202,8 +211,20 @@ class Source(ABC):
     def _standing(self) -> list[Action]:
         return with_new_names([action for action in self.store.actions(self.key) if not action.undone])
 
+    def _with_repeats(self, choices: Sequence[Choice]) -> list[Choice]:
+        """Each choice once, then the other rows that its verdict reaches: in a file, those of its text and label."""
+        if not choices:
+            raise TempuraError("No query was chosen. Name at least one.")
+        chosen = {choice.id: choice for choice in choices}
+        if not self._verdicts_follow_ids:
+            alike = {(choice.text, choice.label): choice for choice in chosen.values()}
+            for id, text, label in with_texts(self._corpus(self._standing()), {text for text, _ in alike}).values():
+                if (text, label) in alike:
+                    chosen.setdefault(id, alike[text, label]._replace(id=id))
+        return list(chosen.values())
+
     def _current(self, choices: Sequence[Choice]) -> list[Choice]:
-        choices = _distinct(choices)
+        choices = self._with_repeats(choices)
         refuse_stale(choices, self._seen([choice.id for choice in choices]))
         return [choice._replace(new_label="") for choice in choices]
 
@@ -240,12 +261,6 @@ def refuse_stale(choices: Sequence[Choice], seen: dict[str, tuple[str, str]]) ->
             raise TempuraError(f"There is no query {choice.id!r} any more. Look at the flags again.")
         if seen[choice.id] != (choice.text, choice.label):
             raise TempuraError(f"Query {choice.id} has changed since you saw it. Look at it again.")
-
-
-def _distinct(choices: Sequence[Choice]) -> list[Choice]:
-    if not choices:
-        raise TempuraError("No query was chosen. Name at least one.")
-    return list({choice.id: choice for choice in choices}.values())
 
 
 def _login_name() -> str:

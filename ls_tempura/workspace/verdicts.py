@@ -1,14 +1,18 @@
 """What people answered, and what their answers mean for a corpus."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ls_tempura.corpus.table import Corpus, Vote
 from ls_tempura.studio.config import cell
 from ls_tempura.studio.fix import Edit
 from ls_tempura.studio.tasks import Task
+
+NAMED_IDS = 5
 
 
 class Choice(NamedTuple):
@@ -80,11 +84,14 @@ class Action:
             return f"Protected {GoldSet(*self.detail)}"
         if self.kind == "rename":
             return f"Followed the renaming of {Rename(*self.detail)}"
-        first, several = self.choices[0], len(self.choices) > 1
-        queries = f"{len(self.choices)} queries" if several else f"query {first.id}"
+        first, ids = self.choices[0], [choice.id for choice in self.choices]
+        alike = len({choice[1:] for choice in self.choices}) == 1
+        queries = f"query {first.id}" if len(ids) == 1 else f"{len(ids):,} queries"
+        if alike and len(ids) > 1:
+            queries += f" with the same text ({', '.join(ids[:NAMED_IDS])}{', ...' * (len(ids) > NAMED_IDS)})"
         if self.kind != "accept":
             return f"Kept the label of {queries}" if self.kind == "dismiss" else f"Deferred {queries}: {self.detail}"
-        change = "" if several else f" from {first.label!r}" * bool(first.label) + f" to {first.new_label!r}"
+        change = f" from {first.label!r}" * bool(first.label) + f" to {first.new_label!r}" if alike else ""
         whose = f", in the annotations of {', '.join(self.annotators)}" if self.annotators else ""
         return f"Fixed {queries}{change}{whose}"
 
@@ -114,6 +121,12 @@ def with_new_names(actions: Sequence[Action]) -> list[Action]:
     return list(map(follow, actions))
 
 
+def with_texts(corpus: Corpus, texts: Collection[str]) -> dict[int, tuple[str, str, str]]:
+    """The id, text and label of each row that has one of these texts."""
+    rows = corpus.table.loc[corpus.table["text"].isin(texts), ["id", "text", "label"]]
+    return {row: (id, text, label) for row, id, text, label in rows.itertuples(name=None)}
+
+
 def with_fixes(corpus: Corpus, actions: Sequence[Action]) -> Corpus:
     """A file's corpus with its fixes laid over it. They follow the text and label, since rows move."""
     fixes = [{(c.text, c.label): c.new_label for c in action.choices} for action in actions if action.kind == "accept"]
@@ -122,8 +135,8 @@ def with_fixes(corpus: Corpus, actions: Sequence[Action]) -> Corpus:
     table = corpus.table
     labels, votes, original = (table[name].tolist() for name in ("label", "votes", "original_votes"))
     rows: dict[str, list[int]] = {text: [] for fix in fixes for text, _ in fix}
-    for row, text in enumerate(table["text"].tolist()):
-        rows.get(text, []).append(row)
+    for row, (_, text, _) in with_texts(corpus, list(rows)).items():
+        rows[text].append(row)
     for fix in fixes:
         for row, label in [(r, new) for (text, old), new in fix.items() for r in rows[text] if labels[r] == old]:
             labels[row], original[row] = label, original[row] or votes[row]
@@ -135,12 +148,13 @@ def with_verdicts(corpus: Corpus, actions: Sequence[Action], by_id: bool) -> Cor
     """The corpus with `trusted` and `deferred` set, for as long as a query's text and label stay as they were."""
     latest: dict[tuple[str, str, str], tuple[bool, str]] = {}
     for action in actions:
-        trusted = action.kind == "dismiss" or (action.kind == "accept" and len(action.choices) == 1)
+        queries = {(choice.id * by_id, choice.text, choice.new_label or choice.label) for choice in action.choices}
+        trusted = action.kind == "dismiss" or (action.kind == "accept" and len(queries) == 1)
         note = action.detail if action.kind == "defer" else ""
-        for choice in action.choices:
-            latest[choice.id * by_id, choice.text, choice.new_label or choice.label] = trusted, note
+        latest |= dict.fromkeys(queries, (trusted, note))
     if not latest:
         return corpus
-    queries = zip(*(corpus.table[name].tolist() for name in ("id", "text", "label")), strict=True)
-    verdicts = [latest.get((id * by_id, text, label), (False, "")) for id, text, label in queries]
-    return corpus.assign(trusted=[trusted for trusted, _ in verdicts], deferred=[note for _, note in verdicts])
+    confirmed, notes = np.zeros(len(corpus), bool), np.full(len(corpus), "", object)
+    for row, (id, text, label) in with_texts(corpus, {text for _, text, _ in latest}).items():
+        confirmed[row], notes[row] = latest.get((id * by_id, text, label), (False, ""))
+    return corpus.assign(trusted=confirmed, deferred=notes)

@@ -1,6 +1,6 @@
 """The sources: adding and removing them, and how their analyses are getting on."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,9 @@ from ls_tempura.studio.project import projects as studio_projects
 from ls_tempura.web.api.tables import download, listing
 from ls_tempura.web.context import source_named, sources
 from ls_tempura.web.requests import field, optional, upload
-from ls_tempura.workspace import exporting, uploads
+from ls_tempura.workspace import exporting
 from ls_tempura.workspace.live import LiveSource
-from ls_tempura.workspace.sources import FileSource, ProjectSource, open_project
+from ls_tempura.workspace.sources import FileSource, ProjectSource
 
 bp = Blueprint("sources", __name__)
 
@@ -37,27 +37,19 @@ def projects() -> Response:
 
 @bp.post("/projects")
 def add_project() -> tuple[dict[str, Any], int]:
-    source = open_project(f"project:{field('id', int)}", sources().settings)
-    source.check()  # a wrong id, key or config fails here
-    return describe(sources().follow(source)), 201
+    return describe(sources().add_project(field("id", int))), 201
 
 
 @bp.post("/files")
 def add_file() -> tuple[dict[str, Any], int]:
-    settings = sources().settings
     named = {one.name: request.form[one.name] for one in fields(ReadOptions) if request.form.get(one.name)}
-    with uploads.kept(*upload()) as path:
-        source = FileSource(path, replace(settings, read=replace(settings.read, **named)))
-        source.check()
-    for live in sources().all():
-        if isinstance(live.source, FileSource) and live.source.path == source.path:
-            sources().drop(live)
-    return describe(sources().follow(source)), 201
+    return describe(sources().add_file(*upload(), named)), 201
 
 
 @bp.get("/sources/<slug>")
 def status(slug: str) -> dict[str, Any]:
     sources().errands.anticipate(live := source_named(slug))
+    live.expect_verdicts()
     return describe(live)
 
 
@@ -100,13 +92,10 @@ def label_counts(slug: str) -> Response:
 
 @bp.get("/sources/<slug>/export")
 def export(slug: str) -> Response:
-    live = source_named(slug)
     name = Path(f"corrected.{optional('type', 'csv')}")
     if name.suffix not in (".csv", ".jsonl", ".xlsx", ".json"):
         abort(400, "The parameter `type` must be csv, jsonl, xlsx or json.")
-    content = exporting.export(live.source, exporting.format_of(name)).content
-    live.refresh()  # this reading may have taken in a change that the next look would then miss
-    return download(name.name, content)
+    return download(name.name, exporting.export(source_named(slug).source, exporting.format_of(name)).content)
 
 
 def describe(live: LiveSource) -> dict[str, Any]:
@@ -123,6 +112,7 @@ def describe(live: LiveSource) -> dict[str, Any]:
         "needs_control": live.needs_control and not step,
         "notes": [*live.notes, *(skip_notes(snapshot.analysis.corpus.skipped) if snapshot else ())],
         "version": snapshot.version if snapshot else 0,
+        "pending": len(snapshot.pending) if snapshot else 0,
         "counts": snapshot.counts if snapshot else None,
         "model": snapshot.analysis.model if snapshot else "",
         "has_model": bool(snapshot and snapshot.analysis.corpus.model),

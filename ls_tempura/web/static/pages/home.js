@@ -67,4 +67,4 @@ table(byId("projects"), {
 });
 byId("add-project").ontoggle = refresh;
 onSubmit(byId("add-file").querySelector("form"), (form) => post("files", form).then(open));
-repeat(() => update().catch(complain), 1000);
+repeat(() => update().catch(complain));

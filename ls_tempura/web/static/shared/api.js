@@ -33,11 +33,15 @@ async function call(url, options) {
   return body;
 }
 
-/** Run `step` now, and then at intervals while the page is in view. */
-export async function repeat(step, milliseconds) {
-  try {
-    if (!document.hidden) await step();
-  } finally {
-    setTimeout(repeat, milliseconds, step, milliseconds);
-  }
+/** Run `step` now, and then after each `pause()` while the page is in view. Returns a function that ends a pause. */
+export function repeat(step, pause = () => 1000) {
+  let wake = () => {};
+  (async () => {
+    for (;;) {
+      const woken = new Promise((resolve) => (wake = resolve));
+      if (!document.hidden) await step();
+      await Promise.race([woken, new Promise((resolve) => setTimeout(resolve, pause()))]);
+    }
+  })();
+  return () => wake();
 }

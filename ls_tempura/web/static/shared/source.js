@@ -37,8 +37,9 @@ function update(news) {
 }
 
 draw();
-repeat(
+/** Ask for news now. While a verdict awaits its analysis, it is asked for often. */
+export const checkSource = repeat(
   () => get("").then(update, (error) => update({ state: "failed", activity: "Not connected", error: error.message })),
-  1000,
+  () => (source.pending && !source.error ? 100 : 1000),
 );
 await analysed;

@@ -1,6 +1,7 @@
 // Sends verdicts under the reviewer's name, one at a time, so that an undo never overtakes what it undoes.
 import { post, route } from "./api.js";
 import { byId, h } from "./dom.js";
+import { checkSource } from "./source.js";
 import { complain, say } from "./toast.js";
 import { refresh } from "./view.js";
 
@@ -44,6 +45,7 @@ function inTurn(request) {
   const sent = sending.then(request).finally(() => {
     sessionStorage.setItem(route(""), JSON.stringify(made));
     refresh();
+    checkSource();
   });
   sending = sent.catch(() => {});
   return sent;
