@@ -4,14 +4,12 @@ python -m benchmarks.faults
 """
 
 import os
-import tempfile
 import traceback
 from itertools import cycle, product
-from pathlib import Path
 
 import click
 
-from ls_tempura.studio.local import LocalStudio
+from benchmarks.speed.servers import new_studio
 from tests.studio.faults import FAULTS, OPERATIONS, rounds
 
 
@@ -19,8 +17,8 @@ from tests.studio.faults import FAULTS, OPERATIONS, rounds
 @click.option("--count", default=52, help="48 rounds try each fault in each command once.")
 def main(count: int) -> None:
     failed = 0
-    with tempfile.TemporaryDirectory() as folder, LocalStudio(Path(folder, "studio")).running() as studio:
-        os.environ["TEMPURA_HOME"] = str(Path(folder, "home"))
+    with new_studio() as studio:
+        os.environ["TEMPURA_HOME"] = str(studio.folder / "tempura")
         with rounds(studio.client(), os.environ | studio.environment) as play:
             for seed, (fault, operation) in zip(range(count), cycle(product(FAULTS, OPERATIONS))):
                 try:

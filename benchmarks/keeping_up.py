@@ -10,10 +10,9 @@ import time
 import click
 import pandas as pd
 
-from benchmarks.first_sync import import_rows, with_wrong_labels
-from benchmarks.load import eventually, new_studio, served
+from benchmarks.speed.measure import with_wrong_labels
+from benchmarks.speed.servers import eventually, new_project, new_studio, served
 from ls_tempura.studio.config import read_config
-from ls_tempura.studio.project import Project
 from ls_tempura.studio.tasks import SCORE, TEMPLATE
 
 TASKS, ADDED, UNLABELLED = 10_000, 1_500, 100
@@ -24,9 +23,9 @@ TASKS, ADDED, UNLABELLED = 10_000, 1_500, 100
 def main(data: str) -> None:
     """DATA is a CSV file with the columns text and label."""
     sample, chance = pd.read_csv(data, dtype=str).sample(TASKS + ADDED, random_state=0), random.Random(0)
-    rows = with_wrong_labels(sample[:TASKS], 0.05, 0)
+    rows = with_wrong_labels(sample[:TASKS], 0)
     with new_studio() as studio:
-        project = Project(studio.client(), import_rows(studio, rows, UNLABELLED))
+        project = new_project(studio, rows, UNLABELLED)
         control = read_config(project.details()["label_config"])
         waiting = list(zip((task["id"] for task in project.tasks(include="id")), sample["label"], strict=False))
 
@@ -38,7 +37,7 @@ def main(data: str) -> None:
         def templates() -> dict[int, str]:
             return {task["id"]: task["data"].get(TEMPLATE) for task in project.tasks(include="id,data")}
 
-        with served(studio, f"project:{project.id}") as (server, site):
+        with served(f"project:{project.id}", home=studio.folder / "tempura", **studio.environment) as (server, site):
 
             def version() -> int:
                 """Of the analysis, once it is pushed."""
@@ -54,7 +53,7 @@ def main(data: str) -> None:
             for _ in range(5):
                 time.sleep(chance.uniform(0, 5))
                 id = annotate(chance.choice([label for label in control.options if label != waiting[-1][1]]))
-                took = eventually(lambda id=id: next(project.tasks_by_id([id], "data"))["data"].get(SCORE), 300)
+                took = eventually(lambda id=id: next(project.tasks_by_id([id], "data"))["data"].get(SCORE), limit=300)
                 print(f"A wrong label was flagged in Label Studio after {took:.0f} s, load {os.getloadavg()[0]:.1f}")
 
             first = version()

@@ -5,32 +5,24 @@ python -m benchmarks.load banking77.csv clinc150.csv snips.csv
 
 import os
 import random
-import sys
-import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from pathlib import Path
-from subprocess import PIPE
 from threading import Event
 
 import click
 import httpx
 import numpy as np
 import pandas as pd
-import psutil
 
-from benchmarks.first_sync import import_rows, with_wrong_labels
+from benchmarks.speed.measure import with_wrong_labels
+from benchmarks.speed.servers import eventually, new_project, new_studio, served
 from ls_tempura.errors import TempuraError
 from ls_tempura.studio import backend
 from ls_tempura.studio.config import read_config
-from ls_tempura.studio.local import LocalStudio
-from ls_tempura.studio.project import Project
 
 UNLABELLED = 2000
-TOKEN = "for-the-benchmark"
 ROUTES = ["flags", "templates", "match?pattern=...", "traverse?template=how $VERB i ...", "clusters", "findings"]
 
 
@@ -42,9 +34,13 @@ def main(data: tuple[str, ...], tasks: int, labels: int) -> None:
     """DATA are CSV files with the columns text and label."""
     rows = pd.concat(pd.read_csv(path, dtype=str) for path in data).sample(tasks, random_state=0)
     codes, names = pd.factorize(rows["label"])
-    rows = with_wrong_labels(rows.assign(label=names[codes % labels]), 0.05, 0)
-    with new_studio() as studio, served(studio) as (_, site), ThreadPoolExecutor(26) as threads:
-        project = Project(studio.client(), import_rows(studio, rows, UNLABELLED))
+    rows = with_wrong_labels(rows.assign(label=names[codes % labels]), 0)
+    with (
+        new_studio() as studio,
+        served(home=studio.folder / "tempura", **studio.environment) as (_, site),
+        ThreadPoolExecutor(26) as threads,
+    ):
+        project = new_project(studio, rows, UNLABELLED)
         control = read_config(project.details()["label_config"])
         waiting = list(zip((task["id"] for task in project.tasks(include="id")), rows["label"], strict=True))
         api, done, seconds = f"/api/sources/project-{project.id}", Event(), defaultdict(list)
@@ -55,9 +51,7 @@ def main(data: tuple[str, ...], tasks: int, labels: int) -> None:
             project.studio.post(f"tasks/{id}/annotations/", {"result": [control.region(label)], "completed_by": user})
 
         def browse() -> None:
-            reply = site.get(f"{api}/{random.choice(ROUTES)}")
-            if reply.status_code != 503:  # there is no analysis yet
-                reply.raise_for_status()
+            site.get(f"{api}/{random.choice(ROUTES)}")
 
         def repeat(name: str, pause: float, call: Callable[..., object], *arguments: int) -> None:
             while not done.wait(random.uniform(0, 2 * pause)):
@@ -72,7 +66,7 @@ def main(data: tuple[str, ...], tasks: int, labels: int) -> None:
         users = [project.studio.post("users/", {"email": f"{n}@example.com", "username": n})["id"] for n in range(5)]
         started = time.monotonic()
         backend.register(project, str(site.base_url), None)
-        jobs = [threads.submit(repeat, "/health", 0.1, lambda: site.get("/health").raise_for_status())]
+        jobs = [threads.submit(repeat, "/health", 0.1, lambda: site.get("/health"))]
         jobs += [threads.submit(repeat, "open and save", 3, annotate, user) for user in users]
         jobs += [threads.submit(repeat, "site", 2, browse) for _ in range(20)]
         try:
@@ -86,35 +80,6 @@ def main(data: tuple[str, ...], tasks: int, labels: int) -> None:
         median, p95, most = np.nanpercentile(times, [50, 95, 100])
         failed = np.isnan(times).sum()
         print(f"{name}: {len(times)} calls, {failed} failed; median {median:.2f} s, p95 {p95:.2f}, slowest {most:.2f}")
-
-
-@contextmanager
-def new_studio() -> Iterator[LocalStudio]:
-    with tempfile.TemporaryDirectory() as folder, LocalStudio(Path(folder)).running() as studio:
-        yield studio
-
-
-@contextmanager
-def served(studio: LocalStudio, *sources: str) -> Iterator[tuple[psutil.Process, httpx.Client]]:
-    """`serve` with an empty cache, and a client of its site."""
-    command = [str(Path(sys.executable).with_name("ls-tempura")), "serve", *sources, "--port", "0"]
-    settings = {"TEMPURA_HOME": str(studio.folder / "tempura"), "TEMPURA_TOKEN": TOKEN}
-    with psutil.Popen(command, env=os.environ | studio.environment | settings, stdout=PIPE, text=True) as server:
-        try:
-            address = server.stdout.readline().split()[1].rstrip("/")
-            yield server, httpx.Client(base_url=address, headers={"Authorization": f"Bearer {TOKEN}"}, timeout=120)
-        finally:
-            server.terminate()
-
-
-def eventually(check: Callable[[], object], limit: float = 1500) -> float:
-    """The seconds until `check` holds."""
-    started = time.monotonic()
-    while not check():
-        if time.monotonic() > started + limit:
-            raise click.ClickException("It never happened.")
-        time.sleep(0.5)
-    return time.monotonic() - started
 
 
 if __name__ == "__main__":

@@ -154,7 +154,9 @@ def _run(*command: str) -> None:
     finished = subprocess.run(command, capture_output=True, text=True, check=False)
     if finished.returncode:
         cause = (finished.stderr.strip() or "no message").splitlines()[-1]
-        raise TempuraError(f"Cannot install Label Studio ({cause}). Check that pip works, and try again.")
+        raise TempuraError(
+            f"Cannot install Label Studio ({cause}). Check that pip works, or run `ls-tempura demo --no-studio`."
+        )
 
 
 def _free(port: int) -> int:

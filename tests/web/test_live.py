@@ -2,7 +2,9 @@
 
 import multiprocessing
 import os
+from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 from ls_tempura.demo.sample import read_sample
@@ -58,11 +60,51 @@ def test_the_worker_has_low_priority_and_is_replaced_when_killed(path):
     assert set(multiprocessing.active_children()) <= others
 
 
+def test_a_verdict_is_analysed_without_a_pause_and_as_a_new_process_would(path):
+    with server(replace(NEVER_POLLS, settle=3600, rest=3600)) as (sources, client):
+        live, api = sources.follow(open_source(str(path))), "/api/sources/queries.csv"
+        first = settled(live).analysis
+        for flag in client.get(f"{api}/flags?kind=conflict").json()["rows"][:2]:
+            client.post(f"{api}/accept", json={"choices": [choice(flag, flag["suggestion"])]}).raise_for_status()
+            eventually(lambda: not client.get(api).json()["pending"])
+        last = live.snapshot.analysis
+        assert live.snapshot.version == 3 and last.vectors is first.vectors
+        pd.testing.assert_frame_equal(last.flags(all=True), open_source(str(path)).analysis().flags(all=True))
+
+
+def test_a_worker_that_has_exited_is_brought_back_before_a_verdict(path, monkeypatch):
+    others = set(multiprocessing.active_children())
+    for module in ("background", "live_worker"):
+        monkeypatch.setattr(f"ls_tempura.workspace.{module}.IDLE_SECONDS", 1)
+    with server(NEVER_POLLS) as (sources, _):
+        live = sources.follow(open_source(str(path)))
+        flags = settled(live).flags()
+        eventually(lambda: set(multiprocessing.active_children()) <= others)
+        live.expect_verdicts()
+        eventually(lambda: set(multiprocessing.active_children()) - others)
+        live.refresh()
+        pd.testing.assert_frame_equal(settled(live, after=1).flags(), flags)
+
+
+def test_an_upload_is_followed_after_a_restart_until_it_is_removed(path, tmp_path, monkeypatch):
+    monkeypatch.setenv("TEMPURA_HOME", str(tmp_path))
+    content = path.read_text().replace("text", "said", 1)
+    with server() as (_, client):
+        client.post("/api/files", files={"file": ("mine.csv", content)}, data={"text_column": "said"})
+    with server() as (sources, client):
+        sources.recall()
+        assert settled(sources.get("mine.csv")).counts["flags"]
+        client.delete("/api/sources/mine.csv").raise_for_status()
+    with server() as (sources, _):
+        sources.recall()
+        assert sources.all() == []
+
+
 def test_a_verdict_shows_before_the_next_analysis(path, monkeypatch):
     with server(NEVER_POLLS) as (sources, client):
         live = sources.follow(open_source(str(path)))
         settled(live)
-        monkeypatch.setattr(live, "refresh", lambda: None)
+        monkeypatch.setattr(live, "_look", lambda: None)
         client.base_url = client.base_url.join("/api/sources/queries.csv/")
         before = client.get("flags").json()["rows"]
         fixed, deferred = before[:2]

@@ -50,6 +50,13 @@ def test_fixes_chain_and_are_undone_in_order(path, run):
     assert column(path, "label")[1] == "music"
 
 
+@pytest.mark.parametrize("verdict", [["accept", "--label", "music"], ["dismiss"]], ids=["accept", "dismiss"])
+def test_a_verdict_names_every_row_that_it_reaches(path, run, verdict):
+    path.write_text(ROWS + "play rock,timer,test\nplay rock,weather,test\n")
+    assert "2 queries with the same text (2, 5)" in run(*verdict, "2")
+    assert column(path, "trusted") == [False, True, False, False, True, False]
+
+
 def test_bulk_fixes_are_not_trusted(path, run):
     run("accept", "2", "3", "--label", "music")
     assert column(path, "label") == ["music", "music", "music", "weather"]

@@ -1,0 +1,60 @@
+"""Commands on a project in a new Label Studio, and the calls that Label Studio makes to `serve`."""
+
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from benchmarks.speed.commands import PATTERN
+from benchmarks.speed.measure import TEMPURA, Bench, Cost, Row, run, timed
+from benchmarks.speed.servers import eventually, new_project, new_studio, served
+from ls_tempura.studio.local import LocalStudio
+from ls_tempura.studio.project import Project
+
+SIZES = (500, 10_000)
+CALLS = 50
+READ_WITH_SDK = """
+import os, sys
+from label_studio_sdk import LabelStudio
+client = LabelStudio(base_url=os.environ["LABEL_STUDIO_URL"], api_key=os.environ["LABEL_STUDIO_API_KEY"])
+assert len(list(client.tasks.list(project=int(sys.argv[1])))) == int(sys.argv[2])
+"""
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    with new_studio() as studio:
+        for size in SIZES:
+            project, home = new_project(studio, bench.labelled(size)), bench.folder()
+            yield from commands(studio, project, size, home)
+            yield from predictions(studio, project, size, home)
+
+
+def commands(studio: LocalStudio, project: Project, size: int, home: Path) -> Iterator[Row]:
+    def command(name: str, *arguments: object) -> Cost:
+        return run(TEMPURA, name, f"project:{project.id}", *arguments, home=home, **studio.environment)
+
+    reading = run(sys.executable, "-c", READ_WITH_SDK, project.id, size, home=home, **studio.environment)
+    peer = "only reading, with the SDK", reading
+    yield Row("`sync`, the first", "command", size, command("sync"), *peer)
+    yield Row("`sync`, nothing to write", "command", size, command("sync"), *peer)
+    yield Row("`tab`", "command", size, command("tab", PATTERN))
+    task, (label,) = next((p["task"], p["result"][0]["value"]["choices"]) for p in project.predictions())
+    yield Row("`accept` the suggestion, in a project", "command", size, command("accept", task))
+    yield Row("`undo`, in a project", "command", size, command("undo"))
+    yield Row("`accept --label`, in a project", "command", size, command("accept", task, "--label", label))
+
+
+def predictions(studio: LocalStudio, project: Project, size: int, home: Path) -> Iterator[Row]:
+    """With pre-labelling, which is the most that `/predict` does."""
+    with served(f"project:{project.id}", "--prelabel", home=home, **studio.environment) as (_, site):
+        eventually(lambda: site.get(f"/api/sources/project-{project.id}").json()["state"] in ("ready", "failed"))
+        new_tasks = [{"id": 0, "data": {"text": f"Could you tell me about my card ending {n}?"}} for n in range(CALLS)]
+        for kind, tasks in (("a flagged task", flagged(project)), ("a new task", new_tasks)):
+            bodies = ({"project": str(project.id), "tasks": [task]} for task in tasks)
+            seconds = [timed(partial(site.post, "/predict", json=body)).seconds for body in bodies]
+            yield Row(f"`/predict` for {kind}, median", "HTTP", size, Cost(median(seconds)))
+
+
+def flagged(project: Project) -> list[dict[str, object]]:
+    return list(project.tasks_by_id([prediction["task"] for prediction in project.predictions()[:CALLS]]))

@@ -1,0 +1,66 @@
+"""From a verdict to the re-ranked queue, through the site's API, and `/health` meanwhile."""
+
+import random
+import time
+from collections.abc import Iterator
+from functools import partial
+from statistics import median
+from typing import Any
+
+import httpx
+
+from benchmarks.speed.measure import Bench, Cost, Row, timed, watching
+from benchmarks.speed.servers import eventually, new_project, new_studio, served
+
+SIZES = (500, 10_000)
+VERDICTS = 9
+THINKING = (0.5, 3)
+"""Seconds between verdicts, so that on a project some meet the push of the one before."""
+
+
+def rows(bench: Bench) -> Iterator[Row]:
+    for size in SIZES:
+        yield from review(bench, size, "a file", bench.file(bench.labelled(size)))
+    with new_studio() as studio:
+        for size in SIZES:
+            project = new_project(studio, bench.labelled(size))
+            yield from review(bench, size, "a project", f"project:{project.id}", **studio.environment)
+
+
+def review(bench: Bench, size: int, kind: str, source: object, **environment: str) -> Iterator[Row]:
+    chance = random.Random(bench.seed)
+    with served(source, home=bench.folder(), **environment) as (server, site):
+        api = f"/api/sources/{site.get('/api/sources').json()['sources'][0]['id']}"
+        yield Row(f"`/health` at its slowest, first analysis of {kind}", "HTTP", size, slowest_health(site, api))
+        for verdict in ("accept", "dismiss"):
+            seconds = []
+            with watching(server.pid) as whole:
+                for _ in range(VERDICTS):
+                    time.sleep(chance.uniform(*THINKING))
+                    flag = site.get(f"{api}/flags").json()["rows"][0]
+                    seconds.append(timed(partial(answer, site, api, verdict, flag)).seconds)
+            for name, pick in (("median", median), ("slowest", max)):
+                work = f"`{verdict}` until the re-ranked queue of {kind}, {name} of {VERDICTS}"
+                yield Row(work, "HTTP", size, Cost(pick(seconds), whole.gigabytes))
+
+
+def slowest_health(site: httpx.Client, api: str) -> Cost:
+    seconds = []
+
+    def ready() -> bool:
+        seconds.append(timed(partial(site.get, "/health")).seconds)
+        status = site.get(api).json()
+        if status["error"]:
+            raise RuntimeError(status["error"])
+        return status["state"] == "ready"
+
+    eventually(ready, pause=0.05)
+    return Cost(max(seconds))
+
+
+def answer(site: httpx.Client, api: str, verdict: str, flag: dict[str, Any]) -> None:
+    """Give the verdict, wait for an analysis that includes it, and fetch the queue as the review page does."""
+    new_label = flag["suggestion"] or flag["label"]  # a misfit has no suggestion
+    site.post(f"{api}/{verdict}", json={"choices": [flag | {"new_label": new_label}]})
+    eventually(lambda: not site.get(api).json()["pending"], pause=0.02)
+    site.get(f"{api}/flags", params={"grouped": "true", "limit": 100})
