@@ -25,7 +25,7 @@ from ls_tempura.templates.notation import Group, Pattern, show
 from ls_tempura.templates.syntax import parse
 
 OBJECTIVES = ("readable", "paper", "labels", "errors")
-DEFAULT_COVER = 0.75
+DEFAULT_COVER = overview.DEFAULT_COVER
 
 
 class Analysis:
@@ -70,7 +70,7 @@ class Analysis:
             muted=self.muted if muted is None else muted,
             progress=progress,
         )
-        following.structure.take_over(self.structure)
+        following.structure = self.structure.or_else(following.structure)
         return following
 
     def prepare(self) -> Self:

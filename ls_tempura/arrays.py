@@ -1,31 +1,19 @@
 """Array types and the few index tricks that NumPy lacks."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, Protocol, TypeVar
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import sparse
+
+if TYPE_CHECKING:
+    from scipy import sparse  # slow to import, and the processes that parse never need it
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
-
-T = TypeVar("T")
-
-
-class Keep(Protocol):
-    """Gives what `make` does, perhaps as it was kept from an earlier run, under `name` or else its kind's.
-
-    That is a dataclass of arrays, `sets` and JSON values, apart from the fields that are `given` here.
-    """
-
-    def __call__(self, kind: type[T], make: Callable[[], T], name: str = "", /, **given: Any) -> T: ...
-
-
-def afresh(kind: type[T], make: Callable[[], T], name: str = "", /, **given: Any) -> T:
-    """The `Keep` that keeps nothing."""
-    return make()
 
 
 def ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
@@ -35,7 +23,7 @@ def ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
     return np.arange(len(source)) + (ends - np.cumsum(lengths))[source], source
 
 
-def offsets_of(lengths: Ints) -> Ints:
+def offsets_of(lengths: Ints | list[int]) -> Ints:
     """Where each of these runs starts when they are laid end to end, and then where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int32)
     np.cumsum(lengths, out=offsets[1:])
@@ -61,11 +49,15 @@ def scramble(numbers: Ints) -> Ints:
 
 def pair_counts(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> sparse.csr_array:
     """How often each row comes with each column."""
+    from scipy import sparse
+
     return sparse.csr_array((np.ones(np.shape(rows), np.int32), (rows, columns)), shape=shape)
 
 
 def sets(members: Ints, offsets: Ints, width: int) -> sparse.csr_array:
     """A row for each run of `members`, which are below `width`. Their order and their repeats are kept."""
+    from scipy import sparse
+
     parts = np.ones(len(members), bool), members.astype(np.int32, copy=False), offsets.astype(np.int32, copy=False)
     return sparse.csr_array(parts, shape=(len(offsets) - 1, width))
 

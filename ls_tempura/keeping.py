@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ls_tempura import shelf
-from ls_tempura.arrays import Keep, afresh, sets
+from ls_tempura.arrays import sets
 
 LEAST_QUERIES = 2000
 """With fewer, working things out is as quick as reading them."""
@@ -17,27 +17,36 @@ LEAST_QUERIES = 2000
 T = TypeVar("T")
 
 
-def keeper(queries: int, depends_on: Callable[[], list[Any]]) -> Keep:
-    """How to keep what is made from this many queries. `depends_on` gives all its inputs, as arrays or JSON values."""
-    if queries < LEAST_QUERIES:
-        return afresh
-    return _Shelved(
-        shelf.digest(*(part if isinstance(part, np.ndarray) else json.dumps(part) for part in depends_on()))
-    )
-
-
 @dataclass(frozen=True)
-class _Shelved:
-    key: str
+class Keeper:
+    """Keeps dataclasses of arrays, `sets` and JSON values. With no `key`, it keeps nothing."""
 
-    def __call__(self, kind: type[T], make: Callable[[], T], name: str = "", /, **given: Any) -> T:
-        name = name or kind.__name__.lower()
-        if (arrays := shelf.load(name, self.key)) is not None:
+    key: str = ""
+
+    def kept(self, kind: type[T], make: Callable[[], T], variant: str = "", /, **given: Any) -> T:
+        """What `make` gives. The fields that are `given` here are not stored."""
+        if not self.key:
+            return make()
+        if (arrays := shelf.load(*self._place(kind, variant))) is not None:
             return kind(**_from_arrays(arrays), **given)
         record: Any = make()
         own = {field.name: getattr(record, field.name) for field in fields(record) if field.name not in given}
-        shelf.save(name, self.key, _as_arrays(own))
+        shelf.save(*self._place(kind, variant), _as_arrays(own))
         return record
+
+    def holds(self, kind: type) -> bool:
+        return bool(self.key) and shelf.holds(*self._place(kind, ""))
+
+    def _place(self, kind: type, variant: str) -> tuple[str, str]:
+        """Variants have a shelf of their own, so that many of them do not push out the plain record."""
+        return kind.__name__.strip("_").lower() + "-variants" * bool(variant), self.key + variant
+
+
+def keeper(queries: int, depends_on: Callable[[], list[Any]]) -> Keeper:
+    """For what is made from this many queries. `depends_on` gives all its inputs, as arrays or JSON values."""
+    if queries < LEAST_QUERIES:
+        return Keeper()
+    return Keeper(shelf.digest(*(part if isinstance(part, np.ndarray) else json.dumps(part) for part in depends_on())))
 
 
 def _as_arrays(values: dict[str, Any]) -> shelf.Arrays:

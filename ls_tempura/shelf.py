@@ -53,6 +53,10 @@ def load(kind: str, key: str) -> Arrays | None:
     return arrays
 
 
+def holds(kind: str, key: str) -> bool:
+    return (_folder(kind) / f"{key}.npz").exists()
+
+
 def save(kind: str, key: str, arrays: Arrays) -> None:
     folder = _folder(kind)
     try:

@@ -1,20 +1,20 @@
 """One cluster of a corpus, seen through filters."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from scipy import sparse
 
-from ls_tempura.arrays import Bools, Ints
+from ls_tempura.arrays import Bools, Ints, postings
 from ls_tempura.clusters.hierarchy import Hierarchy
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Tally
-from ls_tempura.errors import TempuraError
+from ls_tempura.errors import TempuraError, unknown_label
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,8 @@ class Filters:
                 cells = [cell for cell in table[column].unique() if wanted.lower() in corpus.split(cell.lower())]
                 if not cells:
                     known = {label for cell in table[column].unique() for label in corpus.split(cell)}
-                    near = get_close_matches(wanted[:100], known, n=1, cutoff=0)
-                    remedy = f"Did you mean {near[0]!r}?" if near else f"Name their column with --{column}-column."
-                    raise TempuraError(f"No query has the {column} {wanted[:100]!r}. {remedy}")
+                    remedy = f"No query has a {column}. Name their column with --{column}-column."
+                    raise unknown_label(wanted, known, column) if known else TempuraError(remedy)
                 kept &= table[column].isin(cells).to_numpy()
         if self.since or self.until:
             if table["date"].isna().all():
@@ -47,8 +46,7 @@ class Filters:
             days = pd.to_datetime(table["date"], utc=True).dt.tz_localize(None).dt.normalize()
             kept &= days.between(_day(self.since) or days.min(), _day(self.until) or days.max()).to_numpy()
         if self.min_words:
-            lengths = np.array([key.count(" ") + 1 for key in corpus.distinct.keys])
-            kept &= lengths[corpus.distinct.of_row] >= self.min_words
+            kept &= corpus.distinct.word_counts[corpus.distinct.of_row] >= self.min_words
         return kept
 
 
@@ -75,17 +73,14 @@ class Cluster:
 
     def subclusters(self) -> pd.DataFrame:
         """The clusters one step down, with the most unique queries first."""
-        sizes = self._sizes(*self._hierarchy.below(self._number))
-        sizes.insert(0, "node", self._hierarchy.nodes(sizes.index.to_numpy()))
-        return sizes.sort_values(["queries", "frequency", "node"], ascending=[False, False, True], ignore_index=True)
+        return self._sizes(*self._hierarchy.below(self._number), "node", self._hierarchy.nodes)
 
     def find(self, word: str) -> pd.DataFrame:
         """The clusters at any depth below that end in a word, or in any form of a lemma."""
         if len(word.split()) > 1:
             raise TempuraError("A cluster's node is one word. Search for one, or match a pattern for a phrase.")
-        sizes = self._sizes(*self._hierarchy.ending_in(word.strip().lower(), self._number))
-        sizes.insert(0, "path", self._hierarchy.paths(sizes.index.to_numpy()))
-        return sizes.sort_values(["queries", "frequency", "path"], ascending=[False, False, True], ignore_index=True)
+        found = self._hierarchy.ending_in(word.strip().lower(), self._number)
+        return self._sizes(*found, "path", self._hierarchy.paths)
 
     def queries(self) -> pd.DataFrame:
         """Its unique queries, the most frequent first, each with the sub-clusters that it is in."""
@@ -98,24 +93,22 @@ class Cluster:
 
         Repeats of a text are one query, unless their labels or predictions differ.
         """
-        table, same = self._corpus.table, self._corpus.distinct.of_row[self.rows]
-        for column in "label", "prediction":
-            codes, cells = pd.factorize(table[column].iloc[self.rows], sort=True)
-            same = same * len(cells) + codes
-        _, first, query = np.unique(same, return_index=True, return_inverse=True)
-        frequencies = np.bincount(query, table["frequency"].to_numpy()[self.rows]).astype(np.int64)
-        order = np.argsort(-frequencies, kind="stable")
-        return self.rows[first[order]], frequencies[order]
+        table, distinct, rows = self._corpus.table, self._corpus.distinct, self.rows
+        query = distinct.of_row[rows]
+        for column in ("label", "prediction") if len(table) > len(distinct.keys) else ():
+            codes, cells = pd.factorize(table[column].iloc[rows], sort=True)
+            query = np.unique(query * len(cells) + codes, return_inverse=True)[1] if len(cells) > 1 else query
+        frequencies = np.bincount(query, table["frequency"].to_numpy()[rows]).astype(np.int64)
+        first = np.full(len(frequencies), len(table))
+        np.minimum.at(first, query, rows)
+        present = np.flatnonzero(first < len(table))
+        ranks, counts = pd.factorize(-frequencies[present], sort=True)
+        order = present[postings(ranks, len(counts)).indices]
+        return first[order], frequencies[order]
 
     def subclusters_of(self, rows: Ints) -> pd.Series:
         """For each of these rows, the nodes of the sub-clusters that it is in."""
-        wanted = self._corpus.distinct.of_row[rows]
-        clusters, texts = self._hierarchy.below(self._number)
-        kept = np.isin(texts, wanted)
-        below: dict[int, list[str]] = defaultdict(list)
-        for text, node in zip(texts[kept].tolist(), self._hierarchy.nodes(clusters[kept]), strict=True):
-            below[text].append(node)
-        return pd.Series([below[text] for text in wanted.tolist()], rows, object)
+        return pd.Series(self._hierarchy.next_nodes(self._number, self._corpus.distinct.of_row[rows]), rows, object)
 
     def export(self) -> pd.DataFrame:
         """Every one of its queries, as the source has them."""
@@ -124,7 +117,8 @@ class Cluster:
 
     def statistics(self) -> dict[str, Any]:
         """Its size, error rate, and label and prediction histograms."""
-        return {"queries": len(np.unique(self._corpus.distinct.of_row[self.rows])), **self._tally().of(self.rows)}
+        queries = np.count_nonzero(np.bincount(self._corpus.distinct.of_row[self.rows]))
+        return {"queries": int(queries), **self._tally().of(self.rows)}
 
     def compare(self, other: "Cluster") -> pd.DataFrame:
         """Two clusters side by side: sizes, error rates, and the shares of labels, predictions and sub-clusters."""
@@ -148,10 +142,15 @@ class Cluster:
         below = self.subclusters()
         return profile | {("subcluster", node): size / found["queries"] for node, size, _ in below.to_numpy()}
 
-    def _sizes(self, clusters: Ints, texts: Ints) -> pd.DataFrame:
+    def _sizes(
+        self, clusters: Ints, members: sparse.csr_array, column: str, names: Callable[[Ints], pd.Series]
+    ) -> pd.DataFrame:
         """The unique queries and the total frequency of each cluster, counting only what the filters keep."""
-        of_row, count = self._corpus.distinct.of_row[self._kept], len(self._corpus.distinct.keys)
-        present = np.bincount(of_row, minlength=count) > 0
-        traffic = np.bincount(of_row, self._corpus.table["frequency"].to_numpy()[self._kept], count).astype(np.int64)
-        pairs = pd.DataFrame({"queries": 1, "frequency": traffic[texts]}, clusters)
-        return pairs[present[texts]].groupby(level=0).sum()
+        of_row, count = self._corpus.distinct.of_row[self.rows], len(self._corpus.distinct.keys)
+        queries = members @ np.sign(np.bincount(of_row, minlength=count))
+        traffic = members @ np.bincount(of_row, self._corpus.table["frequency"].to_numpy()[self.rows], count)
+        kept = queries > 0
+        sizes = {column: names(clusters[kept]), "queries": queries[kept], "frequency": traffic[kept].astype(np.int64)}
+        order = [("queries", "descending"), ("frequency", "descending"), (column, "ascending")]
+        table: pd.DataFrame = pa.table(sizes).sort_by(order).to_pandas()
+        return table.astype({column: "str"})

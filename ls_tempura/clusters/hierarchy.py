@@ -1,85 +1,102 @@
 """SyntaViz's hierarchy: a cluster for each path down from the root of a sentence's dependency tree."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
 
-from ls_tempura.arrays import Ints
+from ls_tempura.arrays import Ints, pair_counts, postings, ranges, row_of, sets
 from ls_tempura.errors import TempuraError
 from ls_tempura.language.words import Words
 
 TOP = 0
 """The cluster above all roots."""
+_NODE = ("text", "tag", "dep")
 
 
+@dataclass(frozen=True, eq=False)
 class Hierarchy:
-    """Each word ends one path, so it stands for its text in one cluster. Clusters are numbered."""
+    """Each word ends one path, so it stands for its text in one cluster. Clusters are numbered in order of parent."""
 
-    def __init__(self, words: Words) -> None:
+    words: Words
+    cluster_of: Ints
+    """The cluster that each word ends, and `TOP` at a text's end."""
+    parent: Ints
+    node_strings: Ints
+    """For each cluster, the word, tag and dependency of its last node."""
+    members: sparse.csr_array
+    """Clusters by texts."""
+
+    @classmethod
+    def of(cls, words: Words) -> Self:
         rows = words.rows
-        self.words = words
-        self.text_of = words.text_of
-        self.cluster_of: Ints = np.full(len(rows), -1)
-        """The cluster that each word ends; -1 at a text's end."""
         node = np.zeros(len(rows), np.int64)
-        for field in ("text", "tag", "dep"):
+        for field in _NODE:
             node = pd.factorize(node * len(words.strings) + rows[field])[0]
 
-        head = np.arange(len(rows)) + rows["head"]
+        cluster_of, head = np.full(len(rows), TOP, np.int32), np.arange(len(rows)) + rows["head"]
         waiting = np.flatnonzero(rows["text"])
-        ready = rows["head"][waiting] == 0
-        parents, examples, count = [np.array([-1])], [np.array([0])], 1
+        ready = head[waiting] == waiting
+        parents, count = [np.array([-1])], 1
         while ready.any():
             level, waiting = waiting[ready], waiting[~ready]
-            above = np.maximum(self.cluster_of[head[level]], TOP)
-            _, first, cluster = np.unique(above * len(rows) + node[level], return_index=True, return_inverse=True)
-            self.cluster_of[level] = count + cluster
-            count += len(first)
-            parents.append(above[first])
-            examples.append(level[first])
-            ready = self.cluster_of[head[waiting]] > TOP
-        self.parent: Ints = np.concatenate(parents)
-        self._example: Ints = np.concatenate(examples)
-        self._parent_of_word = np.where(self.cluster_of > TOP, self.parent[self.cluster_of], -1)
+            paths = cluster_of[head[level]].astype(np.int64) * len(rows) + node[level]
+            paths, cluster = np.unique(paths, return_inverse=True)
+            cluster_of[level] = count + cluster
+            count += len(paths)
+            parents.append(paths // len(rows))
+            ready = cluster_of[head[waiting]] != TOP
 
-    def nodes(self, clusters: Ints) -> list[str]:
+        places = postings(cluster_of, count)
+        members = sets(words.text_of[places.indices], places.indptr.copy(), len(words.texts))
+        examples = places.indices[places.indptr[:-1]]
+        members.sum_duplicates()
+        node_strings = np.column_stack([rows[field][examples] for field in _NODE])
+        return cls(words, cluster_of, np.concatenate(parents, dtype=np.int32), node_strings, members)
+
+    def nodes(self, clusters: Ints) -> pd.Series:
         """The last node of each cluster's path, as word/TAG/dependency."""
-        rows, strings = self.words.rows[self._example[clusters]], self.words.strings
-        return [
-            f"{strings[text]}/{strings[tag]}/{strings[dep]}" for text, tag, dep in rows[["text", "tag", "dep"]].tolist()
-        ]
+        parts = map(self._strings.take, self.node_strings[clusters].T)
+        return pd.Series(pc.binary_join_element_wise(*parts, "/"), dtype="str")
 
     def path(self, cluster: int) -> list[str]:
         line = []
         while cluster != TOP:
             line.append(cluster)
             cluster = int(self.parent[cluster])
-        return self.nodes(np.array(line[::-1], int))
+        return self.nodes(np.array(line[::-1], int)).tolist()
 
-    def paths(self, clusters: Ints) -> list[str]:
+    def paths(self, clusters: Ints) -> pd.Series:
         """The paths of many clusters, each with spaces between its nodes."""
-        paths, above = np.array(self.nodes(clusters), object), self.parent[clusters]
-        while (climbing := above > TOP).any():
-            paths[climbing] = np.array(self.nodes(above[climbing]), object) + " " + paths[climbing]
-            above[climbing] = self.parent[above[climbing]]
-        return list(paths)
+        lines, above = [np.arange(len(clusters))], [clusters]
+        while (climbing := self.parent[above[-1]] != TOP).any():
+            lines.append(lines[-1][climbing])
+            above.append(self.parent[above[-1][climbing]])
+        steps = postings(np.concatenate(lines[::-1]), len(clusters))
+        nodes = pa.array(self.nodes(np.concatenate(above[::-1])[steps.indices]), pa.string())
+        return pd.Series(pc.binary_join(pa.ListArray.from_arrays(steps.indptr, nodes), " "), dtype="str")
 
     def find(self, path: Sequence[str]) -> int:
         """The cluster at a path. Case is ignored, and a bare word will do where it names one node."""
         cluster = TOP
         for depth, wanted in enumerate(path):
-            children = np.flatnonzero(self.parent == cluster)
-            nodes = dict(zip(self.nodes(children), children.tolist(), strict=True))
-            found = [node for node in nodes if wanted.lower() in (node.lower(), node.rsplit("/", 2)[0])]
-            if len(found) != 1:
+            children = self._children(cluster)
+            nodes, word = self.nodes(children), self.node_strings[children, 0]
+            found = (nodes.str.lower() == wanted.lower()).to_numpy() | (word == self.words.number(wanted.lower()))
+            if found.sum() != 1:
                 under = f"under {' '.join(path[:depth])}" if depth else "at the top"
-                near = ", ".join(found or get_close_matches(wanted[:100], nodes, n=3, cutoff=0.4))
+                near = ", ".join(nodes[found].tolist() or get_close_matches(wanted[:100], nodes.tolist(), 3, 0.4))
                 remedy = f"Did you mean {near}?" if near else "List the clusters there to see their nodes."
-                cause = f"{len(found)} clusters are" if found else "No cluster is"
+                cause = f"{found.sum()} clusters are" if found.any() else "No cluster is"
                 raise TempuraError(f"{cause} named {wanted[:100]!r} {under}. {remedy}")
-            cluster = nodes[found[0]]
+            cluster = int(children[found.argmax()])
         return cluster
 
     def tree(self, text: int) -> pd.DataFrame:
@@ -90,24 +107,37 @@ class Hierarchy:
 
     def texts(self, cluster: int) -> Ints:
         """The texts in a cluster, in order."""
-        return (
-            np.arange(len(self.words.texts)) if cluster == TOP else np.unique(self.text_of[self.cluster_of == cluster])
-        )
+        return row_of(self.members, cluster)
 
-    def below(self, cluster: int) -> tuple[Ints, Ints]:
-        """Each sub-cluster paired with each of its texts."""
-        return self._pairs(np.flatnonzero(self._parent_of_word == cluster))
+    def below(self, cluster: int) -> tuple[Ints, sparse.csr_array]:
+        """The sub-clusters, and a row of texts for each."""
+        children = self._children(cluster)
+        return children, self.members[children]
 
-    def ending_in(self, word: str, within: int) -> tuple[Ints, Ints]:
-        """Each cluster, anywhere under `within`, whose last node has this word or lemma, paired with its texts."""
-        rows, strings = self.words.rows, self.words.strings
-        number = strings.index(word) if word and word in strings else -1
+    def ending_in(self, word: str, within: int) -> tuple[Ints, sparse.csr_array]:
+        """The same for the clusters, anywhere under `within`, whose last node has this word or lemma."""
+        rows, number = self.words.rows, self.words.number(word) if word else -1
         places = np.flatnonzero((rows["text"] == number) | (rows["lemma"] == number))
-        above = self._parent_of_word[places]
-        while (climbing := (above != within) & (above > TOP)).any():
+        above = self.parent[self.cluster_of[places]]
+        while within != TOP and (climbing := above > within).any():
             above[climbing] = self.parent[above[climbing]]
-        return self._pairs(places[above == within])
+        places = places[(above == within) | (within == TOP)]
+        numbers, clusters = pd.factorize(self.cluster_of[places])
+        return clusters, pair_counts(numbers, self.words.text_of[places], (len(clusters), len(self.words.texts))) > 0
 
-    def _pairs(self, places: Ints) -> tuple[Ints, Ints]:
-        count = len(self.words.texts)
-        return np.divmod(pd.unique(self.cluster_of[places] * count + self.text_of[places]), count)
+    def next_nodes(self, cluster: int, texts: Ints) -> list[list[str]]:
+        """For each of these texts, the nodes of the sub-clusters that it is in, from left to right."""
+        places, text = ranges(self.words.offsets[texts], self.words.offsets[texts + 1])
+        is_child = self.parent[self.cluster_of[places]] == cluster
+        found: list[list[str]] = [[] for _ in texts]
+        nodes = self.nodes(self.cluster_of[places[is_child]]).tolist()
+        for number, node in dict.fromkeys(zip(text[is_child].tolist(), nodes, strict=True)):
+            found[number].append(node)
+        return found
+
+    def _children(self, cluster: int) -> Ints:
+        return np.arange(*self.parent.searchsorted(np.array([cluster, cluster + 1], self.parent.dtype)))
+
+    @cached_property
+    def _strings(self) -> pa.Array:
+        return pa.array(self.words.strings, pa.string())

@@ -23,7 +23,7 @@ class Distinct:
 
     @classmethod
     def among(cls, texts: pd.Series) -> Self:
-        return keeper(len(texts), lambda: [texts.tolist()])(cls, lambda: cls._found(texts))
+        return keeper(len(texts), lambda: [texts.tolist()]).kept(cls, lambda: cls._found(texts))
 
     @classmethod
     def _found(cls, column: pd.Series) -> Self:

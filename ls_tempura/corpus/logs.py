@@ -36,8 +36,8 @@ def is_log(path: Path, options: ReadOptions) -> bool:
 
 def read_log(path: Path, options: ReadOptions, progress: Progress) -> Corpus:
     """A query for each text, prediction and day, with the number of its first row and the sum of the frequencies."""
-    keep = keeper(LOG_LINES, lambda: [str(path), shelf.fingerprint([path]), asdict(options)])
-    log = keep(_Log, lambda: _Log.of(read_parts(path, options), options, progress), "log")
+    of_file = keeper(LOG_LINES, lambda: [str(path), shelf.fingerprint([path]), asdict(options)])
+    log = of_file.kept(_Log, lambda: _Log.of(read_parts(path, options), options, progress))
     corpus = from_frame(pd.DataFrame(log.cells, dtype="str"), options, pd.Series(log.first_rows).astype("str"))
     table = corpus.table.assign(frequency=corpus.table["frequency"] * log.repeats[corpus.places])
     if (corpus.table["frequency"] != 1).any():  # rows that differ only in their counts are still apart

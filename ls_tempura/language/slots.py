@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import yaml
 
@@ -46,18 +47,22 @@ def slot_name(name: str) -> str:
     return upper if usable else f"MY_{upper}"
 
 
-def mentions(corpus: Corpus, lists: Mapping[str, Sequence[str]]) -> list[Mention]:
-    """Where the user's entities are. Of two that overlap the first holds: a labelled span, then the longer phrase."""
-    return [*sorted(set(_labelled_spans(corpus))), *_listed_words(corpus.distinct.texts, lists)]
+def labelled_spans(corpus: Corpus) -> list[Mention]:
+    """The entities that people marked, in order."""
+    table, distinct = corpus.table, corpus.distinct
+    rows = np.flatnonzero(table["spans"].to_numpy())
+    marked = zip(table["text"].iloc[rows], table["spans"].iloc[rows], distinct.of_row[rows].tolist(), strict=True)
+    return sorted(
+        {
+            (number, *carry_span(start, end, text, distinct.texts[number]), slot_name(label))
+            for text, spans, number in marked
+            for start, end, label in spans
+        }
+    )
 
 
-def _labelled_spans(corpus: Corpus) -> Iterator[Mention]:
-    for text, spans, number in zip(corpus.table["text"], corpus.table["spans"], corpus.distinct.of_row, strict=True):
-        for start, end, label in spans:
-            yield int(number), *carry_span(start, end, text, corpus.distinct.texts[number]), slot_name(label)
-
-
-def _listed_words(texts: list[str], lists: Mapping[str, Sequence[str]]) -> Iterator[Mention]:
+def listed_words(texts: list[str], lists: Mapping[str, Sequence[str]]) -> Iterator[Mention]:
+    """Where the listed words are. Within a text, the longer phrases come first."""
     pieces = re.compile(r"\w+|[^\w\s]")
     phrases = {
         tuple(pieces.findall(tidy(word).lower())): slot_name(name) for name, words in lists.items() for word in words

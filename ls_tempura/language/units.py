@@ -1,16 +1,15 @@
 """Words merged into units, and the forms of each."""
 
-from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ls_tempura.arrays import Bools, Floats, Ints, postings, row_of, run_starts
-from ls_tempura.corpus.text import spelling
-from ls_tempura.language.slots import FOLDED_PARTS, PARTS_OF_SPEECH, Mention
-from ls_tempura.language.words import INSIDE, Words
+from ls_tempura.arrays import Bools, Floats, Ints, postings, row_of
+from ls_tempura.language.words import Words
 
 
 class Form(StrEnum):
@@ -23,49 +22,51 @@ class Form(StrEnum):
 
 
 SLOT_FORMS = (Form.LEMMA, Form.ENTITY, Form.POS)
-NAME_TYPES = ("PERSON", "PER", "ORG", "GPE", "LOC", "FAC", "PRODUCT", "EVENT", "WORK_OF_ART", "LAW")
-"""The head of such a name is a noun, whatever it is tagged as: "the US", "Let It Be"."""
 
 
+@dataclass(frozen=True, eq=False)
 class Units:
     """The units of many texts, as arrays with an entry for each *place*: a row of `words`, so a word or a text's end.
 
     Strings are held as their numbers in `strings`, where 0 means none.
     """
 
-    def __init__(self, words: Words, mentions: Sequence[Mention] = (), own_types: Iterable[str] = ()) -> None:
-        rows = words.rows
-        self.words = words
-        self.entity_types = sorted({*words.entity_types, *own_types, *(mention[3] for mention in mentions)})
-        spellings = [spelling(string) for string in words.strings]
-        self.strings = list(dict.fromkeys(["", *words.strings, *spellings, *PARTS_OF_SPEECH, *self.entity_types]))
-        self.numbers = {string: number for number, string in enumerate(self.strings)}
+    words: Words
+    strings: list[str]
+    entity_types: list[str]
+    is_word: Bools
+    is_content: Bools
+    is_determiner: Bools
+    word_pos: Ints
+    begins: Bools
+    head: Ints
+    """The place of its unit's head."""
+    end: Ints
+    """The place after its unit."""
+    by_form: Ints
 
-        self.first: Ints = words.offsets[:-1]
-        self.last: Ints = words.offsets[1:] - 1
-        self.text_of: Ints = words.text_of
-        self.is_word: Bools = rows["text"] != 0
-        self.word_pos = self._numbered(FOLDED_PARTS.get(string, string) for string in words.strings)[rows["pos"]]
-        self.is_determiner: Bools = np.isin(self.word_pos, self._numbered(["DET", "PRON"])) & (rows["head"] > 0)
-        is_figure = np.isin(self.word_pos, self._numbered(["NUM", "SYM"]))
-        self.is_content: Bools = self.is_word & ~(rows["stop"] | rows["asks"] | is_figure)
-
-        entity, joined = self._merge(mentions)
-        self.begins: Bools = ~joined & self.is_word
-        self.head, self.end = _heads_and_ends(joined, rows["head"])
-        is_pronoun = self.word_pos == self.numbers["PRON"]
-        is_name = np.isin(entity, self._numbered(NAME_TYPES)) & (entity != 0)
-        is_name &= is_pronoun | joined | np.roll(joined, -1)  # a lone word's tag is surer than its entity
-        lemma = np.where((rows["lemma"] == 0) | (is_name & is_pronoun), rows["text"], rows["lemma"])
-        takes_head = np.arange(len(rows)) <= self.head
-        self.forms: dict[Form, Ints] = {
-            Form.TEXT: self._numbered(spellings)[rows["text"]],
-            Form.LEMMA: lemma[self.head] * takes_head,
-            Form.ENTITY: entity[self.head] * takes_head,
-            Form.POS: np.where(is_name, self.numbers["NOUN"], self.word_pos)[self.head] * takes_head,
-        }
+    @cached_property
+    def forms(self) -> dict[Form, Ints]:
         """The word at each place, and the forms of a slot that starts there. None can start after its unit's head."""
-        self._postings: dict[Form, sparse.csr_array] = {}
+        return dict(zip(Form, self.by_form, strict=True))
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {string: number for number, string in enumerate(self.strings)}
+
+    @property
+    def first(self) -> Ints:
+        """The place at which each text starts."""
+        return self.words.offsets[:-1]
+
+    @cached_property
+    def last(self) -> Ints:
+        """The place that marks each text's end."""
+        return self.words.offsets[1:] - 1
+
+    @property
+    def text_of(self) -> Ints:
+        return self.words.text_of
 
     def __len__(self) -> int:
         return len(self.first)
@@ -97,57 +98,10 @@ class Units:
         """The words at these places, as their text has them."""
         return self.words.texts[self.text_of[start]][slice(*self.characters(start, end))]
 
-    def _numbered(self, strings: Iterable[str]) -> Ints:
-        return np.array([self.numbers.get(string, 0) for string in strings], np.int32)
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is quicker to work out again than to send."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def _merge(self, mentions: Sequence[Mention]) -> tuple[Ints, Bools]:
-        """Each word's entity type, and whether it is in the same unit as the word before it."""
-        rows = self.words.rows
-        entity, in_entity, after_own = self._entities(mentions)
-        in_chunk = rows["chunk_edge"] == INSIDE
-        chunk = np.cumsum(~in_chunk)
-        crossings = np.flatnonzero(in_entity & ~in_chunk)
-        in_chunk &= ~np.isin(chunk, chunk[np.concatenate([crossings, crossings - 1])])
-        joined = (in_entity | in_chunk) & ~after_own
-
-        determiners = np.flatnonzero(self.is_determiner[:-1] & (entity[1:] != 0))
-        span = np.cumsum(~in_entity)
-        joined[determiners[span[determiners + rows["head"][determiners]] == span[determiners + 1]] + 1] = True
-
-        signs = np.flatnonzero((self.word_pos[:-1] == self.numbers["SYM"]) & (rows["end"][:-1] == rows["start"][1:]))
-        joined[signs[entity[signs + 1] != 0] + 1] = True  # the pipeline leaves the sign out of "$20"
-
-        asking = np.flatnonzero(rows["asks"])
-        joined[asking] = joined[asking + 1] = False
-        degree = np.isin(self.word_pos[asking + 1], self._numbered(["ADJ", "ADV"])) & (rows["head"][asking] == 1)
-        joined[asking[degree] + 2] = False  # "how many | people"
-        return entity, joined & self.is_word & np.roll(self.is_word, 1)
-
-    def _entities(self, mentions: Sequence[Mention]) -> tuple[Ints, Bools, Bools]:
-        """The pipeline's entities with the user's laid over them: types, continuations, and the words after the user's.
-
-        A unit ends with the user's entity, so that "aspirin dose" is `$DRUG $NOUN`.
-        """
-        rows = self.words.rows
-        entity, in_entity = rows["entity"].copy(), rows["entity_edge"] == INSIDE
-        span = np.cumsum(~in_entity)
-        own, in_own, after_own = np.zeros_like(entity), np.zeros_like(in_entity), np.zeros_like(in_entity)
-        for text, start, end, name in mentions:
-            first, last = self.first[text], self.last[text]
-            places = first + np.flatnonzero((rows["end"][first:last] > start) & (rows["start"][first:last] < end))
-            if len(places) and not own[places].any():
-                own[places], in_own[places[1:]], after_own[places[-1] + 1] = self.numbers[name], True, True
-        replaced = np.isin(span, span[own != 0])
-        return np.where(replaced, own, entity), np.where(replaced, in_own, in_entity), after_own
-
-
-def _heads_and_ends(joined: Bools, to_head: Ints) -> tuple[Ints, Ints]:
-    """For each place, its unit's head (the last word that depends on none of the others) and the place after it."""
-    places = np.arange(len(joined), dtype=np.int32)
-    unit = np.cumsum(~joined) - 1
-    ends = np.append(places[~joined][1:], np.int32(len(joined)))
-    heads = ends - 1
-    outward = places[(to_head == 0) | (unit[places + to_head] != unit)][::-1]
-    latest = outward[run_starts(unit[outward])]
-    heads[unit[latest]] = latest
-    return heads[unit], ends[unit]
+    @cached_property
+    def _postings(self) -> dict[Form, sparse.csr_array]:
+        return {}

@@ -1,5 +1,7 @@
 """What the parser found in many texts, as one flat array."""
 
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,8 +44,13 @@ class Words:
     """What the string fields index. Sorted, so that it begins with "" and does not depend on what was cached."""
     rows: NDArray[np.void]
     offsets: Ints
-    entity_types: tuple[str, ...]
+    entity_types: Sequence[str]
     """Every entity type that the pipeline knows, whether or not it occurs."""
+
+    def number(self, string: str) -> int:
+        """Its place in `strings`, or -1."""
+        place = bisect_left(self.strings, string)
+        return place if self.strings[place : place + 1] == [string] else -1
 
     @cached_property
     def text_of(self) -> Ints:

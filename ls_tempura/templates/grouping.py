@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ls_tempura.arrays import Ints
+from ls_tempura.arrays import Ints, offsets_of, ranges, row_of, sets
+from ls_tempura.keeping import Keeper
 from ls_tempura.language.units import Form, Units
+from ls_tempura.templates.lexicon import Compounds, Lexicon
 from ls_tempura.templates.matcher import Matcher
 from ls_tempura.templates.merit import Merit
 from ls_tempura.templates.miner import mine
 from ls_tempura.templates.notation import GAP, Template, show
-from ls_tempura.templates.proposals import Proposals
+from ls_tempura.templates.proposals import Picks, Proposals
 
 
 class Members(NamedTuple):
@@ -30,20 +32,20 @@ class Members(NamedTuple):
 
 
 class Grouping:
-    def __init__(self, units: Units, repeats: Ints) -> None:
-        self.units = units
+    def __init__(self, units: Units, repeats: Ints, keeper: Keeper) -> None:
+        self.units, self._keeper = units, keeper
         self.repeats = repeats
         """How many queries have each text."""
-        self.matcher = Matcher(units)
+        self.matcher = Matcher(Lexicon(units, keeper.kept(Compounds, lambda: Compounds.of(units))))
         self._recounted: dict[int, Members] = {}
 
     @cached_property
     def proposals(self) -> Proposals:
-        return mine(self.units, self.repeats)
+        return self._keeper.kept(Proposals, lambda: mine(self.units, self.repeats))
 
     @cached_property
     def merit(self) -> Merit:
-        return Merit.of(self.proposals, self.units)
+        return self._keeper.kept(Merit, lambda: Merit.of(self.proposals, self.units))
 
     @cached_property
     def sizes(self) -> Ints:
@@ -57,6 +59,27 @@ class Grouping:
         if proposal not in self._recounted:
             self._recounted[proposal] = self.members(self.template(proposal))
         return self._recounted[proposal]
+
+    def recounted(self, numbers: list[int]) -> Picks:
+        """These proposals alone, with the matcher's members."""
+        proposals, chosen = self.proposals, np.array(numbers, int)
+        texts = [self.recount(number).texts for number in numbers]
+        members = sets(np.concatenate([chosen[:0], *texts]), offsets_of(list(map(len, texts))), len(self.units))
+        offsets = proposals.piece_offsets
+        pieces, _ = ranges(offsets[chosen], offsets[chosen + 1])
+        return Picks(
+            members,
+            proposals.open_start[chosen],
+            proposals.open_end[chosen],
+            offsets_of(offsets[chosen + 1] - offsets[chosen]),
+            proposals.piece_forms[pieces],
+            proposals.piece_starts[pieces],
+            proposals.piece_ends[pieces],
+        )
+
+    def listed(self, picks: Picks) -> list[Members]:
+        lexicon = self.matcher.lexicon
+        return [Members(picks.template(number, lexicon), row_of(picks.members, number)) for number in range(len(picks))]
 
     def members(self, template: Template) -> Members:
         return Members(template, self.matcher.members(template))

@@ -2,6 +2,9 @@
 
 import re
 from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -14,25 +17,38 @@ Reading = tuple[int, ...]
 """The words, by number, that one written word may be."""
 
 
-class Lexicon:
-    def __init__(self, units: Units) -> None:
-        self.units = units
-        self._compounds: dict[str, set[Reading]] = defaultdict(set)
-        self._compound_at: dict[int, tuple[int, str]] = {}
+@dataclass(frozen=True, eq=False)
+class Compounds:
+    """The runs of words with no space between them."""
+
+    starts: Ints
+    ends: Ints
+    readings: dict[str, list[list[int]]]
+    """For each spelling, the runs of words that it was parsed as."""
+
+    @classmethod
+    def of(cls, units: Units) -> Self:
+        starts, ends = _unspaced_runs(units)
+        found: dict[str, set[Reading]] = defaultdict(set)
         words = units.forms[Form.TEXT]
-        for start, end in _unspaced_runs(units):
-            written = units.quote(start, end).lower()
-            self._compounds[spelling(written)].add(tuple(words[start:end].tolist()))
-            self._compound_at[start] = end, written
-        self._is_ambiguous: Bools = np.zeros(len(units.strings), bool)
-        for readings in map(self.readings, list(self._compounds)):
-            if len(readings) > 1:
-                self._is_ambiguous[[word for reading in readings for word in reading]] = True
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
+            found[spelling(units.quote(start, end).lower())].add(tuple(words[start:end].tolist()))
+        return cls(starts, ends, {spelled: sorted(map(list, readings)) for spelled, readings in found.items()})
+
+    def end(self, start: int) -> int:
+        """Where the one that starts at this place ends, or 0."""
+        number = self.starts.searchsorted(start)
+        return int(self.ends[number]) if number < len(self.starts) and self.starts[number] == start else 0
+
+
+class Lexicon:
+    def __init__(self, units: Units, compounds: Compounds) -> None:
+        self.units, self._compounds = units, compounds
 
     def readings(self, written: str) -> list[Reading]:
         """Every way in which the texts hold this word."""
         spelled = spelling(written)
-        found = sorted(self._compounds.get(spelled, ()))
+        found = list(map(tuple, self._compounds.readings.get(spelled, ())))
         if word := self._word(spelled):
             found.append((word,))
         if not found and all(parts := tuple(map(self._word, re.findall(r"\w+", spelled)))) and len(parts) > 1:
@@ -46,9 +62,12 @@ class Lexicon:
             return Slot(form, strings[self.units.forms[form][start]])
         written = []
         while start < end:
-            after, compound = self._compound_at.get(start, (end + 1, ""))
-            written.append(compound if after <= end else strings[self.units.words.rows["text"][start]])
-            start = after if after <= end else start + 1
+            if start < (after := self._compounds.end(start)) <= end:
+                written.append(self.units.quote(start, after).lower())
+                start = after
+            else:
+                written.append(strings[self.units.words.rows["text"][start]])
+                start += 1
         return Literal(tuple(written))
 
     def positions(self, form: Form, starts: Ints, ends: Ints) -> list[Position]:
@@ -60,7 +79,15 @@ class Lexicon:
         return np.bincount(source, self._is_ambiguous[self.units.forms[Form.TEXT][places]], len(starts)) > 0
 
     def is_compound(self, start: int, end: int) -> bool:
-        return self._compound_at.get(start, (None,))[0] == end
+        return self._compounds.end(start) == end
+
+    @cached_property
+    def _is_ambiguous(self) -> Bools:
+        is_ambiguous = np.zeros(len(self.units.strings), bool)
+        for readings in map(self.readings, self._compounds.readings):
+            if len(readings) > 1:
+                is_ambiguous[[word for reading in readings for word in reading]] = True
+        return is_ambiguous
 
     def _word(self, spelled: str) -> int:
         number = self.units.numbers.get(spelled, 0)
@@ -75,12 +102,11 @@ def phrase_keys(units: Units, starts: Ints, ends: Ints) -> Ints:
     return keys
 
 
-def _unspaced_runs(units: Units) -> list[tuple[int, int]]:
-    """The places of each run of words with no space between them."""
+def _unspaced_runs(units: Units) -> tuple[Ints, Ints]:
     rows, texts = units.words.rows, units.words.texts
     spaces = np.frombuffer("".join(texts).encode("utf-32-le", "replace"), np.uint32) == ord(" ")
     spaces_before = np.concatenate([[0], np.cumsum(spaces, dtype=np.int32)])
     origin = np.cumsum([0, *map(len, texts)])[units.text_of]
     unspaced = spaces_before[origin + rows["end"]][:-1] == spaces_before[origin + rows["start"]][1:]
     edges = np.diff(unspaced & units.is_word[:-1] & units.is_word[1:], prepend=False, append=False).nonzero()[0]
-    return list(zip(edges[::2].tolist(), (edges[1::2] + 1).tolist(), strict=True))
+    return edges[::2].copy(), edges[1::2] + 1

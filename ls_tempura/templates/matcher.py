@@ -27,9 +27,8 @@ class Capture(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, units: Units) -> None:
-        self.units = units
-        self.lexicon = Lexicon(units)
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon, self.units = lexicon, lexicon.units
 
     def members(self, pattern: Pattern) -> Ints:
         """The texts that match, in order."""

@@ -15,6 +15,7 @@ from ls_tempura.templates.grouping import Grouping, Members
 from ls_tempura.templates.merit import SMALL_GROUP
 from ls_tempura.templates.traversal import instability
 
+DEFAULT_COVER = 0.75
 FOCUSES = (2.0, 1.75, 1.5, 1.25, 1.0, 0.75, 0.5)
 LENGTH = 5
 """The overview has the highest focus at which its templates number at most this times the root of the queries'."""
@@ -27,7 +28,7 @@ Chooser = Callable[[Ints], Iterator[int]]
 """Yields the best proposal, again and again, given each text's uncovered queries. These change between its steps."""
 
 
-def readable(grouping: Grouping, cover: float) -> list[Members]:
+def readable(grouping: Grouping, cover: float) -> list[int]:
     """The narrowest groups that still make a short list, the large and whole ones first."""
     longest = int(LENGTH * np.sqrt(grouping.repeats.sum()))
     for focus in FOCUSES[:-1]:
@@ -36,8 +37,13 @@ def readable(grouping: Grouping, cover: float) -> list[Members]:
             break
     else:
         picks = list(_by_merit(grouping, grouping.merit.at(FOCUSES[-1]), cover))
-    picks.sort(key=lambda pick: -grouping.coverage(pick.texts) * (PARTIAL_RANK if pick.is_partial else 1))
-    return [pick for pick, new in zip(picks, newly_covered(picks, len(grouping.units)), strict=True) if len(new)]
+
+    def rank(pick: Members) -> float:
+        return -grouping.coverage(pick.texts) * (PARTIAL_RANK if pick.is_partial else 1)
+
+    picks.sort(key=lambda proposal: rank(grouping.recount(proposal)))
+    news = newly_covered(map(grouping.recount, picks), len(grouping.units))
+    return [proposal for proposal, new in zip(picks, news, strict=True) if len(new)]
 
 
 def by_mixed_labels(grouping: Grouping, tally: Tally, cover: float) -> list[Members]:
@@ -52,7 +58,7 @@ def by_errors(grouping: Grouping, tally: Tally, cover: float) -> list[Members]:
     return _by_interest(grouping, grouping.proposals.summed(errors), cover)
 
 
-def as_paper(grouping: Grouping, cover: float) -> list[Members]:
+def as_paper(grouping: Grouping, cover: float) -> list[int]:
     """The paper's Algorithm 1: the whole template with the least I(t) for each new query; of equals, the largest."""
 
     def choose(uncovered: Ints) -> Iterator[int]:
@@ -96,10 +102,10 @@ def newly_covered(picks: Iterable[Members], text_count: int) -> Iterator[Ints]:
 
 def _by_interest(grouping: Grouping, of_interest: Floats, cover: float) -> list[Members]:
     share = of_interest / (grouping.sizes + SMALL_GROUP)
-    return list(_by_merit(grouping, grouping.merit.at(FOCUSES[0]) * (share + 0.01) ** 2, cover))
+    return list(map(grouping.recount, _by_merit(grouping, grouping.merit.at(FOCUSES[0]) * (share + 0.01) ** 2, cover)))
 
 
-def _by_merit(grouping: Grouping, merit: Floats, cover: float) -> Iterator[Members]:
+def _by_merit(grouping: Grouping, merit: Floats, cover: float) -> Iterator[int]:
     def worth(gains: Ints, merits: Floats) -> Floats:
         return (gains - 0.99) * merits  # one query is hardly a group
 
@@ -124,13 +130,14 @@ def _by_merit(grouping: Grouping, merit: Floats, cover: float) -> Iterator[Membe
     return _cover(grouping, choose, cover)
 
 
-def _cover(grouping: Grouping, choose: Chooser, cover: float) -> Iterator[Members]:
+def _cover(grouping: Grouping, choose: Chooser, cover: float) -> Iterator[int]:
     """Take the chosen proposals until enough queries are covered."""
     uncovered = grouping.repeats.copy()
     wanted = round(cover * uncovered.sum(), 6)
-    for pick in map(grouping.recount, choose(uncovered)):
-        wanted -= uncovered[pick.texts].sum()
-        uncovered[pick.texts] = 0
-        yield pick
+    for proposal in choose(uncovered):
+        texts = grouping.recount(proposal).texts
+        wanted -= uncovered[texts].sum()
+        uncovered[texts] = 0
+        yield proposal
         if wanted <= 0:
             return

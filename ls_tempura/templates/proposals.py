@@ -93,3 +93,7 @@ class Proposals:
                 pieces[at : at + 2] = [(form, start, end)]
         positions = [lexicon.position(*piece) for piece in pieces]
         return (*[GAP] * int(self.open_start[number]), *positions, *[GAP] * int(self.open_end[number]))
+
+
+class Picks(Proposals):
+    """An overview's templates, in order, with the members that the matcher found."""
