@@ -1,6 +1,6 @@
 """The tokens of a batch of docs, as one table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,9 @@ from spacy.attrs import ORTH
 from spacy.tokens import Doc
 
 from ls_tempura.arrays import Ints, scramble
+
+Step = Callable[[list[Doc]], list[Doc]]
+"""A part of a pipeline."""
 
 
 def distinct_tokens(docs: list[Doc], attributes: Sequence[int]) -> tuple[Doc, Ints]:
@@ -39,7 +42,12 @@ def spaced(docs: list[Doc], gap: int) -> Ints:
     return gaps + np.arange(len(gaps))
 
 
+def bounds(docs: list[Doc]) -> tuple[Ints, Ints]:
+    """The row of each doc's first token, and the row after its last."""
+    edges = np.cumsum([0, *map(len, docs)])
+    return edges[:-1], edges[1:]
+
+
 def by_doc(rows: np.ndarray, docs: list[Doc]) -> list[Any]:
     """One row a token, cut into a part for each doc."""
-    ends = np.cumsum([len(doc) for doc in docs]).tolist()
-    return [rows[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+    return [rows[start:end] for start, end in np.column_stack(bounds(docs)).tolist()]

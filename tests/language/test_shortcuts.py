@@ -41,14 +41,17 @@ def test_a_stock_pipeline_takes_the_shortcuts_and_agrees(name):
     docs = check_agreement(nlp, SAMPLE + AWKWARD)
     assert any(len(entity) > 2 for doc in docs for entity in doc.ents)
     assert shortcuts.entities.step(nlp.get_pipe("ner"))
+    assert shortcuts.dependencies.step(nlp.get_pipe("parser"))
     assert shortcuts.rules.step(nlp.get_pipe("attribute_ruler"))
     assert nlp.get_pipe("tok2vec").model._func is shortcuts.convolutions._encode
 
 
-def test_a_users_own_entities_and_rules_still_hold():
+def test_a_users_own_sentences_entities_and_rules_still_hold():
     nlp = load("en_core_web_md")
+    nlp.add_pipe("sentencizer", first=True, config={"punct_chars": [","]})
     nlp.add_pipe("entity_ruler", before="ner").add_patterns([{"label": "CARD", "pattern": "visa"}])
     nlp.get_pipe("attribute_ruler").add([[{"LOWER": "my"}, {"OP": "?"}, {"LOWER": "card"}]], {"LEMMA": "own"})
-    [doc] = check_agreement(nlp, ["Where in London is my visa card"])
+    [doc] = check_agreement(nlp, ["Where in London is my visa card, then"])
     assert [entity.label_ for entity in doc.ents] == ["GPE", "CARD"]
+    assert doc[-1].is_sent_start
     assert doc[4].lemma_ == "own"

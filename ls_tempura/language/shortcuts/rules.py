@@ -1,7 +1,6 @@
 """spaCy's rules for attributes and lemmas, tried once on each distinct word rather than on every word."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -12,13 +11,13 @@ from spacy.matcher import Matcher
 from spacy.pipeline import AttributeRuler
 from spacy.tokens import Doc
 
-from ls_tempura.language.tokens import annotate, distinct_tokens, read
+from ls_tempura.language.tokens import Step, annotate, distinct_tokens, read
 
 _READ = {"ORTH", "LOWER", "IS_SPACE", "TAG", "DEP", "POS"}
 _WRITTEN = [TAG, DEP, POS, MORPH, LEMMA]
 
 
-def step(part: Any) -> Callable[[list[Doc]], list[Doc]] | None:
+def step(part: Any) -> Step | None:
     if type(part) is EnglishLemmatizer:
         return partial(_lemmatise, part)
     if type(part) is not AttributeRuler:
