@@ -180,8 +180,9 @@ class LiveSource:
         except Exception:
             self._stale = True
             raise
-        if before:  # it may have clusters and families, which the worker does not make
-            analysis.structure.take_over(before.analysis.structure)
+        if before:  # its structure may have clusters and families, which the worker does not make
+            made, analysis.structure = analysis.structure, before.analysis.structure.or_else(analysis.structure)
+            vars(analysis.structure).update(vars(made))
         self._analysed = reading
         with self._swap:
             # An action taken during the analysis may be missing from it, so it stays pending.

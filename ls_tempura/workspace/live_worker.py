@@ -85,7 +85,9 @@ class _Analyst:
 
 
 def _parts_of(whole: Analysis | Reading) -> dict[str, Any]:
-    return {"table": whole.corpus.table} if isinstance(whole, Reading) else dict(vars(whole.structure))
+    if isinstance(whole, Reading):
+        return {"table": whole.corpus.table}
+    return vars(whole.structure) | {"distinct": whole.corpus.distinct}
 
 
 class _Pickler(pickle.Pickler):
