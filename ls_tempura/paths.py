@@ -19,6 +19,14 @@ def model_cache() -> Path:
     return _created(platformdirs.user_cache_path("ls-tempura") / "models", "XDG_CACHE_HOME")
 
 
+def how_to_fetch() -> str:
+    """The remedy for a model that cannot be downloaded."""
+    return (
+        "Or run `ls-tempura fetch`, with the same --model and --encoder, on a machine that has a network, "
+        f"and copy the folder that it prints to {model_cache()}."
+    )
+
+
 def _created(folder: Path, setting: str) -> Path:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

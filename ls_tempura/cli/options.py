@@ -13,19 +13,22 @@ from ls_tempura.language.models import Language
 from ls_tempura.language.slots import read_slots
 from ls_tempura.settings import Settings
 
+model_option = click.option(
+    "--model", default=Language.model, show_default=True, envvar="TEMPURA_MODEL", help="A spaCy pipeline or path."
+)
+encoder_option = click.option(
+    "--encoder", default="", envvar="TEMPURA_ENCODER", help="A sentence encoder, if not the language's."
+)
+
 _OPTIONS = [
     *(
         click.option(f"--{role}-column", default="", metavar="NAME", help=f"Where the {role} is, if not found by name.")
         for role in USUAL_NAMES
     ),
     click.option("--label-sep", default="", metavar="CHAR", help="What joins several labels in one cell."),
-    click.option(
-        "--model", default=Language.model, show_default=True, envvar="TEMPURA_MODEL", help="A spaCy pipeline or path."
-    ),
-    click.option("--encoder", default="", envvar="TEMPURA_ENCODER", help="A sentence encoder, if not the language's."),
-    click.option(
-        "--dask", default="", envvar="TEMPURA_DASK", metavar="ADDRESS", help="Parse and embed on this cluster."
-    ),
+    model_option,
+    encoder_option,
+    click.option("--dask", default="", envvar="TEMPURA_DASK", metavar="ADDRESS", help="A Dask scheduler to work on."),
     click.option("--slots", type=Path, envvar="TEMPURA_SLOTS", metavar="YAML", help="Word lists to use as slots."),
 ]
 

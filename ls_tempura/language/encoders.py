@@ -77,8 +77,8 @@ def _download(encoder: str, choices: list[str], folder: Path, progress: Progress
             hf_hub_download(encoder, best, local_dir=folder, tqdm_class=_reporting_bar(stage, progress))
     except Exception as error:  # the hub's, its HTTP client's and the disk's
         raise TempuraError(
-            f"Could not fetch the encoder {encoder!r} from Hugging Face. Check its name and the network, "
-            "or download it elsewhere and set --encoder to its folder."
+            f"Could not fetch the encoder {encoder!r} from Hugging Face. Check its name and the network. "
+            f"{paths.how_to_fetch()}"
         ) from error
     progress(stage, 1, 1)
 

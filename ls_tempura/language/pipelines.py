@@ -106,6 +106,6 @@ async def _download_package(name: str, scratch: Path) -> Path:
     except Exception as error:  # rattler's errors share no narrower base
         raise TempuraError(
             f"Could not fetch the spaCy pipeline {name} from conda-forge. Check the network, "
-            f"or install it with `python -m spacy download {name}`, or set --model to its folder."
+            f"or install it with `python -m spacy download {name}`. {paths.how_to_fetch()}"
         ) from error
     raise _unknown_pipeline(name)
