@@ -17,6 +17,8 @@ import psutil
 
 TEMPURA = str(Path(sys.executable).with_name("ls-tempura"))
 WRONG_SHARE = 0.05
+SIZES = (500, 10_000)
+TEMPLATE = "how do i $VERB my $NOUN"
 
 
 @dataclass
