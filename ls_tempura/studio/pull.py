@@ -64,6 +64,13 @@ class Mirror:
         self._read_in_full = started if in_full else self._read_in_full
         return in_full
 
+    def pull_tasks(self, ids: Iterable[str]) -> None:
+        """Read again only these, such as the ones that were just fixed."""
+        known = [int(id) for id in ids if id in self.tasks]
+        tasks = self.tasks | {str(t["id"]): read_task(t, self.control) for t in self.project.tasks_by_id(known)}
+        self.revision += tasks != self.tasks
+        self.tasks = tasks
+
     def pull_our_columns(self) -> None:
         """Read what another process pushed, which moves no timestamp."""
         for task in self.project.tasks(include="id,data"):

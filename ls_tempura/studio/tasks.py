@@ -43,6 +43,8 @@ class Task:
     created_at: str | None
     answers: tuple[Answer, ...]
     """Each annotator's latest."""
+    label: str
+    """The one that most annotators gave, or "" for a tie."""
     spans: tuple[Span, ...]
     finished: bool
     """Whether it needs no more annotations."""
@@ -51,19 +53,15 @@ class Task:
     our_predictions: tuple[Prediction, ...] = field(compare=False)
     our_columns: dict[str, str] = field(compare=False)
 
-    @property
-    def label(self) -> str:
-        """The label that most annotators gave, or "" for a tie."""
-        return majority(votes_of(self.answers, {}))
-
 
 def read_task(task: Json, control: Control) -> Task:
     """From the API, an export or a call to /predict."""
     latest = {annotator(annotation): annotation for annotation in submitted(task)}
-    answers = (
+    given = (
         Answer(a.get("id") or 0, name, control.label(a.get("result") or ()), a.get("updated_at") or "")
         for name, a in latest.items()
     )
+    answers = tuple(answer for answer in given if answer.label)
     spans = (control.spans(annotation.get("result") or ()) for annotation in reversed(latest.values()))
     theirs, ours = read_predictions(task.get("predictions") or (), control)
     data = task["data"]
@@ -72,7 +70,8 @@ def read_task(task: Json, control: Control) -> Task:
         text=control.text(data),
         data={key: value for key, value in data.items() if key not in OUR_COLUMNS},
         created_at=task.get("created_at"),
-        answers=tuple(answer for answer in answers if answer.label),
+        answers=answers,
+        label=majority(votes_of(answers, {})),
         spans=next(filter(None, spans), ()),
         finished=bool(latest and task.get("is_labeled", True)),
         ground_truth=any(annotation.get("ground_truth") for annotation in latest.values()),
@@ -115,7 +114,8 @@ def to_corpus(
     names: Mapping[str, str] | None = None,
 ) -> Corpus:
     """The tasks that have a text, with the predictions of `version`, else `selected`, else the newest."""
-    readable = [task for task in tasks if not why_skipped(task.text)]
+    skipped = {task.id: reason for task in tasks if (reason := why_skipped(task.text))}
+    readable = [task for task in tasks if task.id not in skipped]
     model = _model(readable, version, selected)
     votes = [votes_of(task.answers, names or {}) for task in readable]
     several = control.multiple and any(control.separator in vote.label for cast in votes for vote in cast)
@@ -133,7 +133,7 @@ def to_corpus(
         },
         model="" if model is None else model or "unnamed version",
         label_sep=control.separator if several else "",
-        skipped=tuple((task.id, reason) for task in tasks if (reason := why_skipped(task.text))),
+        skipped=tuple(skipped.items()),
     )
 
 

@@ -60,6 +60,7 @@ class LiveSource:
         self.first_round = Event()
         """Set when the first refresh has ended, well or badly."""
         self._pace = pace
+        self._logged = ""  # the failure that the log has last
         self._worker = Worker()
         self._swap = Lock()
         self._hint, self._stop = Event(), Event()
@@ -137,7 +138,7 @@ class LiveSource:
             started = time.monotonic()
             try:
                 self._look()
-                failures, self.error, self.needs_control = 0, "", False
+                failures, self.error, self._logged, self.needs_control = 0, "", "", False
                 pause = min(started + self._pace.poll, self._due) - time.monotonic()
             except StoppedError as reason:
                 self.error, pause = str(reason), 0
@@ -172,9 +173,10 @@ class LiveSource:
         self._report("Reading queries", 0, 0)
         self._stale, self._due = False, math.inf
         before = self.snapshot
+        verdicts = before.pending if before else ()
         try:
-            reading = self.source.reading(self._report)
-            self.title, labels = self.source.title, self.source.labels()
+            reading = self.source.reading(self._report, verdicts)
+            self.title, labels = self.source.title, self.source.labels_read()
             self._report("Analysing", 0, 0)
             analysis = self._worker.analyse(reading, self._report)
         except Exception:
@@ -186,8 +188,10 @@ class LiveSource:
         self._analysed = reading
         with self._swap:
             # An action taken during the analysis may be missing from it, so it stays pending.
-            late = self.snapshot.pending[len(before.pending) :] if before and self.snapshot else ()
+            late = self.snapshot.pending[len(verdicts) :] if self.snapshot else ()
             self.snapshot = Snapshot(analysis, labels, before.version + 1 if before else 1, late)
+        if verdicts:  # that reading looked for no other news
+            self.hasten()
         log.debug("%s: analysis %d is ready", self.source.name, self.snapshot.version)
 
     def _report(self, stage: str, done: int, total: int) -> None:
@@ -198,7 +202,9 @@ class LiveSource:
     def _fail(self, error: Exception) -> None:
         expected = isinstance(error, TempuraError)
         message = str(error) if expected else f"An unexpected {type(error).__name__}. The server's log has more."
-        if message != self.error and not self.stopped:
+        is_first = expected and self.snapshot is None and not self.first_round.is_set()  # `serve` exits with that one
+        if message != self._logged and not (self.stopped or is_first):
             log.warning("%s: %s", self.source.name, message, exc_info=not expected)
+            self._logged = message
         self.needs_control = isinstance(error, ChoiceNeededError)
         self.error = message

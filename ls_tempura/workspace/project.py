@@ -16,7 +16,7 @@ from ls_tempura.studio.config import Control, read_config, read_controls
 from ls_tempura.studio.project import IDS_A_READ, Project
 from ls_tempura.studio.pull import Mirror
 from ls_tempura.studio.renames import Witnesses, new_names, pick_witnesses, rewritten
-from ls_tempura.studio.tasks import read_task, to_corpus, votes_of
+from ls_tempura.studio.tasks import Task, read_task, to_corpus, votes_of
 from ls_tempura.workspace.source import NOBODY, Source
 from ls_tempura.workspace.verdicts import Action, GoldSet, Rename, renaming
 
@@ -72,6 +72,9 @@ class MirroredProject(Source):
     def labels(self) -> list[str]:
         return self._labels(self.live_control())
 
+    def labels_read(self) -> list[str]:
+        return self._labels(self._mirror.control)
+
     def members(self, gold: GoldSet) -> set[str]:
         return {task.id for task in self._mirror.tasks.values() if gold.holds(task)}
 
@@ -111,6 +114,11 @@ class MirroredProject(Source):
             self._follow_renames()
             return mirror.revision
 
+    def _revision_after(self, actions: Sequence[Action]) -> object:
+        with self._mirror_lock:
+            self._mirror.pull_tasks({choice.id for action in actions for choice in action.choices})
+            return self._mirror.revision
+
     def _witnesses(self, control: Control) -> Witnesses:
         """They are stored, so that a rename between two commands is noticed too."""
         return dict(self._fact(f"witnesses of {control.name}") or {})
@@ -138,20 +146,7 @@ class MirroredProject(Source):
         corpus = to_corpus(list(tasks.values()), control, version, details["model_version"] or "", names)
         if not len(corpus):
             raise TempuraError(f"No task has a text under {control.text_key!r}. Check the labelling config.")
-        renamed = renaming(actions)
-        before = {  # the earliest fix comes last
-            edit.annotation: renamed(action.id, control.label(edit.before))
-            for action in reversed(actions)
-            for edit in action.edits
-            if edit.control == control.name
-        }
-        if not before:
-            return corpus
-        answers = (
-            [a._replace(label=before.get(a.id, a.label)) for a in tasks[id].answers] for id in corpus.table["id"]
-        )
-        originals = zip((votes_of(earlier, names) for earlier in answers), corpus.table["votes"], strict=True)
-        return corpus.assign(original_votes=[() if original == now else original for original, now in originals])
+        return _with_original_votes(corpus, actions, tasks, control, names)
 
     def _empty(self) -> TempuraError:
         return TempuraError(f"Project {self.id} has no tasks. Import some, and try again.")
@@ -164,6 +159,23 @@ class MirroredProject(Source):
 
     def _remember(self, **facts: Any) -> None:
         self.store.remember(self.key, **facts)
+
+
+def _with_original_votes(
+    corpus: Corpus, actions: Sequence[Action], tasks: dict[str, Task], control: Control, names: dict[str, str]
+) -> Corpus:
+    """What annotators had said before our fixes, from the earliest edit of each annotation."""
+    renamed = renaming(actions)
+    edits = [(action, edit) for action in reversed(actions) for edit in action.edits if edit.control == control.name]
+    before = {
+        edit.annotation: renamed(action.id, control.label(edit.before)) for action, edit in edits
+    }
+    originals = corpus.table["original_votes"].tolist()
+    fixed = corpus.table[corpus.table["id"].isin({edit.task for _, edit in edits})]
+    for row, id, now in fixed[["id", "votes"]].itertuples(name=None):
+        original = votes_of((a._replace(label=before.get(a.id, a.label)) for a in tasks[id].answers), names)
+        originals[row] = () if original == now else original
+    return corpus.assign(original_votes=originals)
 
 
 def canonical(server: str) -> str:

@@ -66,6 +66,10 @@ class Source(ABC):
     def members(self, gold: GoldSet) -> set[str]:
         """The ids in a set that is not given by a pattern, as of the last reading."""
 
+    def labels_read(self) -> list[str]:
+        """The `labels` as of the last reading."""
+        return self.labels()
+
     def task_url(self, id: str) -> str:
         return ""
 
@@ -92,9 +96,12 @@ class Source(ABC):
     def analysis(self, progress: Progress = silent, previous: "Analysis | None" = None) -> "Analysis":
         return self._reading(progress).analyse(progress, previous)
 
-    def reading(self, progress: Progress = silent) -> Reading:
-        """For whoever follows the source. Other reads do not hide a change from them."""
-        reading = self._reading(progress)
+    def reading(self, progress: Progress = silent, after: Sequence[Action] = ()) -> Reading:
+        """For whoever follows the source. Other reads do not hide a change from them.
+
+        One that comes `after` some actions is sure to show those, but may leave other news for the next.
+        """
+        reading = self._reading(progress, after)
         self._read_at = reading.revision
         return reading
 
@@ -102,8 +109,8 @@ class Source(ABC):
         """Whether a `reading` would differ from the last one."""
         return (self._revision(silent), self.store.revision(self.key)) != self._read_at
 
-    def _reading(self, progress: Progress) -> Reading:
-        revision = self._revision(progress), self.store.revision(self.key)
+    def _reading(self, progress: Progress, after: Sequence[Action] = ()) -> Reading:
+        revision = self._revision_after(after) if after else self._revision(progress), self.store.revision(self.key)
         actions = self._standing()
         corpus = with_verdicts(self._corpus(actions), actions, self._verdicts_follow_ids)
         gold_sets = [GoldSet(*action.detail) for action in actions if action.kind == "protect"]
@@ -118,6 +125,13 @@ class Source(ABC):
             protected=tuple(gold.value for gold in gold_sets if gold.kind == "pattern"),
             revision=revision,
         )
+
+    def choices(self, ids: Sequence[str]) -> list[Choice]:
+        """These queries as they are now, ready for a verdict."""
+        seen = self._seen(ids)
+        if missing := [id for id in ids if id not in seen]:
+            raise TempuraError(f"There is no query with the id {missing[0]!r}. `ls-tempura flags` lists the ids.")
+        return [Choice(id, *seen[id]) for id in ids]
 
     def accept(self, choices: Sequence[Choice], reviewer: str = "") -> Action:
         """Give each query its new label, as one action. Nothing is changed if any choice is out of date."""
@@ -204,6 +218,10 @@ class Source(ABC):
 
     @abstractmethod
     def _fix(self, choices: Sequence[Choice], reviewer: str) -> Action: ...
+
+    def _revision_after(self, actions: Sequence[Action]) -> object:
+        """Like `_revision`, but it need only catch up with these."""
+        return self._revision(silent)
 
     def _take_back(self, action: Action) -> None:
         self.store.mark_undone(action.id)
