@@ -1,5 +1,6 @@
 """Runs a job on its batches: here, on every core, or on a Dask cluster."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -75,11 +76,16 @@ def _threads(count: int) -> Iterator[Executor]:
 @contextmanager
 def _processes(count: int) -> Iterator[Executor]:
     """Unlike multiprocessing, loky neither forks this process's threads nor runs the user's script again."""
-    pool = loky.ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD)
+    pool = loky.ProcessPoolExecutor(count, initializer=_start, initargs=(os.getpid(),), env=_ONE_THREAD)
     try:
         yield pool
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _start(parent: int) -> None:
+    gc.set_threshold(100_000)  # or a fifth of the time that spaCy takes to load goes on looking for cycles
+    _follow_parent(parent)
 
 
 def _follow_parent(parent: int) -> None:
