@@ -1,5 +1,8 @@
 """The `ls-tempura` command."""
 
+import atexit
+import gc
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -61,6 +64,13 @@ class BadInput(click.ClickException):
 
 
 class LazyGroup(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Run as a program. A short one gains little from the collector's sweeps of all that it imports."""
+        if sys.argv[1:2] not in (["serve"], ["demo"]):
+            gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
