@@ -59,7 +59,7 @@ def as_xlsx(table: pd.DataFrame) -> Export:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
-    book, file, changed = Workbook(write_only=True), io.BytesIO(), dict[int, None]()
+    book, file, changed = Workbook(write_only=True), io.BytesIO(), set[int]()
     sheet = book.create_sheet("queries")
 
     def cell(value: Any, number: int) -> Any:
@@ -69,14 +69,15 @@ def as_xlsx(table: pd.DataFrame) -> Export:
         escaped = _ESCAPED_IN_XLSX.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
         made = WriteOnlyCell(sheet, NOT_XML.sub(" ", escaped)[:_LONGEST_CELL])
         made.data_type = "s"
-        changed.update({number: None} if made.value != escaped else {})
+        if made.value != escaped:
+            changed.add(number)
         return made
 
     for number, row in enumerate([list(table), *(record.values() for record in exact_records(table))]):
         sheet.append([cell(value, number) for value in row])
     book.save(file)
     cause = f"Control characters became spaces, or a cell was cut at {_LONGEST_CELL:,} characters, in rows"
-    return Export(file.getvalue(), tuple(filter(None, [note_on(cause, changed)])))
+    return Export(file.getvalue(), tuple(filter(None, [note_on(cause, sorted(changed))])))
 
 
 def as_rasa(corpus: Corpus) -> Export:

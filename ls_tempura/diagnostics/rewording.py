@@ -66,5 +66,5 @@ def faithful(stock: Stock, pairs: list[tuple[str, Draft]]) -> list[Draft]:
         return []
     texts = [text for query, draft in pairs for text in (query, draft.text)]
     vectors = stock.analysis.language.embed(texts, stock.analysis.structure.progress)
-    cosines = np.sum(vectors[::2] * vectors[1::2], axis=1)
+    cosines = np.vecdot(vectors[::2], vectors[1::2])
     return [draft for (_, draft), cosine in zip(pairs, cosines, strict=True) if cosine >= SAME_MEANING]

@@ -47,9 +47,9 @@ def _test_side(groups: dict[str, Counter[str]], share: float, chance: Random) ->
         moved = False
         for template in order:
             sign = -1 if template in tested else 1
-            after = {label: held[label] + sign * count for label, count in groups[template].items()}
-            if sum(cost(label, held[label]) - cost(label, count) for label, count in sorted(after.items())) > 1e-4:
-                dict.update(held, after)
+            change = {label: sign * count for label, count in sorted(groups[template].items())}
+            if sum(cost(label, held[label]) - cost(label, held[label] + by) for label, by in change.items()) > 1e-4:
+                held.update(change)
                 tested ^= {template}
                 moved = True
     return tested

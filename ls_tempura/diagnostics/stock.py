@@ -14,6 +14,8 @@ from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import text_key, tidy
 from ls_tempura.diagnostics.fluency import Fluency
 
+_COSINES_AT_ONCE = 2**24
+
 
 class Draft(NamedTuple):
     """A new query, and the real text that it was made from."""
@@ -55,13 +57,10 @@ class Stock:
         """Its own sequence for each purpose, so that one more test leaves the others as they were."""
         return Random(f"{self.seed} {purpose}")
 
-    def is_new(self, text: str) -> bool:
-        return text_key(text) not in self._taken
-
     def claim(self, text: str) -> bool:
         """Whether the text was new, which it then no longer is."""
-        was_new = self.is_new(text)
-        self._taken.add(text_key(text))
+        was_new = (key := text_key(text)) not in self._taken
+        self._taken.add(key)
         return was_new
 
     def analyse(self, drafts: list[Draft]) -> Analysis:
@@ -93,7 +92,6 @@ class Stock:
 
 def nearest(vectors: Floats, among: Floats) -> tuple[Ints, Floats]:
     """For each unit vector, the nearest of the others and its cosine."""
-    from sklearn.metrics import pairwise_distances_argmin_min
-
-    closest, distances = pairwise_distances_argmin_min(vectors, among)
-    return closest, 1 - distances**2 / 2
+    blocks = np.array_split(vectors, 1 + len(vectors) * len(among) // _COSINES_AT_ONCE)
+    closest = np.concatenate([(block @ among.T).argmax(axis=1) for block in blocks])
+    return closest, np.vecdot(vectors, among[closest])

@@ -5,8 +5,9 @@ on either side, and the same place in the parse. So articles and verbs still agr
 """
 
 import re
-from collections.abc import Iterator
-from itertools import chain, islice, zip_longest
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from random import Random
 
 import numpy as np
@@ -28,13 +29,15 @@ class _Pools:
     """The places of the fillers that share each role."""
 
     def __init__(self, roles: pd.DataFrame) -> None:
-        self._places = roles.index.to_numpy()
-        self._role = roles.groupby(list(roles)).ngroup()
-        self._members = self._role.groupby(self._role).indices
+        self._pool_of: dict[int, list[int]] = {}
+        pools = defaultdict(list)
+        for at, role in zip(roles.index.tolist(), roles.groupby(list(roles)).ngroup().tolist(), strict=True):
+            pools[role].append(at)
+            self._pool_of[at] = pools[role]
 
-    def sample(self, at: int, chance: Random) -> Ints:
-        pool = self._members.get(self._role.get(at), ())
-        return self._places[[pool[number] for number in chance.sample(range(len(pool)), min(len(pool), DONORS))]]
+    def sample(self, at: int, chance: Random) -> list[int]:
+        pool = self._pool_of.get(at, [])
+        return chance.sample(pool, min(len(pool), DONORS))
 
 
 class Swaps:
@@ -51,10 +54,8 @@ class Swaps:
         slots, others = self._open_places(template, np.array(sorted(frames), int))
 
         def drawn_from(pools: _Pools, places: set[int]) -> list[Draft]:
-            variants = [list(islice(self._variants(text, template, places, pools), count)) for text in frames]
-            turns = ([found[at : at + each] for at in range(0, len(found), each)] for found in variants)
-            in_turn = chain.from_iterable(chain.from_iterable(zip_longest(*turns, fillvalue=[])))
-            return list(islice((draft for draft in in_turn if self.stock.claim(draft.text)), count))
+            variants = (self._variants(text, template, places, pools) for text in frames)
+            return list(islice(_in_turn(variants, each), count))
 
         return drawn_from(self._strict, slots | others) or drawn_from(self._loose, slots)
 
@@ -79,7 +80,7 @@ class Swaps:
             if is_related and not repeated and self._is_plain(donor):
                 start, end = units.characters(at, units.end[at])
                 swapped = written[:start] + units.quote(donor, units.end[donor]) + written[end:]
-                if self.stock.is_new(swapped):
+                if self.stock.claim(swapped):
                     yield Draft(swapped, self.stock.sure_labels.iat[text], template, text)
 
     def _filler(self, at: int) -> range:
@@ -93,6 +94,18 @@ class Swaps:
         written = self.units.words.texts[self.units.text_of[at]]
         start, end = self.units.characters(at, self.units.end[at])
         return bool(_PLAIN_WORDS.fullmatch(written, start, end)) and not re.match(r"-?\w", written[end:])
+
+
+def _in_turn(sources: Iterable[Iterator[Draft]], each: int) -> Iterator[Draft]:
+    """Up to `each` from one source and then from the next, round and round. A draft is made only when it is taken."""
+    waiting = deque(sources)
+    while waiting:
+        source, taken = waiting.popleft(), 0
+        for draft in islice(source, each):
+            taken += 1
+            yield draft
+        if taken == each:
+            waiting.append(source)
 
 
 def _roles(units: Units) -> pd.DataFrame:
