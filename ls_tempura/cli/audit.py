@@ -21,8 +21,7 @@ def flags(source: str, all: bool, format: str, settings: Settings) -> None:
     with analysed(source, settings) as analysis:
         table = analysis.flags(all).drop(columns="summary")
     print_table(table, format, brief=["id", "text", "label", "kind", "score", "suggestion", "reason", "deferred"])
-    for text in analysis.notes:
-        note(text)
+    note(*analysis.notes)
 
 
 @click.command()
@@ -37,5 +36,4 @@ def findings(source: str, format: str, settings: Settings) -> None:
     with analysed(source, settings) as analysis:
         table = analysis.findings()
     print_table(table, format, brief=["kind", "summary"])
-    for text in analysis.notes:
-        note(text)
+    note(*analysis.notes)

@@ -51,8 +51,10 @@ def clusters(
             table = cluster.compare(analysis.cluster(*compare.split(), **filters))
         elif find is not None:
             table = cluster.find(find)
+        elif export:
+            table = cluster.export()
         else:
-            table = cluster.export() if export else cluster.queries() if queries else cluster.subclusters()
+            table = cluster.queries() if queries else cluster.subclusters()
     if stats:
         print_statistics(statistics, format)
     else:

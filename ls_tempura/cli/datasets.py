@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 
 from ls_tempura.analysis import Analysis
-from ls_tempura.cli.diagnose import COUNT, seed_option
 from ls_tempura.cli.options import source_options
 from ls_tempura.cli.output import format_option, note, print_table, progress_bars
 from ls_tempura.cli.reading import analysed
+from ls_tempura.cli.sampling import COUNT, seed_option
 from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.diagnostics import augmenting, comparison, splitting
 from ls_tempura.errors import TempuraError

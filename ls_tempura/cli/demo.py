@@ -8,6 +8,7 @@ import click
 
 from ls_tempura.cli.output import progress_bars
 from ls_tempura.cli.serve import await_first_round, port_option, site_link, until_interrupted, wait_forever
+from ls_tempura.corpus.saving import write_file
 from ls_tempura.demo.sample import sample_file, sample_project
 from ls_tempura.paths import home
 from ls_tempura.settings import Settings
@@ -62,6 +63,6 @@ def _start_studio(folder: Path, port: int | None, running: ExitStack) -> LocalSt
     studio = LocalStudio(folder / "label-studio", port or (int(last_port.read_text()) if last_port.exists() else 0))
     with progress_bars() as progress:
         running.enter_context(studio.running(progress))
-    last_port.write_text(str(studio.port))
+    write_file(last_port, str(studio.port))
     os.environ.update(studio.environment)
     return studio

@@ -13,6 +13,7 @@ import pandas as pd
 from ls_tempura.cli.options import output_option, slots_path, source_options
 from ls_tempura.cli.output import format_option, note, print_table, progress_bars
 from ls_tempura.cli.reading import analysed
+from ls_tempura.cli.sampling import COUNT, seed_option
 from ls_tempura.corpus.readers import read_text
 from ls_tempura.corpus.saving import check_outputs, write_file
 from ls_tempura.diagnostics import building, reports, runs
@@ -24,9 +25,10 @@ from ls_tempura.settings import Settings
 from ls_tempura.workspace import endpoints, sets
 
 FAILURES_SHOWN = 2
-COUNT, SHARE = click.IntRange(min=1), click.FloatRange(0, 1)
+SHARE = click.FloatRange(0, 1)
+SECONDS = click.FloatRange(0, 86400, min_open=True)
+TIMES = click.IntRange(min=0)
 
-seed_option = click.option("--seed", default=0, show_default=True, help="The same seed gives the same result.")
 control_option = click.option(
     "--label-column", default="", metavar="NAME", help="The control, if a config has several."
 )
@@ -72,8 +74,8 @@ def build(
 @click.option("--backend", metavar="URL", help="A Label Studio ML backend.")
 @click.option("--like", default="", metavar="project:ID", help="The project whose config the backend expects.")
 @click.option("--batch", type=COUNT, default=runs.BATCH, show_default=True, help="Texts in one call.")
-@click.option("--timeout", type=click.FloatRange(0, 86400, min_open=True), default=endpoints.TIMEOUT, show_default=True)
-@click.option("--retries", type=click.IntRange(min=0), default=endpoints.RETRIES, show_default=True)
+@click.option("--timeout", type=SECONDS, default=endpoints.TIMEOUT, show_default=True, help="Seconds for one call.")
+@click.option("--retries", type=TIMES, default=endpoints.RETRIES, show_default=True, help="For a call that fails.")
 @click.option("-o", "--output", type=Path, metavar="RUN", help="Save the run, for a later --against.")
 @click.option("--against", type=Path, metavar="RUN", help="An earlier run to compare with.")
 @click.option("--renames", metavar="SOURCE", help="Expect the new names of labels that were renamed there.")

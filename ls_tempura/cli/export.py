@@ -34,8 +34,9 @@ def export(source: str, output: Path | None, format: str | None, history: bool, 
         raise TempuraError("A workbook is not text. Name its file with -o.")
     with progress_bars() as progress:
         made = exporting.export(open_source(source, settings), format or exporting.format_of(output), history, progress)
+    note(*made.notes)
     if output:
         write_file(output, made.content)
+        note(f"Wrote {output}.")
     else:
         sys.stdout.buffer.write(made.content)
-    note(*made.notes, *[f"Wrote {output}."] * bool(output))
