@@ -17,7 +17,7 @@ test: .venv/.tests
 # The cache starts empty, so that fetching the models is tested too.
 test-lowest: .venv/.release
 	$(BIN)/uv venv --quiet --clear --python 3.11 $(LOWEST)
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable .
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[dask]'
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable '.[test]'
 	XDG_CACHE_HOME="$(CURDIR)/$(LOWEST)/cache" $(LOWEST)/bin/pytest -m "not studio"
 

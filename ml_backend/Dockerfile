@@ -1,5 +1,5 @@
 # Build from the repository's root: docker build -f ml_backend/Dockerfile .
-FROM python:3.12-slim
+FROM python:3.13-slim
 
 COPY pyproject.toml README.md /src/
 COPY ls_tempura /src/ls_tempura
