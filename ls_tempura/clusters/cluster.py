@@ -122,25 +122,28 @@ class Cluster:
 
     def compare(self, other: "Cluster") -> pd.DataFrame:
         """Two clusters side by side: sizes, error rates, and the shares of labels, predictions and sub-clusters."""
-        table = pd.DataFrame({"first": self._profile(), "second": other._profile()}, dtype=float)
-        table = table.rename_axis(["measure", "name"]).reset_index()
-        shares = table["name"] != ""
-        table.loc[shares, ["first", "second"]] = table.loc[shares, ["first", "second"]].fillna(0)
-        table = table.assign(difference=table["second"] - table["first"])
-        order = (
-            table[shares]
-            .assign(size=table["difference"].abs())
-            .sort_values(["measure", "size"], ascending=[True, False])
-        )
-        return pd.concat([table[~shares], table.loc[order.index]], ignore_index=True)
+        (own, own_shares), (their, their_shares) = self._profile(), other._profile()
+        sizes = pd.DataFrame({"measure": list(own), "name": "", "first": own.values(), "second": their.values()})
+        shares = own_shares.merge(their_shares, "outer", on=["measure", "name"]).fillna(0)
+        shares = shares.rename(columns={"share_x": "first", "share_y": "second"})
+        shares = shares.iloc[
+            np.lexsort((-(shares["second"] - shares["first"]).abs(), shares["measure"].factorize()[0]))
+        ]
+        table = pd.concat([sizes, shares], ignore_index=True).astype({"first": float, "second": float})
+        return table.assign(difference=table["second"] - table["first"])
 
-    def _profile(self) -> dict[tuple[str, str], float]:
-        found = self.statistics()
-        profile = {(measure, ""): found[measure] for measure in ("queries", "traffic", "error_rate")}
-        for measure in ("label", "prediction"):
-            profile |= {(measure, name): count / found["coverage"] for name, count in found[f"{measure}s"].items()}
-        below = self.subclusters()
-        return profile | {("subcluster", node): size / found["queries"] for node, size, _ in below.to_numpy()}
+    def _profile(self) -> tuple[dict[str, float | None], pd.DataFrame]:
+        """Its sizes, and the `share` of each `name` of each `measure`."""
+        found, below = self.statistics(), self.subclusters()
+        shares = {
+            name: pd.Series(found[f"{name}s"], dtype=float) / found["coverage"] for name in ("label", "prediction")
+        }
+        shares["subcluster"] = below.set_index("node")["queries"] / found["queries"]
+        parts = [
+            pd.DataFrame({"measure": measure, "name": part.index.astype("str"), "share": part.to_numpy()})
+            for measure, part in shares.items()
+        ]
+        return {name: found[name] for name in ("queries", "traffic", "error_rate")}, pd.concat(parts)
 
     def _sizes(
         self, clusters: Ints, members: sparse.csr_array, column: str, names: Callable[[Ints], pd.Series]

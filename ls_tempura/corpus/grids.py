@@ -5,7 +5,7 @@ import io
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice, starmap
 from typing import Any, TextIO
 from zipfile import ZipFile
 
@@ -35,16 +35,16 @@ def read_delimited(text: TextIO, options: ReadOptions) -> Iterator[pd.DataFrame]
     _, separator, above = _find_separator(text, options)
     rows = islice(_rows(text, separator), above, None)
     _, header = next(rows, (0, []))
-    for part in in_parts(rows):
-        for line, row in part:
-            if len(row) > len(header) and "".join(row[len(header) :]).strip():
-                raise TempuraError(
-                    f"Line {line} has {len(row)} cells, but the header has {len(header)}. "
-                    f"Put quotes around any cell that holds {separator!r}."
-                )
-        table = _table(header, part)
-        table.attrs["separator"] = separator
-        yield table
+
+    def checked(line: int, row: list[str]) -> Row:
+        if len(row) > len(header) and "".join(row[len(header) :]).strip():
+            raise TempuraError(
+                f"Line {line} has {len(row)} cells, but the header has {len(header)}. "
+                f"Put quotes around any cell that holds {separator!r}."
+            )
+        return line, row
+
+    return (_table(header, part, separator=separator) for part in in_parts(starmap(checked, rows)))
 
 
 def read_lines(text: TextIO, options: ReadOptions) -> Iterator[pd.DataFrame]:
@@ -52,8 +52,8 @@ def read_lines(text: TextIO, options: ReadOptions) -> Iterator[pd.DataFrame]:
     (known, _), separator, _ = _find_separator(text, options)
     if known > 1 or options.text_column or (known and separator == "\t"):
         return read_delimited(text, options)
-    lines = ((number, query) for number, line in enumerate(text, 1) if (query := line.strip()))
-    return map(_numbered_lines, in_parts(lines))
+    lines = ((number, [number, query]) for number, line in enumerate(text, 1) if (query := line.strip()))
+    return (_table(["id", "text"], part, ids_are_ours=True) for part in in_parts(lines))
 
 
 def read_workbook(content: bytes, options: ReadOptions) -> pd.DataFrame:
@@ -75,19 +75,18 @@ def read_workbook(content: bytes, options: ReadOptions) -> pd.DataFrame:
         raise TempuraError("It is not an xlsx workbook. Save it again, with no password.") from error
 
 
-def _numbered_lines(lines: list[tuple[int, str]]) -> pd.DataFrame:
-    table = pd.DataFrame(lines, columns=["id", "text"])
-    table.attrs["ids_are_ours"] = True
-    return table
-
-
-def _table(header: list[Any], rows: Iterable[Row]) -> pd.DataFrame:
+def _table(header: list[Any], rows: Iterable[Row], **attrs: object) -> pd.DataFrame:
     """The rows under a header, without repeats of it."""
-    width = len(header)
-    fitted = ((line, row if len(row) == width else (row + [""] * width)[:width]) for line, row in rows)
-    body = {line: row for line, row in fitted if row != header or width == 1}
-    cells = np.fromiter(chain.from_iterable(body.values()), object).reshape(len(body), width)
-    return pd.DataFrame(cells, np.fromiter(body, int), [str(name).strip() for name in header], dtype=object)
+    width, lines, cells = len(header), [], []
+    for line, row in rows:
+        fitted = row if len(row) == width else (row + [""] * width)[:width]
+        if fitted != header or width == 1:
+            lines.append(line)
+            cells += fitted  # a list for each row would keep the garbage collector busy
+    grid = np.fromiter(cells, object).reshape(len(lines), width)
+    table = pd.DataFrame(grid, np.array(lines, int), [str(name).strip() for name in header], dtype=object)
+    table.attrs.update(attrs.items())
+    return table
 
 
 def _rows(text: TextIO, separator: str) -> Iterator[Row]:

@@ -1,7 +1,7 @@
 """How large a file may be, and which queries are skipped."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 from ls_tempura.errors import TempuraError
@@ -15,10 +15,11 @@ PART_ROWS = 50_000
 T = TypeVar("T")
 
 
-def in_parts(rows: Iterator[T]) -> Iterator[list[T]]:
-    """As many rows at a time as are held as Python objects. There is always a first part."""
-    yield list(islice(rows, PART_ROWS))
-    yield from iter(lambda: list(islice(rows, PART_ROWS)), [])
+def in_parts(rows: Iterator[T]) -> Iterator[Iterator[T]]:
+    """Some rows at a time, each part to be used up before the next. There is always a first."""
+    yield islice(rows, PART_ROWS)
+    for row in rows:
+        yield chain([row], islice(rows, PART_ROWS - 1))
 
 
 def check_size(size: int, what: str) -> None:

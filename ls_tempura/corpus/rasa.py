@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
-import yaml
 
 from ls_tempura.corpus.table import Span
 from ls_tempura.corpus.text import whole_characters
@@ -24,6 +23,8 @@ _NAME = re.compile(r'"entity"\s*:\s*"([^"]+)"')
 
 def read_rasa(text: str) -> pd.DataFrame:
     """A row for each example of an intent, with its entities as spans. "+" joins several intents."""
+    import yaml
+
     try:
         items = yaml.load(text, yaml.BaseLoader)["nlu"]  # every value stays text: "no", "007"
         rows = [

@@ -31,7 +31,7 @@ def read_json(text: str) -> pd.DataFrame:
 
 
 def read_json_lines(text: TextIO) -> Iterator[pd.DataFrame]:
-    return map(_table, in_parts(_json_lines(text)))
+    return (_table(list(part)) for part in in_parts(_json_lines(text)))
 
 
 def read_parquet(content: bytes) -> pd.DataFrame:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
 
 from ls_tempura.corpus.readers import read_text
 from ls_tempura.corpus.table import Corpus
@@ -25,6 +24,8 @@ Mention = tuple[int, int, int, str]
 
 def read_slots(path: Path) -> dict[str, list[str]]:
     """Read a YAML file such as `DRUG: [aspirin, vitamin c]`."""
+    import yaml
+
     try:
         lists = yaml.load(read_text(path), yaml.BaseLoader)  # every value stays text: "no", "007"
     except yaml.YAMLError as error:

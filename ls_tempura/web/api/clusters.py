@@ -6,9 +6,8 @@ from typing import Any
 import pandas as pd
 from flask import Blueprint, Response
 
-from ls_tempura import browsing
 from ls_tempura.clusters.cluster import Cluster, Filters
-from ls_tempura.web.api.tables import listing
+from ls_tempura.web.api.tables import listing, query_listing
 from ls_tempura.web.context import source_named
 from ls_tempura.web.requests import optional, required
 
@@ -27,9 +26,9 @@ def queries(slug: str) -> Response:
     rows, frequencies = cluster.unique_rows()
 
     def with_subclusters(shown: pd.DataFrame) -> pd.DataFrame:
-        return snapshot.amend(shown).assign(subclusters=cluster.subclusters_of(shown.index.to_numpy()))
+        return shown.assign(subclusters=cluster.subclusters_of(shown.index.to_numpy()))
 
-    return listing(browsing.queries(snapshot.analysis, rows).assign(frequency=frequencies), complete=with_subclusters)
+    return query_listing(snapshot, rows, with_subclusters, {"frequency": frequencies})
 
 
 @bp.get("/clusters/tree")

@@ -15,7 +15,7 @@ from ls_tempura.workspace.live_snapshot import Snapshot
 
 DEFAULT_LIMIT = 50
 MAX_LIMIT = 1000
-
+_SAMPLE_STEP = 100
 
 Completion = Callable[[pd.DataFrame], pd.DataFrame]
 
@@ -27,29 +27,41 @@ def listing(
 
     `filters` are the columns that a parameter may select by. `complete` adds costly columns to the rows that are sent.
     """
-    table = _sorted(_selected(table, filters))
+    table = _selected(table, filters)
     format = optional("format", "json")
     if format == "csv":
         name = request.path.rpartition("/")[2]
-        return download(f"{name}.csv", to_csv(complete(table)).encode("utf-8-sig", "replace"))
+        return download(f"{name}.csv", to_csv(complete(_sorted(table, len(table)))).encode("utf-8-sig", "replace"))
     if format != "json":
         abort(400, "The parameter `format` must be json or csv.")
-    return jsonify(page(table, complete) | (beside or {}))
+    return jsonify(page(_sorted(table, sum(_window())), complete) | {"total": len(table)} | (beside or {}))
 
 
 def page(table: pd.DataFrame, complete: Completion = pd.DataFrame) -> dict[str, Any]:
-    offset, limit = optional("offset", 0), optional("limit", DEFAULT_LIMIT)
-    if offset < 0 or not 0 <= limit <= MAX_LIMIT:
-        abort(400, f"`offset` must be 0 or more, and `limit` from 0 to {MAX_LIMIT}. `format=csv` gives every row.")
+    offset, limit = _window()
     offset = min(offset, len(table))
     return {"total": len(table), "offset": offset, "rows": to_records(complete(table.iloc[offset : offset + limit]))}
 
 
-def query_listing(snapshot: Snapshot, rows: Ints, complete: Completion = pd.DataFrame, **beside: Any) -> Response:
-    """A list of queries. Those that are sent have the labels that the latest fixes gave them."""
-    table = browsing.queries(snapshot.analysis, rows)
-    beside |= {"model": snapshot.analysis.model}
-    return listing(table, "id", beside=beside, complete=lambda shown: complete(snapshot.amend(shown)))
+def query_listing(
+    snapshot: Snapshot,
+    rows: Ints,
+    complete: Completion = pd.DataFrame,
+    own: dict[str, Ints] | None = None,
+    **beside: Any,
+) -> Response:
+    """A list of queries, with any columns of its `own`. Those that are sent have the labels of the latest fixes."""
+
+    def described(table: pd.DataFrame) -> pd.DataFrame:
+        return browsing.queries(snapshot.analysis, table.index.to_numpy()).assign(**{name: table[name] for name in own or {}})
+
+    table = pd.DataFrame(own, rows)
+    return listing(
+        described(table) if {"id", "q", "sort"} & {*request.args} else table,  # a million texts are slow to gather
+        "id",
+        beside=beside | {"model": snapshot.analysis.model},
+        complete=lambda shown: complete(snapshot.amend(described(shown))),
+    )
 
 
 def download(name: str, content: bytes) -> Response:
@@ -58,6 +70,13 @@ def download(name: str, content: bytes) -> Response:
 
 def marks_as_json(marks: list[tuple[int, int, str]]) -> list[dict[str, Any]]:
     return [{"start": int(start), "end": int(end), "slot": slot} for start, end, slot in marks]
+
+
+def _window() -> tuple[int, int]:
+    offset, limit = optional("offset", 0), optional("limit", DEFAULT_LIMIT)
+    if offset < 0 or not 0 <= limit <= MAX_LIMIT:
+        abort(400, f"`offset` must be 0 or more, and `limit` from 0 to {MAX_LIMIT}. `format=csv` gives every row.")
+    return offset, limit
 
 
 def _selected(table: pd.DataFrame, filters: tuple[str, ...]) -> pd.DataFrame:
@@ -75,7 +94,8 @@ def _selected(table: pd.DataFrame, filters: tuple[str, ...]) -> pd.DataFrame:
     return table
 
 
-def _sorted(table: pd.DataFrame) -> pd.DataFrame:
+def _sorted(table: pd.DataFrame, count: int) -> pd.DataFrame:
+    """The rows in the order asked for. Those after the first `count` may be left out."""
     order = optional("sort", "")
     if not order or table.empty:
         return table
@@ -83,4 +103,7 @@ def _sorted(table: pd.DataFrame) -> pd.DataFrame:
     sortable = [str(name) for name, cell in table.iloc[0].items() if pd.api.types.is_scalar(cell)]
     if column not in sortable:
         abort(400, f"The parameter `sort` must be one of {', '.join(sortable)}, with - in front for descending.")
+    sample = table[column].iloc[::_SAMPLE_STEP].dropna().sort_values(ascending=not descending)
+    if len(sample) > count:  # what comes after that many of a sample comes after that many of all
+        table = table[table[column] >= sample.iloc[count] if descending else table[column] <= sample.iloc[count]]
     return table.sort_values(column, ascending=not descending, kind="stable")
