@@ -1,15 +1,12 @@
-"""The overview's size and purity, and the speed of mining, matching and traversal.
+"""The overview's size and purity.
 
     python benchmarks/templates.py DATA_FOLDER
 
-The folder holds nq.csv, clinc150.csv, banking77.csv and simplequestions.csv. Parsing is not timed.
+The folder holds nq.csv, clinc150.csv and banking77.csv.
 """
 
-import statistics
 import sys
-import time
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -17,27 +14,10 @@ import pandas as pd
 
 from ls_tempura.analysis import Analysis
 from ls_tempura.corpus.table import Corpus
-from ls_tempura.templates.notation import Slot
 
+NAMES = ("nq", "clinc150", "banking77")
 SEED = 1
 ROWS = 10_000
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def parsed(texts: Iterable[str]) -> Analysis:
-    """An analysis that has never seen a label."""
-    analysis = Analysis(Corpus.of({"text": list(texts)}))
-    _ = analysis.structure.words
-    return analysis
-
-
-def mining_seconds(texts: pd.Series) -> float:
-    return min(seconds(parsed(texts).templates) for _ in range(3))
 
 
 def purity(groups: Iterable[np.ndarray], labels: pd.Series) -> float:
@@ -48,10 +28,10 @@ def purity(groups: Iterable[np.ndarray], labels: pd.Series) -> float:
 
 
 def overview(data: pd.DataFrame) -> dict[str, float]:
-    analysis = parsed(data["text"])
+    analysis = Analysis(Corpus.of({"text": data["text"]}))  # it never sees a label
     table = analysis.templates()
     largest = map(analysis.parse, table.nlargest(50, "coverage")["template"])
-    figures = {"templates": len(table), **table.attrs, "seconds": mining_seconds(data["text"])}
+    figures = {"templates": len(table), **table.attrs}
     figures["worded of 50"] = sum(
         any(getattr(term, "form", "") in ("text", "lemma") for term in template) for template in largest
     )
@@ -62,30 +42,10 @@ def overview(data: pd.DataFrame) -> dict[str, float]:
     return figures
 
 
-def scale(texts: pd.Series) -> dict[str, float]:
-    analysis = parsed(texts)
-    templates = analysis.templates()["template"].head(100)
-    templates = [one for one in templates if any(isinstance(term, Slot) for term in analysis.parse(one))]
-    figures = {"mining and overview, s": mining_seconds(texts)}
-    for name, work in (("match", analysis.match), ("traversal", analysis.traverse)):
-        times = [1000 * seconds(partial(work, template)) for template in templates]
-        figures |= {f"{name}, median ms": statistics.median(times), f"{name}, worst ms": max(times)}
-    return figures
-
-
 def main(folder: Path) -> None:
-    names = ("nq", "clinc150", "banking77", "simplequestions")
-    data = {name: pd.read_csv(folder / f"{name}.csv", keep_default_na=False) for name in names}
-    samples = {name: data[name].sample(ROWS, random_state=SEED, ignore_index=True) for name in names[:3]}
-    print(pd.DataFrame({name: overview(sample) for name, sample in samples.items()}).round(3), "\n")
-
-    mixed = pd.concat([table["text"] for table in data.values()]).drop_duplicates().sample(10 * ROWS, random_state=SEED)
-    print(pd.DataFrame({len(texts): scale(texts) for texts in (mixed.head(ROWS), mixed)}).round(2), "\n")
-
-    words = " ".join(samples["banking77"]["text"]).split()[: 6 * ROWS]
-    for length in (10, 60):
-        texts = pd.Series([" ".join(words[at : at + length]) for at in range(0, len(words), length)])
-        print(f"{len(words):,} words as queries of {length}: {mining_seconds(texts):.2f} s")
+    data = {name: pd.read_csv(folder / f"{name}.csv", keep_default_na=False) for name in NAMES}
+    samples = {name: table.sample(ROWS, random_state=SEED, ignore_index=True) for name, table in data.items()}
+    print(pd.DataFrame({name: overview(sample) for name, sample in samples.items()}).round(3))
 
 
 if __name__ == "__main__":

@@ -185,6 +185,7 @@ class LiveSource:
         if before:  # its structure may have clusters and families, which the worker does not make
             made, analysis.structure = analysis.structure, before.analysis.structure.or_else(analysis.structure)
             vars(analysis.structure).update(vars(made))
+        analysis.structure.prepare()
         self._analysed = reading
         with self._swap:
             # An action taken during the analysis may be missing from it, so it stays pending.

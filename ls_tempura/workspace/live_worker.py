@@ -68,6 +68,7 @@ class _Analyst:
     def answer(cls, reading: Reading, held: Collection[str]) -> bytes:
         """The analysis, with a name in place of each part that the server holds."""
         cls.last = reading.analyse(cls.report, cls.last).prepare()
+        cls.last.structure.hierarchy  # noqa: B018 - so that the server need not make it
         shared = {name: part for name, part in cls.sent.items() if name in held} | _parts_of(reading)
         cls.sent = _parts_of(cls.last)
         _Pickler(stream := io.BytesIO(), shared).dump(cls.last)

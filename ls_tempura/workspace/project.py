@@ -167,9 +167,7 @@ def _with_original_votes(
     """What annotators had said before our fixes, from the earliest edit of each annotation."""
     renamed = renaming(actions)
     edits = [(action, edit) for action in reversed(actions) for edit in action.edits if edit.control == control.name]
-    before = {
-        edit.annotation: renamed(action.id, control.label(edit.before)) for action, edit in edits
-    }
+    before = {edit.annotation: renamed(action.id, control.label(edit.before)) for action, edit in edits}
     originals = corpus.table["original_votes"].tolist()
     fixed = corpus.table[corpus.table["id"].isin({edit.task for _, edit in edits})]
     for row, id, now in fixed[["id", "votes"]].itertuples(name=None):

@@ -53,7 +53,8 @@ def query_listing(
     """A list of queries, with any columns of its `own`. Those that are sent have the labels of the latest fixes."""
 
     def described(table: pd.DataFrame) -> pd.DataFrame:
-        return browsing.queries(snapshot.analysis, table.index.to_numpy()).assign(**{name: table[name] for name in own or {}})
+        queries = browsing.queries(snapshot.analysis, table.index.to_numpy())
+        return queries.assign(**{name: table[name] for name in own or {}})
 
     table = pd.DataFrame(own, rows)
     return listing(
