@@ -5,9 +5,10 @@ import pandas as pd
 
 from ls_tempura.cli.options import source_options
 from ls_tempura.cli.output import format_option, note, print_table, progress_bars
+from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
-from ls_tempura.workspace.sources import Action, GoldSet, open_source
+from ls_tempura.workspace.sources import Action, Choice, GoldSet, Source, open_source
 
 source_argument = click.argument("name", metavar="SOURCE")
 ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
@@ -29,12 +30,13 @@ def accept(name: str, ids: tuple[str, ...], label: str | None, reviewer: str, se
     Example: ls-tempura accept project:7 1042 --label card_arrival
     """
     source = open_source(name, settings)
-    choices = source.choices(ids)  # first, so that a label that changes during an analysis is not overwritten
     if label is not None:
-        choices = [choice._replace(new_label=label) for choice in choices]
+        choices = [choice._replace(new_label=label) for choice in _choices(_read(source), ids)]
     else:
         with progress_bars() as progress:
-            suggestions = source.analysis(progress).flags().set_index("id")["suggestion"]
+            analysis = source.analysis(progress)
+            choices = _choices(analysis.corpus, ids)
+            suggestions = analysis.flags().set_index("id")["suggestion"]
         if missing := [id for id in ids if not suggestions.get(id)]:
             raise TempuraError(f"Query {missing[0]} has no suggestion. Name its label with --label.")
         choices = [choice._replace(new_label=suggestions[choice.id]) for choice in choices]
@@ -52,7 +54,7 @@ def dismiss(name: str, ids: tuple[str, ...], reviewer: str, settings: Settings) 
     Example: ls-tempura dismiss queries.csv 17 18
     """
     source = open_source(name, settings)
-    _report(source.dismiss(source.choices(ids), reviewer))
+    _report(source.dismiss(_choices(_read(source), ids), reviewer))
 
 
 @click.command()
@@ -67,7 +69,7 @@ def defer(name: str, ids: tuple[str, ...], remark: str, reviewer: str, settings:
     Example: ls-tempura defer project:7 1042 --note 'ask the cards team'
     """
     source = open_source(name, settings)
-    _report(source.defer(source.choices(ids), remark, reviewer))
+    _report(source.defer(_choices(_read(source), ids), remark, reviewer))
 
 
 @click.command()
@@ -150,6 +152,20 @@ def history(name: str, format: str) -> None:
     """
     rows = [(a.id, a.at, a.reviewer, a.kind, a.summary, a.undone) for a in open_source(name).history()]
     print_table(pd.DataFrame(rows, columns=["action", "at", "reviewer", "kind", "summary", "undone"]), format)
+
+
+def _read(source: Source) -> Corpus:
+    """All of it, since a project's reading also stores what lets the verdict follow a later rename."""
+    with progress_bars() as progress:
+        return source.read(progress)
+
+
+def _choices(corpus: Corpus, ids: tuple[str, ...]) -> list[Choice]:
+    rows = corpus.table.loc[corpus.table["id"].isin(ids), ["id", "text", "label"]]
+    found = {row[0]: Choice(*row) for row in rows.itertuples(index=False, name=None)}
+    if missing := [id for id in ids if id not in found]:
+        raise TempuraError(f"There is no query with the id {missing[0]!r}. `ls-tempura flags` lists the ids.")
+    return [found[id] for id in ids]
 
 
 def _report(action: Action) -> None:

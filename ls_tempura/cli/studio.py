@@ -10,6 +10,7 @@ from ls_tempura.cli.output import note, progress_bars
 from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
+from ls_tempura.web.config import DEFAULT_HOST, DEFAULT_PORT, backend_credentials
 from ls_tempura.workspace.doctor import examine
 from ls_tempura.workspace.sources import open_project
 
@@ -37,14 +38,7 @@ def connect(project: str, url: str | None, dry_run: bool, alongside: bool, setti
 
     Example: ls-tempura connect project:7
     """
-    user, password = os.environ.get("BASIC_AUTH_USER", ""), os.environ.get("BASIC_AUTH_PASS", "")
-    if bool(user) != bool(password):
-        raise TempuraError("Only one of BASIC_AUTH_USER and BASIC_AUTH_PASS is set. Set both or neither.")
-    note(
-        open_project(project, settings).connect(
-            _backend_url(url), (user, password) if user else None, dry_run, alongside
-        )
-    )
+    note(open_project(project, settings).connect(_backend_url(url), backend_credentials(), dry_run, alongside))
     note(FOOTPRINT)
 
 
@@ -131,7 +125,7 @@ def doctor(project: str | None, url: str | None, settings: Settings) -> None:
 
 
 def _backend_url(url: str | None) -> str:
-    url = url or f"http://127.0.0.1:{os.environ.get('PORT') or 9090}"
+    url = url or f"http://{DEFAULT_HOST}:{os.environ.get('PORT') or DEFAULT_PORT}"
     if not url.startswith(("http://", "https://")):
         raise TempuraError(f"{url!r} is not an address. Give --url as in http://127.0.0.1:9090.")
     return url

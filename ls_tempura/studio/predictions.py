@@ -13,8 +13,6 @@ from ls_tempura.studio.config import Control
 from ls_tempura.studio.project import Project
 from ls_tempura.studio.tasks import VERSION, Task, read_task
 
-__all__ = ["VERSION", "Flag", "PredictionChanges", "Predictor", "score_moved"]
-
 SCORE_DRIFT = 0.05
 """A pushed score stays until the true one is further away than this."""
 SUREST = 0.99

@@ -5,7 +5,7 @@ from typing import Any
 
 from flask import Blueprint, abort
 
-from ls_tempura.studio.predictions import VERSION
+from ls_tempura.studio.tasks import VERSION
 from ls_tempura.web.access import require_backend_access
 from ls_tempura.web.context import sources
 from ls_tempura.web.requests import json_body

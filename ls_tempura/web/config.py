@@ -40,14 +40,11 @@ class ServerConfig:
 
     @classmethod
     def from_environment(cls, host: str = DEFAULT_HOST, port: int = DEFAULT_PORT) -> Self:
-        user, password = os.environ.get("BASIC_AUTH_USER", ""), os.environ.get("BASIC_AUTH_PASS", "")
-        if bool(user) != bool(password):
-            raise TempuraError("Only one of BASIC_AUTH_USER and BASIC_AUTH_PASS is set. Set both, or neither.")
         return cls(
             host,
             port,
             os.environ.get("TEMPURA_TOKEN") or secrets.token_urlsafe(24),
-            (user, password) if user else None,
+            backend_credentials(),
             tuple(os.environ.get("TEMPURA_ALLOWED_HOSTS", "").lower().replace(",", " ").split()),
         )
 
@@ -58,6 +55,13 @@ class ServerConfig:
     def answers_to(self, name: str) -> bool:
         """A name that an outsider controls could be pointed at this machine; an address cannot."""
         return name in ("localhost", "host.docker.internal", self.host.lower(), *self.names) or bool(_address(name))
+
+
+def backend_credentials() -> tuple[str, str] | None:
+    user, password = os.environ.get("BASIC_AUTH_USER", ""), os.environ.get("BASIC_AUTH_PASS", "")
+    if bool(user) != bool(password):
+        raise TempuraError("Only one of BASIC_AUTH_USER and BASIC_AUTH_PASS is set. Set both, or neither.")
+    return (user, password) if user else None
 
 
 def is_loopback(host: str) -> bool:

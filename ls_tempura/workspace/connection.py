@@ -56,7 +56,7 @@ class ProjectSource(ReviewedProject):
             )
         if dry_run:
             return f"Would add the ML backend at {url}, and its webhook."
-        with self._lock("push"):
+        with self.store.lock(self.key, "push"):
             self.resume(alongside=alongside or None)
             if any(ours["url"].rstrip("/") == url and backend.is_whole(self.project, ours) for ours in backends.ours):
                 return f"The ML backend at {url} is already connected."
@@ -99,7 +99,7 @@ class ProjectSource(ReviewedProject):
     def disconnect(self, purge: bool = False, progress: Progress = silent) -> None:
         """Remove all that we added, except fixes. Without `purge`, our keys stay in the tasks, blank."""
         self._remember(disconnected=True)
-        with self._lock("push"), self._mirror_lock, self._marked():
+        with self.store.lock(self.key, "push"), self._mirror_lock, self._marked():
             backends, tabs = self._backends(), self._tabs()
             ours_is_selected = backends.selected_version(self._details()) is None
             backend.unregister(self.project, backends.ours, self._fact("backend_urls") or ())
@@ -121,7 +121,7 @@ class ProjectSource(ReviewedProject):
     @contextmanager
     def _writing(self) -> Iterator[None]:
         """Alone with the project, and with a current mirror."""
-        with self._lock("push"), self._mirror_lock:
+        with self.store.lock(self.key, "push"), self._mirror_lock:
             self._revision(silent)
             if (last_write := self._fact("last_write")) != self._last_write:
                 self._mirror.pull_our_columns()

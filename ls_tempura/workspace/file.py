@@ -19,8 +19,8 @@ from ls_tempura.progress import Progress, silent
 from ls_tempura.settings import Settings
 from ls_tempura.studio.export import is_export, read_export
 from ls_tempura.studio.tasks import Task, to_corpus
-from ls_tempura.workspace.source import Source, refuse_stale
-from ls_tempura.workspace.verdicts import Action, Choice, GoldSet, with_fixes
+from ls_tempura.workspace.source import Source
+from ls_tempura.workspace.verdicts import Action, Choice, GoldSet, refuse_stale, with_fixes
 
 
 def read_file(path: Path, options: ReadOptions, progress: Progress = silent) -> tuple[Corpus, list[Task] | None]:

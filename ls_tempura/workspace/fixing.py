@@ -10,8 +10,7 @@ from ls_tempura.studio.client import StudioError
 from ls_tempura.studio.config import Control
 from ls_tempura.studio.tasks import Task, read_task
 from ls_tempura.workspace.project import MirroredProject
-from ls_tempura.workspace.source import refuse_stale
-from ls_tempura.workspace.verdicts import Action, Choice
+from ls_tempura.workspace.verdicts import Action, Choice, refuse_stale
 
 
 class ReviewedProject(MirroredProject):

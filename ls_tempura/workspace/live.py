@@ -175,7 +175,7 @@ class LiveSource:
         before = self.snapshot
         verdicts = before.pending if before else ()
         try:
-            reading = self.source.reading(self._report, verdicts)
+            reading = self.source.reading(self._report, () if self.error else verdicts)
             self.title, labels = self.source.title, self.source.labels_read()
             self._report("Analysing", 0, 0)
             analysis = self._worker.analyse(reading, self._report)

@@ -129,7 +129,7 @@ class MirroredProject(Source):
 
     def _follow_renames(self) -> None:
         tasks, control = self._mirror.tasks, self._mirror.control
-        with self._lock("renames"):
+        with self.store.lock(self.key, "renames"):
             former, present = self._witnesses(control), pick_witnesses(tasks.values())
             if names := new_names(rewritten(former, tasks), control):
                 self._record("rename", NOBODY, detail=Rename(names, control.separator * control.multiple))

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock
 
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.corpus.readers import read_text
@@ -81,7 +80,7 @@ def with_new_names(cases: pd.DataFrame, name: str, progress: Progress = silent) 
     return cases.assign(expected=cases["expected"].map(source.renaming()))
 
 
-class Shelf:
+class StoredSets:
     """A source's named sets, each with its latest runs."""
 
     def __init__(self, source: Source) -> None:
@@ -129,7 +128,7 @@ class Shelf:
 
     @contextmanager
     def _editing(self) -> Iterator[dict[str, Any]]:
-        with FileLock(self._store.path.parent / "locks" / "diagnostic_sets"):
+        with self._store.lock(self._key, "diagnostic_sets"):
             since = max((action.id for action in self._source.history()), default=0)
             yield (kept := self._sets())
             self._store.remember(self._key, diagnostic_sets=kept, diagnostic_sets_since=since)

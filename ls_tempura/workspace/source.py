@@ -1,15 +1,11 @@
 """What files and projects have in common: reading, verdicts and undo."""
 
 import getpass
-import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
-
-from filelock import FileLock
 
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import TempuraError, unknown_label
@@ -23,9 +19,10 @@ from ls_tempura.workspace.verdicts import (
     Choice,
     GoldSet,
     Rename,
+    refuse_stale,
     renaming,
     with_new_names,
-    with_texts,
+    with_repeats,
     with_verdicts,
 )
 
@@ -126,17 +123,10 @@ class Source(ABC):
             revision=revision,
         )
 
-    def choices(self, ids: Sequence[str]) -> list[Choice]:
-        """These queries as they are now, ready for a verdict."""
-        seen = self._seen(ids)
-        if missing := [id for id in ids if id not in seen]:
-            raise TempuraError(f"There is no query with the id {missing[0]!r}. `ls-tempura flags` lists the ids.")
-        return [Choice(id, *seen[id]) for id in ids]
-
     def accept(self, choices: Sequence[Choice], reviewer: str = "") -> Action:
         """Give each query its new label, as one action. Nothing is changed if any choice is out of date."""
-        with self._lock("verdicts"):
-            return self._fix(self._with_repeats(choices), reviewer)
+        with self.store.lock(self.key, "verdicts"):
+            return self._fix(self._reached(choices), reviewer)
 
     def dismiss(self, choices: Sequence[Choice], reviewer: str = "") -> Action:
         """Confirm each query's label."""
@@ -185,7 +175,7 @@ class Source(ABC):
 
     def undo(self, reviewer: str | None = None, action: int | None = None) -> Action:
         """Take back the last action, the last one of `reviewer`, or the one with this id."""
-        with self._lock("verdicts"):
+        with self.store.lock(self.key, "verdicts"):
             standing = self._standing()
             matching = [a for a in standing if reviewer in (None, a.reviewer) and action in (None, a.id)]
             matching = [a for a in matching if a.reviewer != NOBODY or a.id == action]
@@ -229,20 +219,15 @@ class Source(ABC):
     def _standing(self) -> list[Action]:
         return with_new_names([action for action in self.store.actions(self.key) if not action.undone])
 
-    def _with_repeats(self, choices: Sequence[Choice]) -> list[Choice]:
-        """Each choice once, then the other rows that its verdict reaches: in a file, those of its text and label."""
+    def _reached(self, choices: Sequence[Choice]) -> list[Choice]:
+        """Each choice once and, in a file, the other rows that its verdict reaches."""
         if not choices:
             raise TempuraError("No query was chosen. Name at least one.")
-        chosen = {choice.id: choice for choice in choices}
-        if not self._verdicts_follow_ids:
-            alike = {(choice.text, choice.label): choice for choice in chosen.values()}
-            for id, text, label in with_texts(self._corpus(self._standing()), {text for text, _ in alike}).values():
-                if (text, label) in alike:
-                    chosen.setdefault(id, alike[text, label]._replace(id=id))
-        return list(chosen.values())
+        distinct = list({choice.id: choice for choice in choices}.values())
+        return distinct if self._verdicts_follow_ids else with_repeats(distinct, self._corpus(self._standing()))
 
     def _current(self, choices: Sequence[Choice]) -> list[Choice]:
-        choices = self._with_repeats(choices)
+        choices = self._reached(choices)
         refuse_stale(choices, self._seen([choice.id for choice in choices]))
         return [choice._replace(new_label="") for choice in choices]
 
@@ -260,25 +245,6 @@ class Source(ABC):
     def _spelled_out(self, gold: GoldSet) -> GoldSet:
         saved = {f"@{name}": pattern for name, pattern in self.store.patterns(self.key).items()}
         return gold._replace(value=saved.get(gold.value, gold.value)) if gold.kind == "pattern" else gold
-
-    @contextmanager
-    def _lock(self, purpose: str) -> Iterator[None]:
-        """Excludes other threads and processes from the same kind of write to this source."""
-        digest = hashlib.sha256(self.key.encode(errors="replace")).hexdigest()[:16]
-        try:
-            held = FileLock(self.store.path.parent / "locks" / f"{digest}.{purpose}").acquire()
-        except OSError as error:
-            raise self.store.unusable(error) from error
-        with held:
-            yield
-
-
-def refuse_stale(choices: Sequence[Choice], seen: dict[str, tuple[str, str]]) -> None:
-    for choice in choices:
-        if choice.id not in seen:
-            raise TempuraError(f"There is no query {choice.id!r} any more. Look at the flags again.")
-        if seen[choice.id] != (choice.text, choice.label):
-            raise TempuraError(f"Query {choice.id} has changed since you saw it. Look at it again.")
 
 
 def _login_name() -> str:

@@ -1,5 +1,6 @@
 """The SQLite file that holds what people made."""
 
+import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -7,6 +8,8 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.paths import home
@@ -92,7 +95,18 @@ class Store:
                 "REPLACE INTO facts VALUES (?, ?, ?)", [(source, k, json.dumps(v)) for k, v in facts.items()]
             )
 
-    def unusable(self, error: Exception) -> TempuraError:
+    @contextmanager
+    def lock(self, source: str, purpose: str) -> Iterator[None]:
+        """Excludes other threads and processes from the same kind of write to a source."""
+        digest = hashlib.sha256(source.encode(errors="replace")).hexdigest()[:16]
+        try:
+            held = FileLock(self.path.parent / "locks" / f"{digest}.{purpose}").acquire()
+        except OSError as error:
+            raise self._unusable(error) from error
+        with held:
+            yield
+
+    def _unusable(self, error: Exception) -> TempuraError:
         return TempuraError(
             f"Cannot use {self.path} ({error}). Check the disk and the file, or set TEMPURA_HOME to another folder."
         )
@@ -115,7 +129,7 @@ class Store:
             with closing(sqlite3.connect(self.path, timeout=30)) as db, db:
                 yield db
         except (sqlite3.DatabaseError, OSError) as error:
-            raise self.unusable(error) from error
+            raise self._unusable(error) from error
 
 
 def _action(id: Any, kind: str, reviewer: str, at: str, detail: str, choices: str, edits: str, undone: int) -> Action:

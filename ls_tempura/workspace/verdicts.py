@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ls_tempura.corpus.table import Corpus, Vote
+from ls_tempura.errors import TempuraError
 from ls_tempura.studio.config import cell
 from ls_tempura.studio.fix import Edit
 from ls_tempura.studio.tasks import Task
@@ -121,10 +122,21 @@ def with_new_names(actions: Sequence[Action]) -> list[Action]:
     return list(map(follow, actions))
 
 
-def with_texts(corpus: Corpus, texts: Collection[str]) -> dict[int, tuple[str, str, str]]:
-    """The id, text and label of each row that has one of these texts."""
-    rows = corpus.table.loc[corpus.table["text"].isin(texts), ["id", "text", "label"]]
-    return {row: (id, text, label) for row, id, text, label in rows.itertuples(name=None)}
+def with_repeats(choices: Sequence[Choice], corpus: Corpus) -> list[Choice]:
+    """The choices, then the same for each other row with the text and label of one."""
+    chosen, alike = {c.id: c for c in choices}, {(c.text, c.label): c for c in choices}
+    for id, text, label in _with_texts(corpus, {text for text, _ in alike}).values():
+        if (text, label) in alike:
+            chosen.setdefault(id, alike[text, label]._replace(id=id))
+    return list(chosen.values())
+
+
+def refuse_stale(choices: Sequence[Choice], seen: dict[str, tuple[str, str]]) -> None:
+    for choice in choices:
+        if choice.id not in seen:
+            raise TempuraError(f"There is no query {choice.id!r} any more. Look at the flags again.")
+        if seen[choice.id] != (choice.text, choice.label):
+            raise TempuraError(f"Query {choice.id} has changed since you saw it. Look at it again.")
 
 
 def with_fixes(corpus: Corpus, actions: Sequence[Action]) -> Corpus:
@@ -135,7 +147,7 @@ def with_fixes(corpus: Corpus, actions: Sequence[Action]) -> Corpus:
     table = corpus.table
     labels, votes, original = (table[name].tolist() for name in ("label", "votes", "original_votes"))
     rows: dict[str, list[int]] = {text: [] for fix in fixes for text, _ in fix}
-    for row, (_, text, _) in with_texts(corpus, list(rows)).items():
+    for row, (_, text, _) in _with_texts(corpus, list(rows)).items():
         rows[text].append(row)
     for fix in fixes:
         for row, label in [(r, new) for (text, old), new in fix.items() for r in rows[text] if labels[r] == old]:
@@ -155,6 +167,12 @@ def with_verdicts(corpus: Corpus, actions: Sequence[Action], by_id: bool) -> Cor
     if not latest:
         return corpus
     confirmed, notes = np.zeros(len(corpus), bool), np.full(len(corpus), "", object)
-    for row, (id, text, label) in with_texts(corpus, {text for _, text, _ in latest}).items():
+    for row, (id, text, label) in _with_texts(corpus, {text for _, text, _ in latest}).items():
         confirmed[row], notes[row] = latest.get((id * by_id, text, label), (False, ""))
     return corpus.assign(trusted=confirmed, deferred=notes)
+
+
+def _with_texts(corpus: Corpus, texts: Collection[str]) -> dict[int, tuple[str, str, str]]:
+    """The id, text and label of each row that has one of these texts."""
+    rows = corpus.table.loc[corpus.table["text"].isin(texts), ["id", "text", "label"]]
+    return {row: (id, text, label) for row, id, text, label in rows.itertuples(name=None)}

@@ -3,7 +3,7 @@ import pytest
 from ls_tempura import TempuraError, read_set, run_set, write_set
 from ls_tempura.diagnostics.cases import to_set
 from ls_tempura.studio.project import Project, create_project
-from ls_tempura.workspace.sets import Shelf
+from ls_tempura.workspace.sets import StoredSets
 from ls_tempura.workspace.sources import open_source
 
 CONFIG = """<View><Text name="hint" value="$hint"/><Text name="query" value="$doc.body"/>
@@ -17,14 +17,14 @@ def test_a_set_survives_its_file(folder):
 
 
 def test_a_source_keeps_sets_with_their_runs(folder):
-    shelf = Shelf(open_source("queries.csv"))
+    shelf = StoredSets(open_source("queries.csv"))
     shelf.save("first", CASES)
     for label in ("timer", "music"):
         shelf.record("first", run_set(CASES, lambda texts, label=label: [label] * len(texts), label))
-    again = Shelf(open_source("queries.csv"))
+    again = StoredSets(open_source("queries.csv"))
     assert again.load("first").equals(CASES)
     assert [(run.model, run.pass_rate) for run in again.runs("first").values()] == [("music", 1), ("timer", 0)]
-    assert Shelf(open_source("other.csv")).names() == []
+    assert StoredSets(open_source("other.csv")).names() == []
     again.forget("first")
     with pytest.raises(TempuraError, match="no set named"):
         shelf.load("first")

@@ -3,7 +3,7 @@ import pytest
 from ls_tempura.diagnostics.cases import to_set
 from ls_tempura.diagnostics.runs import looking_up, run_set
 from ls_tempura.errors import TempuraError
-from ls_tempura.workspace.sets import Shelf, with_new_names
+from ls_tempura.workspace.sets import StoredSets, with_new_names
 from ls_tempura.workspace.sources import Choice, open_source
 from tests.studio.fake import region
 
@@ -25,16 +25,16 @@ def test_verdicts_mutes_sets_and_undo_follow_a_rename_between_two_commands(studi
     source.read()
     source.dismiss([Choice("4", "set a timer", "timer")])
     source.mute("timer", "weather")
-    Shelf(source).save("set", cases)
-    Shelf(source).record("set", run_set(cases, looking_up([("wake me", "timer")])))
+    StoredSets(source).save("set", cases)
+    StoredSets(source).record("set", run_set(cases, looking_up([("wake me", "timer")])))
     source.accept([Choice("2", "play rock", "timer", "music")])
     studio.rename("timer", "alarm")
     studio.source().undo()
     assert studio.labels(2) == ["alarm", "alarm", "music"]
     reading = source.reading()
     assert (reading.corpus.table["trusted"][3], reading.muted) == (True, ({"alarm", "weather"},))
-    assert Shelf(source).load("set")["expected"].tolist() == ["alarm"]
-    assert [run.pass_rate for run in Shelf(source).runs("set").values()] == [1]
+    assert StoredSets(source).load("set")["expected"].tolist() == ["alarm"]
+    assert [run.pass_rate for run in StoredSets(source).runs("set").values()] == [1]
     assert [action.kind for action in source.history()].count("rename") == 1
     assert source.undo().kind == "mute"
 

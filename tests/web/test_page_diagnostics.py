@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from ls_tempura.web.app import create_app
 from ls_tempura.web.config import ServerConfig
-from ls_tempura.workspace.sets import Shelf
+from ls_tempura.workspace.sets import StoredSets
 from tests.web.support import BEARER, TOKEN, assert_accessible
 
 MODEL = "http://model.test/labels"
@@ -18,7 +18,7 @@ SET = b'{"text": "play jazz", "expected": "play_music"}\n{"text": "wake me at 7"
 
 @pytest.fixture
 def shelf(live):
-    yield (shelf := Shelf(live.source))
+    yield (shelf := StoredSets(live.source))
     for name in shelf.names():
         shelf.forget(name)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from ls_tempura.errors import TempuraError
-from ls_tempura.workspace.sets import Shelf
+from ls_tempura.workspace.sets import StoredSets
 from ls_tempura.workspace.sources import open_source
 from ls_tempura.workspace.store import Store
 from tests.studio.fake import FakeStudio, region
@@ -38,7 +38,7 @@ def test_a_store_of_format_1_opens_whole(tmp_path, monkeypatch):
     ]
     assert (reading.muted, reading.patterns) == (({"music", "timer"},), {"songs": "play $NOUN"})
     assert [action.undone for action in file.history()] == [True, *[False] * 5]
-    assert [(run.model, run.pass_rate) for run in Shelf(file).runs("mine").values()] == [("a model", 1)]
+    assert [(run.model, run.pass_rate) for run in StoredSets(file).runs("mine").values()] == [("a model", 1)]
 
     studio = FakeStudio()
     studio.add("play jazz", "music")

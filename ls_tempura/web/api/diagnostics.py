@@ -28,8 +28,8 @@ LARGEST_SET = 20_000
 
 @bp.get("/sets")
 def index(slug: str) -> Response:
-    shelf = _shelf(slug)
-    table = pd.DataFrame([_about(shelf, name) for name in shelf.names()], columns=["name", "queries", "pass_rate"])
+    stored = _stored(slug)
+    table = pd.DataFrame([_about(stored, name) for name in stored.names()], columns=["name", "queries", "pass_rate"])
     return listing(table, beside={"models": [repr(Endpoint(url)) for url in config().models]})
 
 
@@ -56,7 +56,7 @@ def upload_set(slug: str) -> dict[str, Any]:
 def send(slug: str) -> dict[str, Any]:
     name, live = field("name", str), source_named(slug)
     control = live.source.control
-    return {"url": sets.send_set(_shelf(slug).load(name), _like(live), f"Diagnostic set: {name}"[:50], control)}
+    return {"url": sets.send_set(_stored(slug).load(name), _like(live), f"Diagnostic set: {name}"[:50], control)}
 
 
 @bp.post("/sets/fetch")
@@ -67,28 +67,28 @@ def fetch(slug: str) -> dict[str, Any]:
 
 @bp.delete("/sets")
 def forget(slug: str) -> Response:
-    _shelf(slug).forget(required("name"))
+    _stored(slug).forget(required("name"))
     return index(slug)
 
 
 @bp.get("/sets/queries")
 def queries(slug: str) -> Response:
-    return listing(_shelf(slug).load(required("name")), "kind", "template")
+    return listing(_stored(slug).load(required("name")), "kind", "template")
 
 
 @bp.post("/sets/runs")
 def run(slug: str) -> dict[str, Any]:
     """Against an uploaded file of predictions, or against the operator's model of that number."""
     name = request.form.get("name", "") if request.files else field("name", str)
-    shelf = _shelf(slug)
-    cases = shelf.load(name)
-    shelf.record(name, result := run_set(cases, *(_uploaded_model() if request.files else _served_model(slug, cases))))
+    stored = _stored(slug)
+    cases = stored.load(name)
+    stored.record(name, result := run_set(cases, *(_uploaded_model() if request.files else _served_model(slug, cases))))
     return {"summary": result.summary, "pass_rate": result.pass_rate}
 
 
 @bp.get("/sets/runs")
 def runs(slug: str) -> Response:
-    rows = [(at, run.model, run.pass_rate) for at, run in _shelf(slug).runs(required("name")).items()]
+    rows = [(at, run.model, run.pass_rate) for at, run in _stored(slug).runs(required("name")).items()]
     return listing(pd.DataFrame(rows, columns=["at", "model", "pass_rate"]))
 
 
@@ -102,7 +102,7 @@ def results(slug: str) -> Response:
 def download_set(slug: str) -> Response:
     match optional("type", "jsonl"):
         case "jsonl":
-            name, content = "set.jsonl", to_json_lines(_shelf(slug).load(required("name")))
+            name, content = "set.jsonl", to_json_lines(_stored(slug).load(required("name")))
         case "html":
             name, content = "run.html", reports.to_html(*_chosen_runs(slug))
         case "junit":
@@ -124,24 +124,24 @@ def compare(slug: str) -> Response:
     return listing(table.drop(columns="text"), "kind", beside=beside)
 
 
-def _shelf(slug: str) -> sets.Shelf:
-    return sets.Shelf(source_named(slug).source)
+def _stored(slug: str) -> sets.StoredSets:
+    return sets.StoredSets(source_named(slug).source)
 
 
-def _about(shelf: sets.Shelf, name: str) -> dict[str, Any]:
-    latest = next(iter(shelf.runs(name).values()), None)
-    return {"name": name, "queries": len(shelf.load(name)), "pass_rate": latest and latest.pass_rate}
+def _about(stored: sets.StoredSets, name: str) -> dict[str, Any]:
+    latest = next(iter(stored.runs(name).values()), None)
+    return {"name": name, "queries": len(stored.load(name)), "pass_rate": latest and latest.pass_rate}
 
 
 def _new_name(slug: str, name: str) -> str:
-    if name in _shelf(slug).names():
+    if name in _stored(slug).names():
         abort(400, f"There is a set named {name[:80]!r} already. Delete it, or choose another name.")
     return name
 
 
 def _save(slug: str, name: str, cases: pd.DataFrame) -> dict[str, Any]:
-    _shelf(slug).save(name, cases)
-    return _about(_shelf(slug), name)
+    _stored(slug).save(name, cases)
+    return _about(_stored(slug), name)
 
 
 def _like(live: LiveSource) -> str:
@@ -167,7 +167,7 @@ def _served_model(slug: str, cases: pd.DataFrame) -> tuple[Model, str]:
 
 def _chosen_runs(slug: str) -> tuple[Run, Run | None]:
     """The `run`, by default the latest, and the one that it is compared `against`."""
-    kept = _shelf(slug).runs(required("name"))
+    kept = _stored(slug).runs(required("name"))
     at, against = optional("run", next(iter(kept), "")), optional("against", "")
     if at not in kept or (against and against not in kept):
         abort(400, "The set has no such run. Run it, or choose from its runs.")

@@ -1,5 +1,5 @@
 // How two sources, or two parts of one, differ.
-import { go, href, offer, picked, state, watchParameters } from "../shared/address.js";
+import { go, href, offerCounts, picked, state, watchParameters } from "../shared/address.js";
 import { route } from "../shared/api.js";
 import { figure } from "../shared/columns.js";
 import { byId, fill, h } from "../shared/dom.js";
@@ -39,10 +39,7 @@ table(byId("differences"), {
   empty: "They differ no more than chance would have it, and nothing leaks.",
   onAnswer: ({ sizes, kinds }) => {
     fill(byId("sizes"), `${queries(sizes[0])} against ${number(sizes[1])}`);
-    offer(
-      byId("kinds"),
-      Object.entries(kinds).map(([kind, count]) => [kind, `${KINDS[kind]} (${number(count)})`]),
-    );
+    offerCounts(byId("kinds"), kinds, (kind) => KINDS[kind]);
   },
   columns: [
     { title: "Kind", kind: "spread", sort: "kind", cell: (row) => h("span.tag", KINDS[row.kind]) },

@@ -1,11 +1,11 @@
 // What is wrong with whole groups of queries, and the queries of the finding that is chosen.
-import { go, href, link, offer, picked, state } from "../shared/address.js";
+import { go, href, link, offerCounts, picked, state } from "../shared/address.js";
 import { route } from "../shared/api.js";
 import { figure, hasLabels, ofQueries } from "../shared/columns.js";
 import { byId, h } from "../shared/dom.js";
 import { FINDINGS, findingTitle } from "../shared/findings.js";
 import { table } from "../shared/table.js";
-import { number, sentence } from "../shared/text.js";
+import { sentence } from "../shared/text.js";
 import { view } from "../shared/view.js";
 
 function about({ rows: [finding] }) {
@@ -26,10 +26,7 @@ function about({ rows: [finding] }) {
 }
 
 function offerKinds({ kinds, rows }) {
-  offer(
-    byId("kinds"),
-    Object.entries(kinds).map(([kind, count]) => [kind, `${findingTitle(kind)} (${number(count)})`]),
-  );
+  offerCounts(byId("kinds"), kinds, findingTitle);
   if (!state.finding && rows.length) go({ finding: rows[0].id }, true);
 }
 

@@ -1,5 +1,5 @@
 // The review page: keys in, verdicts out. A verdict is drawn at once, and taken back if the server refuses it.
-import { go, offer, picked, state, watch } from "../shared/address.js";
+import { go, offerCounts, picked, state, watch } from "../shared/address.js";
 import { get, route } from "../shared/api.js";
 import { byId, fill } from "../shared/dom.js";
 import { pickLabel } from "../shared/picker.js";
@@ -118,11 +118,8 @@ view(
   () => route("flags/facets", picked("deferred")),
   (facets) => {
     for (const name of FILTERS) {
-      const text = (value, count) => `${(name === "kind" && KINDS[value]) || value} (${number(count)})`;
-      offer(
-        document.querySelector(`[data-param=${name}]`),
-        Object.entries(facets[name]).map(([value, count]) => [value, text(value, count)]),
-      );
+      const title = (value) => (name === "kind" && KINDS[value]) || value;
+      offerCounts(document.querySelector(`[data-param=${name}]`), facets[name], title);
     }
   },
 );

@@ -1,5 +1,6 @@
 // The address holds the view. Pages read `state`, change it with `go`, and draw in `watch`.
 import { byId, fill, h, whenTyped } from "./dom.js";
+import { number } from "./text.js";
 
 const watchers = new Set();
 
@@ -68,6 +69,14 @@ export function offer(select, choices) {
     select.options[0],
     all.map(([value, text]) => h("option", { value }, text)),
   ).value = value;
+}
+
+/** Offer the values of `counts`, each under its `title` and with its count. */
+export function offerCounts(select, counts, title) {
+  offer(
+    select,
+    Object.entries(counts).map(([value, count]) => [value, `${title(value)} (${number(count)})`]),
+  );
 }
 
 /** A control with `data-param` shows that parameter and sets it. */

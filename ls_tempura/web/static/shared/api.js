@@ -39,7 +39,7 @@ export function repeat(step, pause = () => 1000) {
   (async () => {
     for (;;) {
       const woken = new Promise((resolve) => (wake = resolve));
-      if (!document.hidden) await step();
+      if (!document.hidden) await step().catch(reportError);
       await Promise.race([woken, new Promise((resolve) => setTimeout(resolve, pause()))]);
     }
   })();

@@ -7,8 +7,7 @@ const SEGMENTS = 5;
 const LEADING = 0.4;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
-export const bar = (share, paint) =>
-  h("span.bar", { style: { "--share": share, ...(paint && { "--colour": paint }) } });
+const bar = (share, paint) => h("span.bar", { style: { "--share": share, ...(paint && { "--colour": paint }) } });
 export const amount = (count, largest) => h("span.glyph", number(count), bar(count / largest));
 export const rate = (share, paint) => h("span.glyph", percent(share), share !== null && bar(share, paint));
 export const errorRate = (share) => rate(share, "var(--bad)");

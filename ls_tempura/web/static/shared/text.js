@@ -34,8 +34,12 @@ export function term(text) {
   return h(`span.term.${form}`, form === "text" ? {} : { title: meaning }, text);
 }
 
+/** A slot in a pattern's text. */
+export const SLOT = /(?<!\\)\$[\p{L}-][^\s"()|{]*/gu;
+const SLOT_OR_GAP = new RegExp(`(${SLOT.source}|${/(?<!\S)\.\.\.(?!\S)/.source})`, "u");
+
 export function template(text) {
-  const pieces = text.split(/((?<!\\)\$[\p{L}-][^\s"()|{]*|(?<!\S)\.\.\.(?!\S))/u);
+  const pieces = text.split(SLOT_OR_GAP);
   return h(
     "span.template",
     pieces.map((piece, i) => (i % 2 ? term(piece) : piece)),

@@ -2,11 +2,11 @@
 import { go, state } from "../../shared/address.js";
 import { post } from "../../shared/api.js";
 import { byId, fill, h, onSubmit } from "../../shared/dom.js";
-import { explain, term } from "../../shared/text.js";
+import { SLOT, explain, term } from "../../shared/text.js";
 import { refresh } from "../../shared/view.js";
 
 const form = byId("build").querySelector("form");
-const slotsOf = (pattern) => [...new Set(pattern.match(/(?<!\\)\$[\p{L}-][^\s"()|{]*/gu))];
+const slotsOf = (pattern) => [...new Set(pattern.match(SLOT))];
 const wordsOf = (text) =>
   text
     .split(",")
