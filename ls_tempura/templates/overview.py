@@ -4,7 +4,9 @@ Each objective gives templates that cover the share `cover` of the queries, or a
 """
 
 import heapq
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import islice, repeat
 
 import numpy as np
@@ -13,7 +15,7 @@ from ls_tempura.arrays import Floats, Ints, ranges, row_of
 from ls_tempura.corpus.tally import Tally
 from ls_tempura.templates.grouping import Grouping, Members
 from ls_tempura.templates.merit import SMALL_GROUP
-from ls_tempura.templates.traversal import instability
+from ls_tempura.templates.traversal import instabilities
 
 DEFAULT_COVER = 0.75
 FOCUSES = (2.0, 1.75, 1.5, 1.25, 1.0, 0.75, 0.5)
@@ -62,19 +64,22 @@ def as_paper(grouping: Grouping, cover: float) -> list[int]:
     """The paper's Algorithm 1: the whole template with the least I(t) for each new query; of equals, the largest."""
 
     def choose(uncovered: Ints) -> Iterator[int]:
-        # A cost only ever grows, so it is brought up to date when it leads. I(t) is slow, and taken as 0 until then.
+        # A cost only ever grows, so it is brought up to date when it leads. That goes for each position of I(t) too.
         whole = np.flatnonzero(~grouping.proposals.is_partial)
         queue = sorted(zip(repeat(0.0), (-grouping.sizes[whole]).tolist(), whole.tolist()))
-        weights: dict[int, float] = {}
+        weights: dict[int, float] = defaultdict(float)
+        unweighed = cache(lambda proposal: instabilities(grouping.template(proposal), grouping))
         while queue:
-            *known, proposal = heapq.heappop(queue)
-            if gain := int(uncovered[row_of(grouping.proposals.members, proposal)].sum()):
-                if known == [0, -gain] and proposal not in weights:
-                    weights[proposal] = instability(grouping.template(proposal), grouping)
-                if known == [cost := weights.get(proposal, 0) / gain, -gain]:
+            _, loss, proposal = heapq.heappop(queue)
+            gain = int(uncovered[row_of(grouping.proposals.members, proposal)].sum())
+            if gain == -loss:
+                higher = next((score for score in unweighed(proposal) if score > weights[proposal]), None)
+                if higher is None:
                     yield proposal
-                else:
-                    heapq.heappush(queue, (cost, -gain, proposal))
+                    continue
+                weights[proposal] = higher
+            if gain:
+                heapq.heappush(queue, (weights[proposal] / gain, -gain, proposal))
 
     return list(_cover(grouping, choose, cover))
 

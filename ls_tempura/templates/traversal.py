@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ls_tempura.arrays import Ints, run_starts
 from ls_tempura.language.units import Form
@@ -58,18 +57,20 @@ class Neighbours(NamedTuple):
 
 def traverse(template: Template, grouping: Grouping, positions: Collection[int] = ()) -> Iterator[Neighbours]:
     """Every move from a template, position by position; or only those at some `positions`."""
-    walk = _Walk(template, grouping)
-    for index in range(len(template) if len(walk.members) else 0):
+    members = grouping.matcher.members(template)
+    for index in range(len(template) if len(members) else 0):
         if not positions or index + 1 in positions:
+            walk = _Walk(template, members, grouping)
             yield from walk.form_moves(index)
             yield from walk.determiner_moves(index)
             yield from walk.edge_moves(index)
 
 
-def instability(template: Template, grouping: Grouping) -> float:
-    """The paper's I(t): the highest score of any change of form."""
-    walk = _Walk(template, grouping)
-    return max((move.score for index in range(len(template)) for move in walk.form_moves(index)), default=0.0)
+def instabilities(template: Template, grouping: Grouping) -> Iterator[float]:
+    """For each position, the highest score of any change of form. The highest of these is the paper's I(t)."""
+    members = grouping.matcher.members(template)
+    for index in range(len(template)):
+        yield max((move.score for move in _Walk(template, members, grouping).form_moves(index)), default=0.0)
 
 
 def entropy(coverages: list[int]) -> float:
@@ -123,7 +124,8 @@ class _Hole:
             at, theirs = self.slot_starts, units.forms[form][self.slot_starts]
         filler = keys.searchsorted(theirs)
         known = filler < keys.searchsorted(theirs, "right")
-        pairs = pd.unique(filler[known] * len(units) + units.text_of[at[known]])
+        pairs = np.sort(filler[known] * len(units) + units.text_of[at[known]])
+        pairs = pairs[run_starts(pairs)]
         coverages = np.bincount(pairs // len(units), self.repeats[pairs % len(units)], len(keys)).astype(int)
 
         def name(number: int) -> Position:
@@ -147,9 +149,9 @@ class _Hole:
 
 
 class _Walk:
-    def __init__(self, template: Template, grouping: Grouping) -> None:
+    def __init__(self, template: Template, members: Ints, grouping: Grouping) -> None:
         self.template, self.grouping, self.matcher, self.units = template, grouping, grouping.matcher, grouping.units
-        self.members = self.matcher.members(template)
+        self.members = members
         self._holes: dict[int, _Hole] = {}
 
     def form_moves(self, index: int) -> Iterator[Neighbours]:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ls_tempura.language.units import Form
 from ls_tempura.templates.notation import GAP, Group, Literal, show
-from ls_tempura.templates.traversal import instability
+from ls_tempura.templates.traversal import instabilities
 from tests.annotated import analysis_of
 
 # How each unit is annotated, then its words, lemma, entity type and part of speech. Its head is its last word.
@@ -139,7 +139,7 @@ def test_scores_equal_the_papers_formulas(queries, data):
             assert row.score == pytest.approx(split(template, at, row.move))
         else:
             assert row.score == pytest.approx(split(analysis.parse(row.template), at, template[at].form))
-    assert instability(template, analysis.structure.grouping) == pytest.approx(table["score"].max())
+    assert max(instabilities(template, analysis.structure.grouping)) == pytest.approx(table["score"].max())
 
 
 @settings(max_examples=30)
@@ -162,7 +162,7 @@ def test_the_paper_objective_takes_the_cheapest_template_each_time(queries):
 
     def cost(template):
         new = set(members(template, queries)) - covered
-        return instability(template, grouping) / len(new) if new else math.inf
+        return max(instabilities(template, grouping)) / len(new) if new else math.inf
 
     for picked in map(analysis.parse, analysis.templates(1.0, "paper")["template"]):
         assert cost(picked) == pytest.approx(min(map(cost, whole)))
