@@ -12,15 +12,14 @@ import pandas as pd
 
 from ls_tempura.analysis import Analysis
 from ls_tempura.structure import Structure
+from ls_tempura.templates.families import Family
 from ls_tempura.workspace.background import Background, failed, result_of
 from ls_tempura.workspace.live import LiveSource
 
 NICENESS = 15
-_OF_TEXTS = ("hierarchy", "families")
-"""The slow parts of a structure, which outlast a change of labels."""
 
 T = TypeVar("T")
-Surveyed = tuple[pd.DataFrame, dict[str, Any]]
+Surveyed = tuple[pd.DataFrame, list[Family]]
 
 
 @dataclass
@@ -47,12 +46,14 @@ class Errands:
         return result_of(job)
 
     def anticipate(self, live: LiveSource) -> None:
-        """Begin a source's first findings, clusters and families, before a page asks for them."""
-        if live.snapshot and live not in self._surveys:
+        """Begin a source's first findings and families, before a page asks for them."""
+        if live.snapshot and live.snapshot.labels and live not in self._surveys:
             self._survey(live)
 
     def findings(self, live: LiveSource) -> tuple[pd.DataFrame, bool]:
         """The latest findings, and whether they are the current analysis's. Only the first are waited for."""
+        if not (snapshot := live.ready()).labels:  # there are none, and no process is needed to say so
+            return snapshot.analysis.findings(), True
         survey = self._survey(live)
         if survey.earlier is not None and not survey.job.done():
             return survey.earlier, False
@@ -73,17 +74,17 @@ class Errands:
             if last and not failed(last.job) and (last.version == snapshot.version or not last.job.done()):
                 return last
             earlier = last.job.result()[0] if last and not failed(last.job) else None
-            job = self._process.submit(partial(_slow_parts, snapshot.analysis))
-            job.add_done_callback(partial(_hand_over, snapshot.analysis))
+            job = self._process.submit(partial(_surveyed, snapshot.analysis))
+            job.add_done_callback(partial(_keep_families, snapshot.analysis.structure))
             self._surveys[live] = _Survey(job, snapshot.version, earlier)
             return self._surveys[live]
 
 
-def _slow_parts(analysis: Analysis) -> Surveyed:
-    lacking = [name for name in _OF_TEXTS if name not in vars(analysis.structure)]
-    return analysis.findings(), {name: getattr(analysis.structure, name) for name in lacking}
+def _surveyed(analysis: Analysis) -> Surveyed:
+    return analysis.findings(), analysis.structure.families
 
 
-def _hand_over(analysis: Analysis, job: Future[Surveyed]) -> None:
+def _keep_families(structure: Structure, job: Future[Surveyed]) -> None:
+    """They outlast a change of labels."""
     if not failed(job):
-        vars(analysis.structure).update(job.result()[1])
+        structure.families = job.result()[1]

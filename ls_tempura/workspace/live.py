@@ -182,7 +182,7 @@ class LiveSource:
         except Exception:
             self._stale = True
             raise
-        if before:  # its structure may have clusters and families, which the worker does not make
+        if before:  # its structure may have families and overviews, which the worker does not make
             made, analysis.structure = analysis.structure, before.analysis.structure.or_else(analysis.structure)
             vars(analysis.structure).update(vars(made))
         analysis.structure.prepare()
