@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 from ls_tempura.demo.sample import read_sample
 from ls_tempura.workspace.sources import open_source
-from tests.web.support import NEVER_POLLS, choice, eventually, server, settled
+from tests.web.support import NEVER_POLLS, TOKEN, choice, eventually, server, settled
 
 
 @pytest.fixture
@@ -84,6 +85,20 @@ def test_a_worker_that_has_exited_is_brought_back_before_a_verdict(path, monkeyp
         eventually(lambda: set(multiprocessing.active_children()) - others)
         live.refresh()
         pd.testing.assert_frame_equal(settled(live, after=1).flags(), flags)
+
+
+def test_the_review_page_closes_every_row_that_a_verdict_reaches(path, page):
+    path.write_text(
+        path.read_text() + "".join(f"{id},how do you say river in Spanish,weather\n" for id in (9001, 9002))
+    )
+    with server() as (sources, client):
+        sources.follow(open_source(str(path)))
+        page.goto(str(client.base_url.join(f"/sources/queries.csv/review?flag=9001&token={TOKEN}")))
+        expect(page.locator("#score")).to_contain_text("9001")
+        page.keyboard.press("a")
+        expect(page.locator("#queue").get_by_text("Changed to translate")).to_have_count(2)
+        expect(page.locator("#query")).not_to_contain_text("river in Spanish")
+        page.close()
 
 
 def test_an_upload_is_followed_after_a_restart_until_it_is_removed(path, tmp_path, monkeypatch):

@@ -35,14 +35,22 @@ let drawn;
 
 function answer(verdict, rows, outcome, newLabel) {
   const answered = queue;
-  for (const row of rows) queue.answer(row, outcome(row.flag));
-  if (queue.current?.outcome) queue.advance();
-  else draw();
+  function close(closed) {
+    for (const row of closed) answered.answer(row, outcome(row.flag));
+    if (answered.current?.outcome) answered.advance();
+    else draw();
+  }
+  /** In a file, a verdict also reaches the other rows with the same text and label. */
+  function closeRepeats({ choices }) {
+    const repeats = answered.rowsOf(choices).filter((row) => !rows.includes(row));
+    if (repeats.length) close(repeats);
+  }
+  close(rows);
   give(
     verdict,
     rows.map((row) => row.flag),
     newLabel,
-  ).catch((error) => {
+  ).then(closeRepeats, (error) => {
     for (const row of rows) answered.answer(row, "", true);
     complain(
       new Error(`${rows.length > 1 ? "The group" : `“${rows[0].flag.text}”`} was not changed. ${error.message}`),
@@ -106,7 +114,7 @@ for (const select of document.querySelectorAll(".toolbar select")) {
 }
 
 document.addEventListener("undone", ({ detail: action }) => {
-  const rows = action.choices.map(({ id }) => queue.rows.get(id)).filter(Boolean);
+  const rows = queue.rowsOf(action.choices);
   for (const row of rows) queue.answer(row, "");
   if (rows.length) queue.select(rows[0]);
 });

@@ -10,7 +10,7 @@ const reviewer = byId("reviewer");
 const made = JSON.parse(sessionStorage.getItem(route("")) ?? "[]");
 let sending = Promise.resolve();
 
-/** Give one verdict on these queries, as one action. `newLabel` says what each is to be labelled. */
+/** Give one verdict on these queries, as one action. `newLabel` says what each is to be labelled. Returns it. */
 export function give(verdict, queries, newLabel = () => "") {
   const choices = queries.map((query) => ({
     id: query.id,
@@ -22,6 +22,7 @@ export function give(verdict, queries, newLabel = () => "") {
     const action = await post(verdict, { choices, reviewer: reviewer.value });
     made.push(action.id);
     say(action.summary, h("button", { onclick: () => undo(action.id) }, "Undo"));
+    return action;
   });
 }
 

@@ -24,6 +24,11 @@ export class Queue {
     return [...this.rows.values()].filter((row) => !row.outcome);
   }
 
+  /** The rows of those queries that are here. */
+  rowsOf(queries) {
+    return queries.map(({ id }) => this.rows.get(id)).filter(Boolean);
+  }
+
   /** The rows that accepting a group would fix. */
   acceptable(group) {
     return group.rows.filter((row) => !row.outcome && row.flag.suggestion);
