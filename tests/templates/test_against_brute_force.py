@@ -1,7 +1,7 @@
 """The matcher, miner and scores against plain enumeration, on short random queries."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from itertools import product
 
 import pytest
@@ -126,10 +126,11 @@ def test_scores_equal_the_papers_formulas(queries, data):
     template = analysis.parse(" ".join(picked))
 
     def split(parent, at, form):
-        """The entropy of a template's children of one form."""
-        values = (queries[row][at] for row in members(parent, queries))
-        names = Counter(" ".join(unit[1]) if form == "text" else unit[list(Form).index(form) + 1] for unit in values)
-        return entropy(count for name, count in names.items() if name)
+        """The entropy of a template's children of one form. `$play` is a child of `$VERB`, yet has nouns too."""
+        units = {queries[row][at] for row in members(parent, queries)}
+        names = {forms(unit)[0] if form == "text" else f"${unit[list(Form).index(form) + 1]}" for unit in units} - {"$"}
+        children = ((*parent[:at], *analysis.parse(name), *parent[at + 1 :]) for name in names)
+        return entropy(len(members(child, queries)) for child in children)
 
     table = analysis.traverse(show(template))
     table = table[table["move"].isin(list(Form)) & (table["direction"] != "sibling")]
