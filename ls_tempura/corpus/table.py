@@ -77,7 +77,7 @@ class Corpus:
             table["id"] = np.arange(1, len(table) + 1)
         for name, default in DEFAULTS.items():
             if name not in table:
-                table[name] = pd.Series([default]).repeat(len(table)).array
+                table[name] = [default] * len(table) if default == () else default
         strings = dict.fromkeys(["id", "text", "label", "prediction", "deferred"], "str")
         return cls(table[["id", "text", *DEFAULTS]].astype(strings), places=places, **details)
 
