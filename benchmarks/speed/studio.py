@@ -6,14 +6,13 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.speed.commands import PATTERN
-from benchmarks.speed.measure import TEMPURA, Bench, Cost, Row, run, timed
+from benchmarks.speed.measure import SIZES, TEMPURA, Bench, Cost, Row, run, timed
 from benchmarks.speed.servers import eventually, new_project, new_studio, served
 from ls_tempura.studio.local import LocalStudio
 from ls_tempura.studio.project import Project
 
-SIZES = (500, 10_000)
 CALLS = 50
+PATTERN = "how $VERB i ..."  # wide, since a tab must not be empty
 READ_WITH_SDK = """
 import os, sys
 from label_studio_sdk import LabelStudio

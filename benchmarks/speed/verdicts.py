@@ -9,10 +9,9 @@ from typing import Any
 
 import httpx
 
-from benchmarks.speed.measure import Bench, Cost, Row, timed, watching
+from benchmarks.speed.measure import SIZES, Bench, Cost, Row, timed, watching
 from benchmarks.speed.servers import eventually, new_project, new_studio, served
 
-SIZES = (500, 10_000)
 VERDICTS = 9
 THINKING = (0.5, 3)
 """Seconds between verdicts, so that on a project some meet the push of the one before."""

@@ -11,7 +11,7 @@ from ls_tempura.progress import Progress
 from ls_tempura.studio.client import Json, StudioError
 from ls_tempura.studio.config import Control
 from ls_tempura.studio.project import Project
-from ls_tempura.studio.tasks import VERSION, Task, read_task
+from ls_tempura.studio.tasks import VERSION, Task
 
 SCORE_DRIFT = 0.05
 """A pushed score stays until the true one is further away than this."""
@@ -46,9 +46,8 @@ class Predictor:
         flag = self.flags.get(task.id)
         return flag if flag and task.finished and (flag.text, flag.label) == (task.text, task.label) else None
 
-    def predict(self, task: Json | Task, guess: tuple[str, float] | None = None) -> Json | None:
+    def predict(self, task: Task, guess: tuple[str, float] | None = None) -> Json | None:
         """A flagged task's suggestion, or `guess` for a task that still needs annotations."""
-        task = task if isinstance(task, Task) else read_task(task, self.control)
         if flag := self.flag(task):
             label, score = flag.suggestion, flag.score
         elif guess and not task.finished:

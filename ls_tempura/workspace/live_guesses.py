@@ -36,11 +36,13 @@ class Guesser:
             self._lesson, self._begun = self._process.submit(partial(_learn, snapshot.analysis)), snapshot.version
             self._lesson.add_done_callback(partial(self._take_in, snapshot.version))
 
-    def guess(self, texts: list[str]) -> list[tuple[str, float] | None]:
+    def guess(self, texts: set[str]) -> dict[str, tuple[str, float] | None]:
         """A label for each text where it is sure enough."""
-        texts = [tidy(text) for text in texts]
-        guesses = self._prelabeller.guess(texts, self._language.embed(texts))
-        return [guess if text else None for text, guess in zip(texts, guesses, strict=True)]
+        tidied = {text: tidy(text) for text in texts if tidy(text)}
+        if not tidied:
+            return {}
+        asked = list(tidied.values())
+        return dict(zip(tidied, self._prelabeller.guess(asked, self._language.embed(asked)), strict=True))
 
     def close(self) -> None:
         self._process.close()

@@ -8,6 +8,7 @@ from contextlib import suppress
 from ls_tempura.studio.client import Json, StudioError
 from ls_tempura.studio.predictions import Predictor
 from ls_tempura.studio.push import OvertakenError
+from ls_tempura.studio.tasks import read_task
 from ls_tempura.workspace.live import LiveSource, Pace, StoppedError
 from ls_tempura.workspace.live_guesses import Guesser
 from ls_tempura.workspace.sources import ProjectSource
@@ -40,11 +41,10 @@ class LiveProject(LiveSource):
         snapshot, predictor = self.snapshot, self._predictor
         if snapshot is None or predictor is None:
             return [None] * len(tasks)
-        texts = [predictor.control.text(task["data"]) for task in tasks]
-        guesses = self._guesser.guess(texts) if self._guesser else [None] * len(tasks)
+        read = [read_task(task, predictor.control) for task in tasks]
+        guesses = self._guesser.guess({task.text for task in read if not task.finished}) if self._guesser else {}
         return [
-            None if str(task["id"]) in snapshot.answered else predictor.predict(task, guess)
-            for task, guess in zip(tasks, guesses, strict=True)
+            None if task.id in snapshot.answered else predictor.predict(task, guesses.get(task.text)) for task in read
         ]
 
     def _look(self) -> None:

@@ -4,6 +4,7 @@ import httpx
 import pytest
 
 from ls_tempura.errors import TempuraError
+from ls_tempura.studio.tasks import read_task
 from ls_tempura.workspace.sources import Choice
 from tests.studio.fake import ChosenAnalysis, FakeStudio, region
 
@@ -201,10 +202,11 @@ def test_another_backend_keeps_the_project_to_itself_unless_asked(studio):
 def test_a_guess_goes_only_to_an_unfinished_task_and_stays_only_under_prelabelling(studio):
     source = studio.source()
     predictor = source.predictor(ChosenAnalysis(source, FLAGS))
-    assert [predictor.predict(studio.tasks[id]) for id in (1, 3, 5)] == [None] * 3
-    assert predictor.predict(studio.tasks[1], ("weather", 0.99)) is None
-    assert predictor.predict(studio.tasks[5], ("sport", 0.99)) is None
-    assert predictor.predict(studio.tasks[5], ("weather", 0.99))["result"] == [region("weather")]
+    tasks = {id: read_task(task, predictor.control) for id, task in studio.tasks.items()}
+    assert [predictor.predict(tasks[id]) for id in (1, 3, 5)] == [None] * 3
+    assert predictor.predict(tasks[1], ("weather", 0.99)) is None
+    assert predictor.predict(tasks[5], ("sport", 0.99)) is None
+    assert predictor.predict(tasks[5], ("weather", 0.99))["result"] == [region("weather")]
     studio.predict(5, "weather", "ls-tempura")
     for prelabel, expected in [(True, [(5, "weather")]), (False, [])]:
         source.resume(prelabel=prelabel)
