@@ -26,6 +26,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 OPTION = re.compile(r"(?<!\S)--?[a-z][a-z-]*")
 SETTING = re.compile(r"\b(?:TEMPURA|LABEL_STUDIO|BASIC_AUTH)_[A-Z_]+")
+PYTESTS_OPTIONS = {"-m", "--label-studio"}
 MY_MODEL = """
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -217,7 +218,7 @@ def test_the_commands_options_and_settings_in_the_text_exist(page):
         if command := known.get(tuple(words[:2])) or known.get(tuple(words[:1])):
             assert set(OPTION.findall(span)) <= options(command), span
         elif OPTION.match(words[0]):
-            assert words[0] in {"--label-studio"}.union(*map(options, known.values())), span
+            assert words[0] in PYTESTS_OPTIONS.union(*map(options, known.values())), span
         elif words[1:] and words[0] in ("make", "pip", "docker", "python"):
             check_without_running(shlex.split(span))
         else:
