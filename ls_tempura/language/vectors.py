@@ -1,5 +1,10 @@
 """Runs a sentence encoder."""
 
+import os
+
+# ONNX Runtime reports its use to Microsoft, unless told otherwise before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer, Truncation
@@ -15,6 +20,7 @@ class Encoder:
     """Embeds one text a run. In a quantised model, the texts of a batch would affect each other."""
 
     def __init__(self, files: EncoderFiles) -> None:
+        onnxruntime.disable_telemetry_events()  # Windows has a second channel
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         try:
