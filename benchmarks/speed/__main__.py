@@ -5,15 +5,17 @@
 DATA is the folder of data sets. Models must be downloaded already, and the machine otherwise idle.
 """
 
+import compileall
 import tempfile
 from importlib import import_module
 from pathlib import Path
 
 import click
 
+import ls_tempura
 from benchmarks.speed.measure import Bench, Cost, Row
 
-PARTS = ("commands", "library", "mining", "site", "verdicts", "studio", "million")
+PARTS = ("commands", "library", "growth", "mining", "site", "verdicts", "studio", "million")
 COLUMNS = ("work", "through", "queries", "time", "memory", "peer", "its time", "its memory", "its time / ours")
 
 
@@ -23,6 +25,7 @@ COLUMNS = ("work", "through", "queries", "time", "memory", "peer", "its time", "
 @click.option("--labelled", default="banking77.csv", show_default=True, help="The file in DATA with text and label.")
 @click.option("--seed", default=4, show_default=True, help="Chooses the rows, and the labels made wrong.")
 def main(data: Path, parts: tuple[str, ...], labelled: str, seed: int) -> None:
+    compileall.compile_dir(ls_tempura.__path__[0], quiet=1)  # as pip does, in case Python may not keep its bytecode
     print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
     for part in parts or PARTS:
         with tempfile.TemporaryDirectory() as scratch:
