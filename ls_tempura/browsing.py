@@ -1,7 +1,7 @@
 """The tables that only a person who browses an analysis needs: parts to page through, and ways to go on."""
 
 from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -70,10 +70,18 @@ def positions(analysis: Analysis, pattern: str) -> pd.DataFrame:
         )
     moves: list[list[dict[str, Any]]] = [[] for _ in terms]
     for (position, way, move), parts in listed.items():
-        sizes = sorted((size for part in parts if part.direction != "parent" for size in part.coverages), reverse=True)
+        beside = [part.coverages for part in parts if part.direction != "parent"]
+        sizes = sorted(chain.from_iterable(map(np.ndarray.tolist, beside)), reverse=True)
         score, term = max(part.score for part in parts), show(next(iter(parts[0].middles)))
         moves[position - 1].append(
-            {"way": way, "move": move, "score": score, "term": term, "count": len(sizes), "sizes": sizes[:GLYPH_BARS]}
+            {
+                "way": way,
+                "move": move,
+                "score": score,
+                "term": term,
+                "count": len(sizes),
+                "sizes": sizes[:GLYPH_BARS],
+            }
         )
     return pd.DataFrame({"position": range(1, len(terms) + 1), "term": map(str, terms), "moves": moves})
 

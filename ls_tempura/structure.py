@@ -47,9 +47,8 @@ class Structure:
 
     def prepare(self) -> None:
         """Make now what a page would otherwise wait for."""
-        self.hierarchy  # noqa: B018
-        for form in Form:
-            self.grouping.units.places(form, 0)
+        units = self.grouping.units
+        _ = self.hierarchy, units.start, units.counts, [units.places(form, 0) for form in Form]
 
     def __getstate__(self) -> dict[str, Any]:
         shelved = ("words", "grouping", "hierarchy") if len(self._texts) >= HUGE else ()

@@ -64,6 +64,11 @@ class Units:
         """The place that marks each text's end."""
         return self.words.offsets[1:] - 1
 
+    @cached_property
+    def start(self) -> Ints:
+        """For each word, the place at which its unit begins."""
+        return np.maximum.accumulate(np.arange(len(self.begins), dtype=np.int32) * self.begins)
+
     @property
     def text_of(self) -> Ints:
         return self.words.text_of

@@ -96,9 +96,12 @@ class Lexicon:
 
 def phrase_keys(units: Units, starts: Ints, ends: Ints) -> Ints:
     """A number for each run of words, equal where the words are."""
-    places, source = ranges(starts, ends)
-    keys = np.zeros(len(starts), np.uint64)
-    np.add.at(keys, source, scramble(units.forms[Form.TEXT][places].astype(np.int64) << 16 | places - starts[source]))
+    words = units.forms[Form.TEXT]
+    keys, longer, offset = words[starts].astype(np.int64), np.flatnonzero(ends - starts > 1), 1
+    while len(longer):
+        keys[longer] = scramble(keys[longer]).view(np.int64) + words[starts[longer] + offset]
+        offset += 1
+        longer = longer[starts[longer] + offset < ends[longer]]
     return keys
 
 

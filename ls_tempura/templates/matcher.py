@@ -11,7 +11,7 @@ import numpy as np
 from ls_tempura.arrays import Bools, Ints, ranges, run_starts
 from ls_tempura.language.units import Form, Units
 from ls_tempura.templates.lexicon import Lexicon
-from ls_tempura.templates.notation import GAP, Gap, Group, Literal, Pattern, Position, Slot, Template
+from ls_tempura.templates.notation import GAP, Gap, Group, Literal, Pattern, Position, Slot, Template, Term
 
 Address = tuple[int, ...]
 """Where a term is in a pattern: its index, after the indices of the groups and branches around it."""
@@ -49,8 +49,16 @@ class Matcher:
         if not needs:
             return np.arange(len(units))
         form, number = min(needs, key=lambda need: -1 if need[1] < 0 else units.counts[need[0]][need[1]])
-        texts = units.text_of[units.places(form, number)]
-        return texts[run_starts(texts)]
+        texts = units.text_of.take(units.places(form, number))
+        return texts.compress(run_starts(texts))
+
+    def openings(self, term: Position) -> Ints:
+        """Every place, in order, that has the term's slot or its first word."""
+        if isinstance(term, Slot):
+            return self.units.places(term.form, self.units.numbers.get(term.name, -1))
+        firsts = {reading[0] for reading in self.lexicon.readings(term.words[0])} or {-1}
+        places = [self.units.places(Form.TEXT, word) for word in firsts]
+        return places[0] if len(places) == 1 else np.sort(np.concatenate(places))
 
     def reach(self, prefix: Template, texts: Ints) -> Ints:
         """Every place in these texts at which the prefix can end."""
@@ -73,17 +81,17 @@ class Matcher:
         """Which of these places the term fits at, and where it then ends."""
         if isinstance(term, Literal):
             return self._step_words(term.words, at)
-        fitting = np.flatnonzero(self.units.forms[term.form][at] == self.units.numbers.get(term.name, -1))
+        fitting = np.flatnonzero(self.units.forms[term.form].take(at) == self.units.numbers.get(term.name, -1))
         if term.choices:
             fitting = fitting[self._is_chosen(term.choices, at[fitting])]
-        return fitting, self.units.end[at[fitting]]
+        return fitting, self.units.end.take(at[fitting])
 
     def _step_words(self, words: tuple[str, ...], at: Ints) -> tuple[Ints, Ints]:
         spelled, alive = self.units.forms[Form.TEXT], None
         for word in words:
             lengths = np.zeros(len(at), np.int16)
             for reading in self.lexicon.readings(word):
-                fitting = np.flatnonzero(spelled[at] == reading[0])
+                fitting = np.flatnonzero(spelled.take(at) == reading[0])
                 for offset, number in enumerate(reading[1:], 1):
                     fitting = fitting[spelled[at[fitting] + offset] == number]
                 lengths[fitting] = len(reading)
@@ -123,7 +131,7 @@ class _Threads(NamedTuple):
 
     @classmethod
     def at_start(cls, units: Units, texts: Ints) -> "_Threads":
-        return cls(units.first[texts], np.full(len(texts), -1))
+        return cls(units.first.take(texts), np.full(len(texts), -1, np.int32))
 
     @classmethod
     def union(cls, parts: list["_Threads"]) -> "_Threads":
@@ -157,7 +165,7 @@ class _Run:
             if not len(threads.at):
                 break
             if isinstance(term, Gap):
-                threads = self._skip(threads, (*within, index))
+                threads = self._skip(threads, (*within, index), *pattern[index + 1 : index + 2])
             elif isinstance(term, Group):
                 threads = self._repeat(term, threads, (*within, index))
             else:
@@ -184,7 +192,7 @@ class _Run:
 
     def _take(self, term: Position, threads: _Threads, address: Address) -> _Threads:
         fitting, ends = self.matcher.step(term, threads.at)
-        leftmost = run_starts(ends)
+        leftmost = np.flatnonzero(run_starts(ends))
         before, ends = threads.only(fitting[leftmost]), ends[leftmost]
         if not self.record:
             return _Threads(ends, before.trail)
@@ -192,15 +200,20 @@ class _Run:
         self.step_count += len(ends)
         return _Threads(ends, np.arange(self.step_count - len(ends), self.step_count))
 
-    def _skip(self, threads: _Threads, address: Address) -> _Threads:
+    def _skip(self, threads: _Threads, address: Address, following: Term = GAP) -> _Threads:
+        """To every later place in each text, or only to those at which the following term may start."""
         if address not in self.skipped_from:
             self.skipped_from[address] = self.units.last + 1
         skipped_from = self.skipped_from[address]
         earliest = threads.only(run_starts(self.units.text_of[threads.at]))
         texts = self.units.text_of[earliest.at]
         starts = np.minimum(earliest.at, skipped_from[texts])
-        places, source = ranges(starts, skipped_from[texts])
-        skipped_from[texts] = starts
+        ends, skipped_from[texts] = skipped_from[texts], starts
+        if isinstance(following, Position):
+            openings = self.matcher.openings(following)
+            numbers, source = ranges(*openings.searchsorted(np.array([starts, ends], openings.dtype)))
+            return _Threads(openings[numbers], earliest.trail[source])
+        places, source = ranges(starts, ends)
         return _Threads(places, earliest.trail[source])
 
     def _repeat(self, group: Group, threads: _Threads, address: Address) -> _Threads:

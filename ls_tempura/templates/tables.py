@@ -96,7 +96,7 @@ def traversal_table(template: Template, grouping: Grouping, positions: Collectio
     rows = []
     for moved in traverse(template, grouping, positions):
         before, after = show(moved.before), show(moved.after)
-        for middle, coverage in zip(map(show, moved.middles), moved.coverages, strict=True):
+        for middle, coverage in zip(map(show, moved.middles), moved.coverages.tolist(), strict=True):
             neighbour = " ".join(filter(None, (before, middle, after)))
             rows.append((moved.position, moved.direction, moved.score, neighbour, coverage, str(moved.move), middle))
     return pd.DataFrame(rows, columns=["position", "direction", "score", "template", "coverage", "move", "term"])
