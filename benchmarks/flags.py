@@ -21,6 +21,7 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from ls_tempura.audit.judgement import judge
+from ls_tempura.audit.likeness import Likeness
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import text_key, tidy
 from ls_tempura.language.models import Language
@@ -126,7 +127,7 @@ def ours(data: pd.DataFrame, label_sep: str) -> pd.DataFrame:
     corpus = Corpus.of({"text": data.text, "label": data.label}, label_sep=label_sep)
     vectors = embed(corpus.distinct.texts)
     start = time.process_time()
-    judgement = judge(corpus, vectors)
+    judgement = judge(corpus, lambda: Likeness(corpus.distinct.keys, vectors))
     columns = {"score": judgement.score, "flagged": judgement.kind != "", "suggestion": judgement.suggestion}
     return pd.DataFrame(columns).assign(seconds=time.process_time() - start)
 

@@ -7,15 +7,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ls_tempura.arrays import Floats, Ints
-from ls_tempura.audit.explanations import NEAREST, Evidence, Explainer, Explanation
-from ls_tempura.audit.findings import find
+from ls_tempura import shelf
+from ls_tempura.arrays import Bools, Floats, Ints
+from ls_tempura.audit.explanations import Evidence, Explainer, Explanation
 from ls_tempura.audit.judgement import Judgement, judge
+from ls_tempura.audit.likeness import Likeness
+from ls_tempura.audit.witnesses import NEAREST, Witnesses
 from ls_tempura.clusters.cluster import Cluster, Filters
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Tally
 from ls_tempura.corpus.text import text_key
 from ls_tempura.errors import TempuraError
+from ls_tempura.keeping import LEAST_QUERIES
 from ls_tempura.language.models import Language
 from ls_tempura.progress import Progress, silent
 from ls_tempura.structure import Structure
@@ -54,6 +57,9 @@ class Analysis:
     def __repr__(self) -> str:
         return f"<Analysis of {len(self.corpus):,} queries, {(self.corpus.table['label'] != '').sum():,} labelled>"
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: part for name, part in vars(self).items() if name not in ("_likeness", "_witnesses")}
+
     def relabel(
         self,
         corpus: Corpus,
@@ -61,7 +67,9 @@ class Analysis:
         patterns: Mapping[str, str] | None = None,
         progress: Progress = silent,
     ) -> "Analysis":
-        """The next snapshot. While the texts are the same, it keeps their parses, vectors and templates."""
+        """The next snapshot. While the texts are the same, it keeps all that was worked out from them alone."""
+        if corpus.table["text"].equals(self.corpus.table["text"]):
+            vars(corpus)["distinct"] = self.corpus.distinct
         following = Analysis(
             corpus,
             self.language,
@@ -71,6 +79,8 @@ class Analysis:
             progress=progress,
         )
         following.structure = self.structure.or_else(following.structure)
+        if following.structure is self.structure and "_likeness" in vars(self):
+            following._likeness = self._likeness
         return following
 
     def prepare(self) -> Self:
@@ -84,7 +94,9 @@ class Analysis:
         """The overview. `attrs` says how much it covers: `cover`, of which `whole_cover` and `partial_cover`."""
         if not 0 < cover <= 1:
             raise TempuraError(f"The cover is a share of the queries, not {cover}. Give one above 0, up to 1.")
+        _check_objective(objective)
         if (cover, objective) not in self._overviews:
+            self._judge_while_parsing()
             picks = self.picks(cover, objective)
             self._overviews[cover, objective] = tables.overview_table(
                 picks, self.structure.grouping, self.corpus, self.tally
@@ -184,16 +196,18 @@ class Analysis:
 
     def flags(self, all: bool = False) -> pd.DataFrame:
         """The flags, likeliest first. `all` adds the other labelled queries, with an empty `kind`."""
-        return self.corpus.as_indexed(self._judged.copy() if all else self._judged[self._judged["kind"] != ""])
+        return self.corpus.as_indexed(
+            self._ranked(~np.isnan(self._judge_while_parsing().score)) if all else self._flags.copy()
+        )
 
     def evidence(self, id: str | int) -> Evidence:
         """The queries that a flag rests on."""
         row, queries = self.corpus.row(id), self.corpus.table[["id", "text", "label"]]
         found = np.array([row])
-        template = self._explanations[row].template if row in self._explanations else None
-        agreeing, others = self._explainer.witnesses(row, template) if template else (found[:0], found[:0])
+        template = self._explanations[row].members if row in self._explanations else None
+        agreeing, others = self._witnesses.testimony(row, template)[1:] if template else (found[:0], found[:0])
         marks = tables.marks(template.template, found, self.structure.grouping, self.corpus)[0] if template else []
-        nearest = np.concatenate([self._explainer.twins(row)[:NEAREST], *self._explainer.nearest(found)])
+        nearest = np.concatenate([self._witnesses.twins(row)[:NEAREST], *self._witnesses.nearest(found)])
         return Evidence(marks, *(self.corpus.as_indexed(queries.iloc[rows]) for rows in (agreeing, others, nearest)))
 
     def findings(self) -> pd.DataFrame:
@@ -206,10 +220,12 @@ class Analysis:
 
     @cached_property
     def judgement(self) -> Judgement:
-        has_labels = (self.corpus.table["label"] != "").any() or self.corpus.table["votes"].any()
-        vectors = self.vectors if has_labels else np.zeros((len(self.corpus.distinct.keys), 0), np.float32)
-        self.structure.progress("Judging labels", 0, 0)
-        return judge(self.corpus, vectors, self.muted)
+        def likeness() -> Likeness:
+            found = self._likeness  # embedding reports a stage of its own
+            self.structure.progress("Judging labels", 0, 0)
+            return found
+
+        return judge(self.corpus, likeness, self.muted)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -227,8 +243,7 @@ class Analysis:
         return Tally(self.corpus, predictions, self.judgement.kind != "")
 
     def _pick(self, cover: float, objective: str) -> list[Members]:
-        if objective not in OBJECTIVES:
-            raise TempuraError(f"There is no objective {objective[:40]!r}. Choose from {', '.join(OBJECTIVES)}.")
+        _check_objective(objective)
         if objective in ("readable", "paper"):
             return self.structure.overview(cover, as_paper=objective == "paper")
         if not self.tally.labels.codes.any():
@@ -236,26 +251,51 @@ class Analysis:
         choose = overview.by_mixed_labels if objective == "labels" else overview.by_errors
         return choose(self.structure.grouping, self.tally, cover)
 
+    def _judge_while_parsing(self) -> Judgement:
+        """The judgement, for a caller that will need the templates too."""
+        if "judgement" in vars(self) or not (self.corpus.table["label"] != "").any():
+            return self.judgement
+        with self.structure.parsing_meanwhile():
+            return self.judgement
+
     @cached_property
-    def _explainer(self) -> Explainer:
-        return Explainer(self.corpus, self.structure.grouping, self.vectors, self.judgement)
+    def _likeness(self) -> Likeness:
+        keys = self.corpus.distinct.keys
+        return Likeness(keys, self.vectors, shelf if len(keys) >= LEAST_QUERIES else None)
+
+    @cached_property
+    def _witnesses(self) -> Witnesses:
+        return Witnesses(self.corpus, self.structure.grouping, self.vectors, self.judgement)
 
     @cached_property
     def _explanations(self) -> dict[int, Explanation]:
         flagged = np.flatnonzero(self.judgement.kind != "")
-        return self._explainer.explain(flagged) if len(flagged) else {}
+        return Explainer(self.corpus, self.judgement, self._witnesses).explain(flagged) if len(flagged) else {}
 
     @cached_property
-    def _judged(self) -> pd.DataFrame:
-        judgement, queries = self.judgement, self.corpus.table
+    def _flags(self) -> pd.DataFrame:
+        return self._ranked(self._judge_while_parsing().kind != "")
+
+    def _ranked(self, chosen: Bools) -> pd.DataFrame:
+        judgement, queries, said = self.judgement, self.corpus.table[chosen], self._explanations
+        explained = pd.DataFrame([why[1:] for why in said.values()], list(said), Explanation._fields[1:], dtype="str")
         table = queries[["id", "text", "label"]].assign(
-            kind=judgement.kind, score=judgement.score, suggestion=judgement.suggestion
+            kind=pd.array(judgement.kind[chosen], "str"),
+            score=judgement.score[chosen],
+            suggestion=pd.array(judgement.suggestion[chosen], "str"),
+            **explained.reindex(queries.index, fill_value=""),
+            deferred=queries["deferred"],
         )
-        said = {row: (str(why.template or ""), why.reason, why.summary) for row, why in self._explanations.items()}
-        explained = pd.DataFrame(list(said.values()), list(said), ["template", "reason", "summary"], dtype="str")
-        table = table.join(explained.reindex(table.index, fill_value="")).assign(deferred=queries["deferred"])
-        return table.dropna(subset="score").sort_values(["score", "text", "label"], ascending=[False, True, True])
+        return table.sort_values(["score", "text", "label"], ascending=[False, True, True])
 
     @cached_property
     def _findings(self) -> pd.DataFrame:
-        return find(self.corpus, self.structure.grouping, self.judgement, lambda: self.structure.families, self.muted)
+        from ls_tempura.audit.findings import find  # SciPy's special functions are slow to import
+
+        judgement, structure = self._judge_while_parsing(), self.structure
+        return find(self.corpus, judgement, lambda: structure.grouping, lambda: structure.families, self.muted)
+
+
+def _check_objective(objective: str) -> None:
+    if objective not in OBJECTIVES:
+        raise TempuraError(f"There is no objective {objective[:40]!r}. Choose from {', '.join(OBJECTIVES)}.")

@@ -5,6 +5,7 @@ Words depend on the last word of what holds them, or else on the first verb; `te
 """
 
 import re
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -64,6 +65,9 @@ class Annotated:
                 for name, value in word.items():
                     rows[name][at] = strings.index(value) if name in STRING_FIELDS else value
         return Words(texts, strings, rows, offsets, ("GPE", "MONEY", "ORG", "PERSON"))
+
+    def parsing(self, texts, progress=None):
+        return nullcontext(lambda: self.parse(texts))
 
     def embed(self, texts, progress=None):
         return np.eye(len(texts), dtype=np.float32)

@@ -6,9 +6,10 @@ import numpy as np
 
 from ls_tempura.arrays import Floats, Ints
 from ls_tempura.audit import wording
-from ls_tempura.audit.neighbours import PENALTY, meaning_kernel
+from ls_tempura.audit.ridge import meaning_kernel
 
 _CONSULTED = 60  # examples in each text's regression
+_PENALTY = 0.35  # the ridge, against a kernel whose diagonal is 1
 _BATCH = 100  # texts compared with all the examples at once
 
 
@@ -34,7 +35,7 @@ class Examples:
 
     def _vote(self, likeness: Floats, near: Ints) -> tuple[str, float]:
         kernel = _kernel(self._vectors[near] @ self._vectors[near].T, wording.cosines(self._words[near], len(near)))
-        weights = np.linalg.solve(kernel + PENALTY * np.eye(len(near)), likeness[near])
+        weights = np.linalg.solve(kernel + _PENALTY * np.eye(len(near)), likeness[near])
         support = np.bincount(self._classes[near], weights, len(self._names))
         second, first = np.argsort(support)[-2:]
         return self._names[first], support[first] - support[second]

@@ -1,19 +1,16 @@
 """Which labels are likely to be wrong, and what they should be."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
 from ls_tempura.arrays import Bools, Floats
-from ls_tempura.audit.opinion import form_opinion
+from ls_tempura.audit.likeness import Likeness
+from ls_tempura.audit.opinion import Strings, form_opinion
 from ls_tempura.corpus.table import Corpus
-
-Strings = NDArray[Any]
+from ls_tempura.corpus.tally import Cells
 
 _OVERRULE = 0.9  # the doubt at which the commonest label of a repeated text loses to another
 
@@ -34,32 +31,33 @@ class Judgement:
     """At most one sentence, on what could not be judged."""
 
 
-def judge(corpus: Corpus, vectors: Floats, muted: Collection[frozenset[str]] = ()) -> Judgement:
-    """Judge every label. `vectors` has one row for each of `corpus.distinct.keys`.
+def judge(corpus: Corpus, likeness: Callable[[], Likeness], muted: Collection[frozenset[str]] = ()) -> Judgement:
+    """Judge every label. The `likeness` of `corpus.distinct.keys` is asked for only if there is enough to learn from.
 
     No flag is raised that only asks to swap the two labels of a `muted` pair.
     """
-    label, trusted = corpus.table["label"].to_numpy(object), corpus.table["trusted"].to_numpy(bool)
-    opinion = form_opinion(corpus, vectors)
-    doubt, better = np.where(label == "", np.nan, opinion.wrong), np.array(opinion.better, object)
+    label, votes, trusted = (corpus.table[column].to_numpy() for column in ("label", "votes", "trusted"))
+    opinion = form_opinion(corpus, likeness)
+    doubt, better = np.where(label == "", np.nan, opinion.wrong), opinion.better
     kind, suggestion, score = np.full(len(corpus), "", object), np.full(len(corpus), "", object), doubt.copy()
-    clashing = _clashing_repeats(corpus)
+    clashing = _clashing_repeats(corpus, label)
 
     def flag(row: int, name: str, proposed: str, rivals: Collection[str], least: float = 0) -> None:
         """`rivals` are the label cells at odds. `least` is the chance of error that their counts alone give."""
         if not trusted[row] and not _is_muted(corpus, rivals, muted):
             kind[row], suggestion[row] = name, proposed
-            score[row] = least + (1 - least) * np.nan_to_num(doubt[row])
+            score[row] = least + (1 - least) * (doubt[row] if label[row] else 0)
 
     # A later kind of flag replaces an earlier one, as it rests on plainer evidence.
     for row in np.flatnonzero((doubt > 0.5) & ~clashing).tolist():
         flag(row, "conflict" if better[row] else "misfit", better[row], [label[row], better[row]])
-    for row, votes in enumerate(corpus.table["votes"]):
-        if len(votes) > 1 and len(counts := Counter(vote.label for vote in votes)) > 1:
+    for row in np.flatnonzero(np.fromiter(map(len, votes), int) > 1).tolist():
+        if len(counts := Counter(vote.label for vote in votes[row])) > 1:
             proposed = suggestion[row] if kind[row] else label[row]
-            flag(row, "disagreement", proposed, counts, least=1 - max(counts.values()) / len(votes))
-    for _, group in pd.Series(np.flatnonzero(clashing)).groupby(corpus.distinct.of_row[clashing]):
-        rows = group.to_numpy()
+            flag(row, "disagreement", proposed, counts, least=1 - max(counts.values()) / counts.total())
+    for text in np.unique(corpus.distinct.of_row[clashing])[:, None]:
+        rows = corpus.rows_of(text)
+        rows = rows[clashing[rows]]
         winner = _winner(label[rows], trusted[rows], doubt[rows], better[rows])
         for row in rows[label[rows] != winner]:
             if winner:
@@ -67,13 +65,13 @@ def judge(corpus: Corpus, vectors: Floats, muted: Collection[frozenset[str]] = (
             else:
                 flag(row, "duplicate", "", set(label[rows]))
     score[trusted & (label != "")] = 0
-    return Judgement(score, kind, suggestion, np.array(opinion.held_out, object), opinion.notes)
+    return Judgement(score, kind, suggestion, opinion.held_out, opinion.notes)
 
 
-def _clashing_repeats(corpus: Corpus) -> Bools:
+def _clashing_repeats(corpus: Corpus, label: Strings) -> Bools:
     """The labelled rows whose text has more than one label."""
-    labels = corpus.table["label"].mask(corpus.table["label"] == "")
-    return (labels.notna() & (labels.groupby(corpus.distinct.of_row).transform("nunique") > 1)).to_numpy(bool)
+    labels = Cells(corpus, label)
+    return (labels.codes > 0) & (np.diff(labels.by_text().indptr) > 1)[corpus.distinct.of_row]
 
 
 def _winner(labels: Strings, trusted: Bools, doubt: Floats, better: Strings) -> str:

@@ -1,55 +1,58 @@
 """The true labels of each text, when a query may have several."""
 
 import numpy as np
-from scipy.special import expit
+from scipy import sparse
 
 from ls_tempura.arrays import Bools, Floats
-from ls_tempura.audit.mixture import Cases, fit_mixture, fitted_texts
+from ls_tempura.audit.candidates import Candidates
+from ls_tempura.audit.likeness import Likeness
+from ls_tempura.audit.mixture import Cases, Prior, fit_mixture, fitted_texts
 from ls_tempura.audit.signals import Signals
 
-ROUNDS = (3, 0)
-"""How many siblings each round holds out."""
-
-_WEIGHTS = np.array([-10, 7, 5, 4, 4, 3], np.float32)  # defaults for `_stack`'s signals
-_HABITS = np.array([500, 5, 0.2])  # imagined cases of an annotator being right, leaving a label out, and adding one
+_ROUNDS = (3, 0)  # how many siblings each round holds out
+# The habits are being right, leaving a label out, and adding one.
+_PRIOR = Prior(weights=np.array([-10, 7, 5, 4, 4, 3], np.float32), pull=2, habits=np.array([500, 5, 0.2]))
 _LEAST_MISSING = 0.02  # of true labels are left out: a fit alone explains rare mistakes away as its own uncertainty
 _LEAST_SURPLUS = 0.03  # of sets have a label too many, likewise
 
 
-def believe(signals: Signals, given: Floats, trusted: Bools) -> tuple[Floats, Floats]:
-    """The probability of each (text, label), without the text's own labels and with them.
+def believe(likeness: Likeness, shares: sparse.csr_array, trusted: Bools) -> tuple[Floats, Floats]:
+    """The log-odds of each (label, text), without the text's own labels and with them.
 
     Each is a question of yes or no. The labels share all that is learnt, but for a bias each.
     """
-    labelled, count = given.sum(axis=1) > 0, given.shape[1]
-    texts, truth = fitted_texts(labelled, cases_each=count // 5 + 1), given
-    seen = given[texts].ravel()
-    # The candidates are yes and no. No has no signals, and a bias of its own.
-    classes = np.stack([np.tile(np.arange(count), len(texts)), np.full(len(seen), count)])
+    labelled, count = shares.sum(axis=1) > 0, shares.shape[1]
+    candidates = Candidates(np.arange(count)[:, None].repeat(len(labelled), axis=1), count)
+    signals, texts = Signals(likeness, labelled, candidates), fitted_texts(labelled, cases_each=count // 5 + 1)
+    truth = given = candidates.pick(shares)
+    seen, fit = given[:, texts].ravel(), None
+    # The answers are yes and no. No has no signals, and a bias of its own.
+    classes = np.stack([candidates.classes[:, texts].ravel(), np.full(len(seen), count)])
     habits = np.array([[seen, 1 - seen], [1 - seen, 1 - seen], [seen, seen]])
-    for siblings in ROUNDS:
-        stack = _stack(signals, truth * labelled[:, None], siblings)
-        yes = stack[:, texts].reshape(len(stack), -1)
-        cases = Cases(np.stack([yes, np.zeros_like(yes)], axis=1), classes, np.zeros(1), habits)
-        fit = fit_mixture(cases, _WEIGHTS, count + 1, _HABITS)
-        odds = np.tensordot(fit.weights, stack, 1).astype(float) + fit.bias[:-1] - fit.bias[-1]
+    for siblings in _ROUNDS:
+        stack = _stack(signals, candidates, truth * labelled, siblings)
+        yes = stack[..., texts].reshape(len(stack), -1)
+        cases = Cases(np.stack([yes, np.zeros_like(yes)], axis=1), classes, np.zeros(1, np.float32), habits)
+        fit = fit_mixture(cases, _PRIOR, count + 1, fit)
+        held_out = np.tensordot(fit.weights, stack, 1) + (fit.bias[:-1] - fit.bias[-1])[:, None]
         missing, surplus = max(fit.shares[1], _LEAST_MISSING), max(fit.shares[2], _LEAST_SURPLUS / count)
         if_yes, if_no = (given * chance + (1 - given) * (1 - chance) for chance in (1 - missing, surplus))
-        posterior = np.where(trusted[:, None], given, expit(odds + np.log(if_yes / if_no)))
-        truth = posterior.astype(np.float32)
-    return expit(odds), posterior
+        odds = held_out + np.log(if_yes / if_no)
+        truth = np.where(trusted, given, (1 + np.tanh(odds / 2)) / 2)
+    return held_out, odds
 
 
-def _stack(signals: Signals, labels: Floats, siblings: int) -> Floats:
+def _stack(signals: Signals, candidates: Candidates, truth: Floats, siblings: int) -> Floats:
+    labels = candidates.matrix(truth)
     # Roots, because the step from no support to a little says more than the step from much to more.
-    ridges = [np.sqrt(ridge(labels, siblings).clip(0) + 0.01) for ridge in (signals.meaning, signals.wording)]
-    others = [signals.keyword(labels, siblings), _company(labels), signals.discriminant(labels)]
-    return np.stack([np.ones_like(labels), *ridges, *others])
+    ridges = [np.sqrt(ridge.clip(0) + 0.01) for ridge in signals.ridges(labels, siblings)]
+    others = [signals.keyword(labels, siblings), _company(truth), signals.discriminant(labels)]
+    return np.stack([np.ones_like(truth), *ridges, *others])
 
 
 def _company(labels: Floats) -> Floats:
-    """What a text's other labels say about each label: a ridge regression of each column on the rest."""
-    labelled = labels.sum(axis=1) > 0
-    centred = labels - labels[labelled].mean(axis=0)
-    precision = np.linalg.inv(centred[labelled].T @ centred[labelled] + 10 * np.eye(labels.shape[1], dtype=np.float32))
-    return (centred - centred @ precision / precision.diagonal()) * labelled[:, None]
+    """What a text's other labels say about each label: a ridge regression of each label on the rest."""
+    labelled = labels.any(axis=0)
+    centred = (labels - labels[:, labelled].mean(axis=1, keepdims=True)) * labelled
+    precision = np.linalg.inv(centred @ centred.T + 10 * np.eye(len(labels), dtype=np.float32))
+    return centred - precision @ centred / precision.diagonal()[:, None]

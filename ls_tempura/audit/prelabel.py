@@ -48,7 +48,7 @@ def fit_prelabeller(corpus: Corpus, vectors: Floats, judgement: Judgement) -> Pr
     if sound["label"].nunique() < 2:
         return Prelabeller()
 
-    from sklearn.isotonic import isotonic_regression
+    from scipy.optimize import isotonic_regression
 
     from ls_tempura.audit.examples import Examples
 
@@ -61,7 +61,7 @@ def fit_prelabeller(corpus: Corpus, vectors: Floats, judgement: Judgement) -> Pr
     right = np.where(trials["label"] == labels, 1, np.where(trials["fix"] == labels, trials["score"], 0))
     order = np.argsort(-margins)
     tried, wrong = np.arange(1, len(order) + 1), np.cumsum(1 - right[order])
-    chances = isotonic_regression(right[order], increasing=False)
+    chances = isotonic_regression(right[order], increasing=False).x
     # The root allows for luck in the trials: about one and a half standard errors.
     enough = (wrong + 1.5 * np.sqrt(wrong + 1) <= (1 - _ACCURACY) * tried) & (chances >= _LEAST_CHANCE)
     if not enough.any():

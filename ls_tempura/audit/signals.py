@@ -2,90 +2,98 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import cholesky
-from sklearn.preprocessing import normalize
 
-from ls_tempura.arrays import Bools, Floats, ranges
-from ls_tempura.audit import wording
-from ls_tempura.audit.neighbours import find_neighbours
+from ls_tempura.arrays import Bools, Floats, Ints, ranges
+from ls_tempura.audit.candidates import Candidates, runs
+from ls_tempura.audit.likeness import Likeness
+from ls_tempura.audit.neighbours import weighted_sums
 
 _TELLING = 0.15  # a keyword speaks for the classes that have this share of its texts
 _DOUBT = 3  # imagined texts of no class that have each keyword, so that rare ones say little
-_FEW_TEXTS = 2000  # with fewer labelled texts than this, the spread within classes is mostly not trusted
+_SHRINKAGE = 0.3  # of the spread within classes toward a sphere, in a large project
+_FEW_TEXTS = 2000  # with fewer labelled texts than this, that spread is mostly not trusted
+_RANKING_SIBLINGS = 3  # held out when classes are ranked
+
+
+def rank_classes(likeness: Likeness, labels: sparse.csr_array, ranks: Ints) -> Candidates:
+    """The classes at these ranks for each text: its own labels, then by its neighbours' votes and by closeness."""
+    neighbours, sums = likeness.neighbours(labels.sum(axis=1) > 0), labels.T @ likeness.sketch
+    votes = sum(neighbours.votes(labels, _RANKING_SIBLINGS), 100 * (labels.sign() + labels))
+    centres = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-6)
+    merits = (votes[run].toarray() + likeness.sketch[run] @ centres.T for run in runs(*labels.shape))
+    return Candidates(np.vstack([np.argsort(-merit)[:, ranks] for merit in merits]).T, labels.shape[1])
 
 
 class Signals:
-    """Each method takes and returns an array of (text, class). `labels` is zero for an unlabelled text.
+    """Each method gives an array of (candidate, text). `labels` is zero for an unlabelled text.
 
     `siblings` is how many of each text's nearest neighbours are held out along with it.
     """
 
-    def __init__(self, keys: list[str], vectors: Floats, labelled: Bools, siblings: set[int]) -> None:
-        found = wording.terms(keys)
-        self._vectors, self._labelled, self._keywords = vectors, labelled, wording.keywords(found)
-        self._neighbours = find_neighbours(vectors, wording.weigh(found, wording.rarity(found)), labelled, siblings)
+    def __init__(self, likeness: Likeness, labelled: Bools, candidates: Candidates) -> None:
+        self._likeness, self._labelled, self._candidates = likeness, labelled, candidates
+        self._neighbours = likeness.neighbours(labelled)
+        self._uses = likeness.keywords @ labelled.astype(np.float32)
 
-    def meaning(self, labels: Floats, siblings: int) -> Floats:
-        """Kernel ridge on sentence vectors."""
-        return self._neighbours.meaning[siblings] @ labels
+    def ridges(self, labels: sparse.csr_array, siblings: int) -> list[Floats]:
+        """Kernel ridge on sentence vectors, and on words."""
+        return [self._candidates.pick(votes) for votes in self._neighbours.votes(labels, siblings)]
 
-    def wording(self, labels: Floats, siblings: int) -> Floats:
-        """Kernel ridge on words."""
-        return self._neighbours.wording[siblings] @ labels
-
-    def keyword(self, labels: Floats, siblings: int) -> Floats:
+    def keyword(self, labels: sparse.csr_array, siblings: int) -> Floats:
         """The largest share that the class has among the other texts with one of this text's keywords."""
-        counts, totals = self._keywords.T @ labels, self._keywords.T @ self._labelled.astype(np.float32)
-        telling = sparse.csr_array(counts > _TELLING * totals[:, None])
-        texts, words = self._keywords.tocoo().coords
-        entries, source = ranges(telling.indptr[words], telling.indptr[words + 1])
-        texts, words, classes = texts[source], words[source], telling.indices[entries]
-        hidden = labels + sum(labels[sibling] for sibling in self._neighbours.nearest.T[:siblings])
-        others = (totals[words] - self._labelled[texts] - siblings).clip(0)
-        best = np.zeros_like(labels)
-        np.maximum.at(best, (texts, classes), (counts[words, classes] - hidden[texts, classes]) / (others + _DOUBT))
-        return best
+        having, candidates = self._likeness.keywords, self._candidates
+        pairs = (having @ labels).tocoo()
+        telling = pairs.data > _TELLING * self._uses[pairs.row]
+        words, classes, counts = pairs.row[telling], pairs.col[telling], pairs.data[telling]
+        entries, pair = ranges(having.indptr[words], having.indptr[words + 1])
+        texts = having.indices[entries].astype(np.intp)
+        places = candidates.places(texts, classes[pair])
+        group = np.column_stack([candidates.texts.astype(np.int32), self._neighbours.nearest[:, :siblings]])
+        hidden = candidates.pick(weighted_sums(np.ones(group.shape, np.float32), group, labels))
+        others = (self._uses[words][pair] - self._labelled[texts] - siblings).clip(0)
+        return candidates.greatest(places, (counts[pair] - hidden.take(places, mode="clip")) / (others + _DOUBT))
 
-    def nearest(self, labels: Floats, siblings: int) -> Floats:
+    def nearest(self, likeliest: Ints, siblings: int) -> Floats:
         """How much nearer the class's nearest text is than the last of the listed neighbours."""
-        similarity, likeliest = self._neighbours.similarity, labels.argmax(axis=1)
-        classes = likeliest[self._neighbours.nearest[:, siblings:]]
-        best = np.zeros_like(labels)
-        np.maximum.at(best, (np.arange(len(labels))[:, None], classes), similarity[:, siblings:] - similarity[:, -1:])
-        return best
+        similarity, classes = self._neighbours.similarity, likeliest[self._neighbours.nearest[:, siblings:]]
+        places = self._candidates.places(self._candidates.texts[:, None], classes)
+        return self._candidates.greatest(places, similarity[:, siblings:] - similarity[:, -1:])
 
-    def centre(self, labels: Floats) -> Floats:
+    def centre(self, labels: sparse.csr_array) -> Floats:
         """The cosine to the mean of the class's other texts."""
-        return _cosine_to_others(self._vectors, labels, self._vectors.T @ labels)
+        return self._cosine_to_others(self._likeness.vectors, labels, slice(None))
 
-    def discriminant(self, labels: Floats) -> Floats:
+    def discriminant(self, labels: sparse.csr_array) -> Floats:
         """`centre`, after shrinking the directions in which texts of one class differ.
 
         Those directions are learnt on the other half of the texts, or each text would vouch for its own label.
         """
-        means = labels.T @ self._vectors / labels.sum(axis=0)[:, None].clip(1)
-        middle, cosines = self._vectors.mean(axis=0), np.empty_like(labels)
+        points, cosines = self._likeness.sketch, []
+        means = labels.T @ points / labels.sum(axis=0)[:, None].clip(1)
+        middle, whitened = points.mean(axis=0), np.empty_like(points)
         # Texts are in alphabetical order, so a template's members tend to share a half.
-        halves, whitened = (slice(len(labels) // 2), slice(len(labels) // 2, None)), np.empty_like(self._vectors)
+        halves = slice(len(points) // 2), slice(len(points) // 2, None)
         for half, rest in halves, halves[::-1]:
-            spread = _scatter(self._vectors[rest], labels[rest], means)
-            shrinkage = spread.diagonal().mean() * (1 + _FEW_TEXTS / self._labelled.sum()) + 1e-3
-            whitening = np.linalg.inv(cholesky(spread + shrinkage * np.eye(len(spread)))).astype(np.float32)
-            np.matmul(self._vectors, whitening, out=whitened)
+            spread = _scatter(points[rest], labels[rest] @ means, self._labelled[rest])
+            shrinkage = _SHRINKAGE * spread.diagonal().mean() * (1 + _FEW_TEXTS / self._labelled.sum()) + 1e-3
+            factor = np.linalg.cholesky(spread + shrinkage * np.eye(len(spread)), upper=True)
+            whitening = np.linalg.inv(factor).astype(np.float32)
+            np.matmul(points, whitening, out=whitened)
             whitened -= middle @ whitening
-            normalize(whitened, copy=False)
-            cosines[half] = _cosine_to_others(whitened[half], labels[half], whitened.T @ labels)
-        return cosines
+            whitened /= np.sqrt(np.vecdot(whitened, whitened)).clip(1e-9)[:, None]
+            cosines.append(self._cosine_to_others(whitened, labels, half))
+        return np.hstack(cosines)
+
+    def _cosine_to_others(self, points: Floats, labels: sparse.csr_array, texts: slice) -> Floats:
+        sums, points = labels.T @ points, points[texts]
+        classes, own = self._candidates.classes[:, texts], self._candidates.pick(labels)[:, texts]
+        parts = [np.take_along_axis(sums @ points[run].T, classes[:, run], 0) for run in runs(len(points), len(sums))]
+        products = np.hstack(parts)
+        squares = np.vecdot(sums, sums)[classes] - 2 * own * products + own**2
+        return (products - own) / np.sqrt(squares.clip(0.1))  # a class with no other text has no direction
 
 
-def _scatter(vectors: Floats, labels: Floats, means: Floats) -> Floats:
-    """How the labelled texts spread around the means of their classes."""
-    residuals = labels @ means
-    np.subtract(residuals, vectors, out=residuals, where=labels.any(axis=1, keepdims=True))
+def _scatter(points: Floats, means: Floats, labelled: Bools) -> Floats:
+    """How the labelled texts spread around the means of their classes. This overwrites the means."""
+    residuals = np.subtract(means, points, out=means, where=labelled[:, None])
     return residuals.T @ residuals
-
-
-def _cosine_to_others(vectors: Floats, labels: Floats, sums: Floats) -> Floats:
-    products = vectors @ sums
-    squares = (sums**2).sum(axis=0) - 2 * labels * products + labels**2
-    return (products - labels) / np.sqrt(squares.clip(0.1))  # a class with no other text has no direction

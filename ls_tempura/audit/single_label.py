@@ -3,28 +3,33 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, softmax
+import pandas as pd
+from scipy import sparse
 
-from ls_tempura.arrays import Bools, Floats
-from ls_tempura.audit.mixture import Cases, fit_mixture, fitted_texts
-from ls_tempura.audit.signals import Signals
+from ls_tempura.arrays import Bools, Floats, Ints
+from ls_tempura.audit.candidates import Candidates
+from ls_tempura.audit.likeness import Likeness
+from ls_tempura.audit.mixture import Cases, Mixture, Prior, fit_mixture, fitted_texts
+from ls_tempura.audit.signals import Signals, rank_classes
 
-ROUNDS = (10, 10, 10, 3, 0)
-"""How many siblings each round holds out. Each learns from the labels as the last one corrected them, so a run of
-siblings with the same wrong label is corrected before its members are allowed to speak for each other."""
-
+# How many siblings each round holds out. Each learns from the labels as the last one corrected them, so a run of
+# siblings with the same wrong label is corrected before its members are allowed to speak for each other.
+_ROUNDS = (10, 10, 10, 3, 0)
 _FEW_SIBLINGS = 3  # beyond this, only the signals that can hold siblings out are used
 _CLASS_TO_GROUP = 3  # a round corrects only classes this many times larger than the group that it holds out
-_WEIGHTS = np.array([6, 4, 2, 10, 3], np.float32)  # defaults for `_stack`'s signals, near what large projects learn
+_WEIGHTS = np.array([6, 4, 2, 10, 3], np.float32)  # defaults for the signals, near what large projects learn
+_WEIGHT_PULL = 0.1
 _HABITS = np.array([50, 1, 0.5, 0.5])  # imagined cases of each of `_habits`
 # The least share of labels taken to be wrong, by siblings held out: a fit alone explains a few mistakes away as its
 # own uncertainty. The last correction is bold, so that a template's minority does not pass for a real distinction.
-_LEAST_MISTAKES = {10: 0.02, 3: 0.15, 0: 0.02}
-_RANKS = (0, 1, 2, 3, 4, 5, 7, 11, 20, 45)  # in a fit, one class stands for all those from each rank to the next
-_NEW_CONFUSION = 3  # imagined mistakes of each class, spread over all labels
+_LEAST_MISTAKES = {10: 0.02, 3: 0.1, 0: 0.02}
+_RANKS = (0, 1, 2, 3, 4, 5, 7, 11, 20, 45)  # one candidate stands for all the classes from each rank to the next
+_NEW_CONFUSION = 4  # imagined mistakes of each class, spread over all labels
+_LOOKALIKE = 20  # log-odds of picking a class for each unit of its nearest text's similarity
+_LEAST_RESEMBLANCE = 1e-3  # between any two classes, in texts that could be either
 _TRUST = 2  # a confirmed label teaches as much as this many others
-_POOR_FIT = 2.5  # log-odds against a label for each unit of `_shortfall`, as a softmax is too kind to odd texts
-_FAIR_FIT = 0.45  # the shortfall that counts neither for nor against a label
+_POOR_FIT = 3.0  # log-odds against a label for each unit of `_shortfall`, as a softmax is too kind to odd texts
+_FAIR_FIT = 0.4  # the shortfall that counts neither for nor against a label
 _JUNK = 0.66  # the shortfall, from its label and from its best class, at which a text is as likely junk as not
 _JUNK_SLOPE = 20  # log-odds of junk for each unit of shortfall
 _TINY = 1e-18  # keeps probabilities, and their products, within the range of fast floats
@@ -33,87 +38,94 @@ _TINY = 1e-18  # keeps probabilities, and their products, within the range of fa
 class Beliefs(NamedTuple):
     """What the labels of all texts say about each one."""
 
-    held_out: Floats
-    """The probability of each (text, class), without the text's own label."""
+    classes: Ints
+    """The class of each (candidate, text)."""
+    stands_for: Floats
+    """How many classes each candidate stands for."""
     truth: Floats
-    """The same, with it."""
+    """The probability that each (candidate, text) is true, or one of those that it stands for."""
+    held_out: Ints
+    """Each text's likeliest class, without its own label."""
     junk: Floats
-    """The probability that the text belongs to no class."""
+    """The odds that the text belongs to no class."""
 
 
-def believe(signals: Signals, given: Floats, trusted: Bools) -> Beliefs:
-    """`given` holds each class's share of a text's labels, so that repeats of a text count once."""
-    labelled, sizes = given.sum(axis=1) > 0, (given > 0).sum(axis=0)
-    held_out = truth = labels = given
-    for number, siblings in enumerate(ROUNDS):
-        habits = _habits(given, *((held_out, truth) if number else ()))
-        del held_out, truth  # each of these arrays is 60 MB at 100,000 texts and 150 classes
-        held_out, truth = _fit(_stack(signals, labels, siblings), habits, given, _LEAST_MISTAKES[siblings])
-        del habits
-        truth[trusted], truth[~labelled] = given[trusted], held_out[~labelled]
-        truth = _normalise(truth)
-        correctable = given @ (sizes > _CLASS_TO_GROUP * (siblings + 1)) > 0
-        labels = np.where(correctable[:, None], truth, given)
-        labels[trusted] *= _TRUST
-    fit = signals.centre(labels) + signals.meaning(labels, 0) + signals.wording(labels, 0)
-    shortfall, texts = _shortfall(fit, truth, labelled), np.arange(len(given))
-    own, best = (shortfall[texts, by.argmax(axis=1)] for by in (given, fit))
-    truth = _normalise(truth * np.exp(_POOR_FIT * (_FAIR_FIT - own)[:, None] * given))
-    return Beliefs(held_out, truth, expit(_JUNK_SLOPE * (np.minimum(own, best) - _JUNK)))
+def believe(likeness: Likeness, shares: sparse.csr_array, trusted: Bools) -> Beliefs:
+    """`shares` holds each class's share of a text's labels, so that repeats of a text count once."""
+    labelled, count = shares.sum(axis=1) > 0, shares.shape[1]
+    edges = np.array([*(rank for rank in _RANKS if rank < count), count])
+    candidates = rank_classes(likeness, shares, (edges[:-1] + edges[1:] - 1) // 2)
+    stands_for = np.diff(edges).astype(np.float32)[:, None]
+    signals, given = Signals(likeness, labelled, candidates), candidates.pick(shares)
+    sizes, texts = np.bincount(shares.indices, minlength=count), fitted_texts(labelled)
+    taught, habits, discriminant = given, _habits(candidates, given), None
+    fit: Mixture | None = None
+    for siblings in _ROUNDS:
+        labels = candidates.matrix(taught)
+        ridges = signals.ridges(labels, siblings)
+        stack = [*ridges, signals.keyword(labels, siblings)]
+        if siblings <= _FEW_SIBLINGS:
+            # The discriminant hardly moves from one round to the next, and costs the most.
+            discriminant = signals.discriminant(labels) if discriminant is None else discriminant
+            stack += [discriminant, signals.nearest(candidates.best(taught), siblings)]
+            habits[-1] = (habits[-1] + _lookalike(stack[-1], given, stands_for)) / 2
+        cases = Cases(np.stack(stack), candidates.classes, np.log(stands_for), habits)
+        # From a fit to other signals, the search may end where it takes the mistakes for its own uncertainty.
+        earlier = fit if siblings > _FEW_SIBLINGS else None
+        fit = fit_mixture(cases.of(texts), Prior(_WEIGHTS[: len(stack)], _WEIGHT_PULL, _HABITS), count, earlier)
+        held_out = fit.belief(cases)
+        mix = fit.shares + max(0, _LEAST_MISTAKES[siblings] - fit.shares[1:].sum()) / (len(habits) - 1)
+        truth = _normalise(np.where(trusted, given, held_out * np.where(labelled, np.tensordot(mix, habits, 1), 1)))
+        habits = _habits(candidates, given, held_out / stands_for, truth / stands_for)
+        correctable = shares @ (sizes > _CLASS_TO_GROUP * (siblings + 1)) > 0
+        taught = np.where(correctable, truth / stands_for, given)
+        taught[:, trusted] *= _TRUST
+    own, best = _shortfalls(candidates, signals.centre(labels) + ridges[0] + ridges[1], given, truth)
+    truth = _normalise(truth * np.exp(_POOR_FIT * (_FAIR_FIT - own) * given))
+    junk = np.exp(_JUNK_SLOPE * (np.minimum(own, best) - _JUNK))
+    return Beliefs(candidates.classes, stands_for, truth, candidates.best(held_out / stands_for), junk)
 
 
 def _normalise(chances: Floats) -> Floats:
-    return (chances / chances.sum(axis=1, keepdims=True)).clip(_TINY)
+    return (chances / chances.sum(axis=0)).clip(_TINY)
 
 
-def _stack(signals: Signals, labels: Floats, siblings: int) -> list[Floats]:
-    # The discriminant needs the most memory, so it runs before the other arrays exist.
-    more = [signals.discriminant(labels), signals.nearest(labels, siblings)] if siblings <= _FEW_SIBLINGS else []
-    return [measure(labels, siblings) for measure in (signals.meaning, signals.wording, signals.keyword)] + more
-
-
-def _blend(weights: Floats, arrays: list[Floats]) -> Floats:
-    total = np.zeros_like(arrays[0])
-    for weight, array in zip(weights, arrays, strict=True):
-        total += weight * array
-    return total
-
-
-def _habits(given: Floats, held_out: Floats | None = None, truth: Floats | None = None) -> list[Floats]:
+def _habits(
+    candidates: Candidates, given: Floats, held_out: Floats | None = None, truth: Floats | None = None
+) -> Floats:
     """The chance of each text's label, for each true class, under each way of labelling.
 
     An annotator is right, or picks any other label, or repeats a confusion seen on other texts, or picks a class
     that resembles the true one. The last two are learnt from the previous round.
     """
-    count, other = given.shape[1], 1 - given
-    at_random = other / (count - 1)
+    classes, other = candidates.classes, 1 - given
+    at_random = other / (candidates.count - 1)
     if held_out is None or truth is None:
-        return [given, at_random, at_random, at_random]
-    apart = 1 - np.eye(count, dtype=np.float32)
-    confusions, own = truth.T @ given * apart, truth * other
-    repeated = (given @ confusions.T - own).clip(0) + _NEW_CONFUSION * at_random
-    repeated /= (confusions.sum(axis=1) - own).clip(0) + _NEW_CONFUSION
-    resemblance = ((held_out.T * given.any(axis=1)) @ held_out + 1e-9) * apart
-    return [given, at_random, repeated, given @ (resemblance / resemblance.sum(axis=1, keepdims=True)).T]
+        return np.stack([given, at_random, at_random, at_random])
+    label, labelled, apart = candidates.best(given), given.any(axis=0), 1 - np.eye(candidates.count, dtype=np.float32)
+    own = truth * other * labelled
+    confusions = candidates.confusions(own, label) * apart
+    repeated = (confusions[classes, label] - own).clip(0) + _NEW_CONFUSION * at_random
+    repeated /= (confusions.sum(axis=1)[classes] - own).clip(0) + _NEW_CONFUSION
+    likely = candidates.matrix(held_out * labelled)
+    resemblance = ((likely.T @ likely).toarray() + _LEAST_RESEMBLANCE) * apart
+    resemblance /= resemblance.sum(axis=1, keepdims=True)
+    return np.stack([given, at_random, repeated, resemblance[classes, label]])
 
 
-def _fit(stack: list[Floats], habits: list[Floats], given: Floats, least: float) -> tuple[Floats, Floats]:
-    """For each (text, class): its probability by the signals, and that times the chance of the text's label."""
-    count, texts, weights = given.shape[1], fitted_texts(given.sum(axis=1) > 0), _WEIGHTS[: len(stack)]
-    edges = np.array([*(rank for rank in _RANKS if rank < count), count])
-    ranking = np.argsort(-np.where(given[texts] > 0, np.inf, _blend(weights, stack)[texts]), axis=1)
-    classes = ranking[:, (edges[:-1] + edges[1:] - 1) // 2].T
-    support, seen = (np.stack([array[texts, classes] for array in arrays]) for arrays in (stack, habits))
-    cases = Cases(support, classes, np.log(np.diff(edges))[:, None], seen)
-    fit = fit_mixture(cases, weights, count, _HABITS)
-    held_out = softmax(_blend(fit.weights, stack) + fit.bias, axis=1).clip(_TINY)
-    shares = fit.shares + max(0, least - fit.shares[1:].sum()) / (len(habits) - 1)
-    return held_out, held_out * _blend(shares, habits)
+def _lookalike(nearest: Floats, given: Floats, stands_for: Floats) -> Floats:
+    """The same, for an annotator who picks the label of a text of another class that is much like this one."""
+    pull = np.exp(_LOOKALIKE * nearest)
+    return (pull * given).sum(axis=0) * (1 - given) / ((pull * stands_for).sum(axis=0) - pull).clip(1)
 
 
-def _shortfall(fit: Floats, truth: Floats, labelled: Bools) -> Floats:
-    """How far each text falls below the weakest tenth of each class, from 0 to 1. A catch-all's bar is low."""
-    likeliest = np.where(labelled, truth.argmax(axis=1), -1)
-    members = [fit[likeliest == k, k] for k in range(fit.shape[1])]
-    bars = np.array([np.quantile(fits, 0.1) if len(fits) else 0 for fits in members], np.float32)
-    return ((bars - fit) / bars.clip(0.05)).clip(0, 1)
+def _shortfalls(candidates: Candidates, fit: Floats, given: Floats, truth: Floats) -> tuple[Floats, Floats]:
+    """How far each text falls below the weakest tenth of its label's class, and of its best one, from 0 to 1.
+
+    A catch-all's bar is low.
+    """
+    members = pd.Series(fit[truth.argmax(axis=0), candidates.texts], candidates.best(truth))[given.sum(axis=0) > 0]
+    bars = members.groupby(level=0).quantile(0.1).reindex(range(candidates.count), fill_value=0)
+    bar = bars.to_numpy(np.float32)[candidates.classes]
+    shortfall = ((bar - fit) / bar.clip(0.05)).clip(0, 1)
+    return shortfall[given.argmax(axis=0), candidates.texts], shortfall[fit.argmax(axis=0), candidates.texts]

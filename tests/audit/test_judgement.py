@@ -2,38 +2,18 @@ import pickle
 
 import numpy as np
 import pytest
-from sklearn.feature_extraction.text import HashingVectorizer
-from sklearn.preprocessing import normalize
 
-from ls_tempura.audit import neighbours
+from ls_tempura.audit import cells
 from ls_tempura.audit.judgement import judge
+from ls_tempura.audit.likeness import Likeness
 from ls_tempura.audit.prelabel import fit_prelabeller
 from ls_tempura.corpus.table import Corpus, Vote
-
-TOPICS = {
-    "music": "play song album band jazz louder playlist track",
-    "weather": "rain sunny forecast wind cold snow umbrella degrees",
-    "bank": "card transfer balance account fee deposit loan cash",
-    "food": "pizza recipe dinner cook pasta oven salad bake",
-}
-FILLERS = "please now today my the some again quickly for me".split()  # noqa: SIM905
-
-
-def embed(texts):
-    """Random word vectors, summed."""
-    counts = HashingVectorizer(n_features=2048, alternate_sign=False).transform(texts)
-    return normalize(counts @ np.random.default_rng(0).normal(size=(2048, 96))).astype(np.float32)
-
-
-def queries(each=50, seed=0):
-    rng, labels = np.random.default_rng(seed), [topic for topic in TOPICS for _ in range(each)]
-    words = [[*rng.choice(TOPICS[label].split(), 4, replace=False), *rng.choice(FILLERS, 2)] for label in labels]
-    return [" ".join(text) for text in words], labels
+from tests.audit.topics import FILLERS, embed, queries
 
 
 def judged(texts, labels, muted=(), label_sep="", **columns):
     corpus = Corpus.of({"text": texts, "label": labels, **columns}, label_sep=label_sep)
-    return judge(corpus, embed(corpus.distinct.texts), muted)
+    return judge(corpus, lambda: Likeness(corpus.distinct.keys, embed(corpus.distinct.texts)), muted)
 
 
 def flags(judgement):
@@ -124,6 +104,26 @@ def test_a_muted_pair_silences_only_itself():
     assert flags(with_extra(*rows, muted=[frozenset({"bank", "music"})])) == {1: ("conflict", "food")}
 
 
+def many_classes():
+    """Forty classes, which is more than a text has candidates."""
+    rng, labels = np.random.default_rng(0), [f"c{number}" for number in range(40) for _ in range(20)]
+    return [" ".join(f"{label}w{word}" for word in rng.choice(8, 4, replace=False)) for label in labels], labels
+
+
+def test_wrong_labels_are_found_among_many_classes():
+    texts, labels = many_classes()
+    wrong = {row: ("conflict", labels[row]) for row in range(0, 800, 40)}
+    given = [labels[row - 100] if row in wrong else label for row, label in enumerate(labels)]
+    assert flags(judged(texts, given)) == wrong
+
+
+def test_the_majority_wins_among_repeats_with_more_labels_than_candidates():
+    texts, labels = many_classes()
+    others = [f"c{number}" for number in range(1, 31)]
+    judgement = judged(["c0w0 c0w1 c0w2"] * 35 + texts, others + ["c0"] * 5 + labels)
+    assert flags(judgement) == dict.fromkeys(range(30), ("duplicate", "c0"))
+
+
 def test_taxonomy_paths_are_suggested_whole():
     texts, labels = queries()
     paths = [f"home > {label}" for label in labels]
@@ -158,7 +158,7 @@ def test_the_minority_of_a_template_is_flagged(rows_each, wrong):
 def test_too_little_to_judge_gives_one_note(labels):
     corpus = Corpus.of({"text": queries()[0][: len(labels)], "label": labels})
     vectors = embed(corpus.distinct.texts) if any(labels) else np.empty((len(labels), 0))
-    judgement = judge(corpus, vectors)
+    judgement = judge(corpus, lambda: pytest.fail("Nothing needs embedding."))
     assert not flags(judgement)
     assert len(judgement.notes) == 1
     assert fit_prelabeller(corpus, vectors, judgement).guess(["hi"], embed(["hi"])) == [None]
@@ -183,17 +183,19 @@ def test_unlabelled_queries_get_a_prediction_and_no_score():
     assert np.isnan(judgement.score[0])
 
 
-def test_held_out_predictions_cannot_see_random_labels():
+@pytest.mark.parametrize("seed", range(4))
+def test_held_out_predictions_cannot_see_random_labels(seed):
     texts, labels = queries(each=100)
-    labels = np.random.default_rng(0).permutation(labels)
+    labels = np.random.default_rng(seed).permutation(labels)
     judgement = judged(texts, labels)
     assert (judgement.held_out == labels).mean() < 0.35
     assert len(flags(judgement)) < 8
 
 
 def test_blocks_find_the_same_flags_in_any_row_order_and_after_a_new_label(monkeypatch):
-    monkeypatch.setattr(neighbours, "_CELL", 60)
-    monkeypatch.setattr(neighbours, "_BLOCK", 150)
+    monkeypatch.setattr(cells, "_CELL", 60)
+    monkeypatch.setattr(cells, "_BLOCK", 150)
+    monkeypatch.setattr(cells, "_WHOLE", 150)
     texts, labels = (np.array(column, object) for column in queries(each=100))
     labels[:100:20], labels[150:160] = "food", ""
     first = judged(texts, labels)
@@ -208,7 +210,7 @@ def test_blocks_find_the_same_flags_in_any_row_order_and_after_a_new_label(monke
 def prelabeller(texts, labels):
     corpus = Corpus.of({"text": texts, "label": labels})
     vectors = embed(corpus.distinct.texts)
-    return pickle.loads(pickle.dumps(fit_prelabeller(corpus, vectors, judge(corpus, vectors))))
+    return pickle.loads(pickle.dumps(fit_prelabeller(corpus, vectors, judged(texts, labels))))
 
 
 def test_prelabelling_guesses_plain_queries_and_abstains_on_junk():

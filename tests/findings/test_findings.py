@@ -52,7 +52,7 @@ def test_clean_labels_and_a_perfect_model_have_no_fault(clean):
 @pytest.mark.parametrize("seed", range(3))
 def test_shuffles_find_nothing(clean, seed):
     rng = np.random.default_rng(seed)
-    labels = rng.permutation(clean.corpus.table["label"])
+    labels = rng.permutation(clean.corpus.table["label"].to_numpy(object, copy=True))
     labels[rng.random(len(labels)) < 0.2] = ""
     votes = [(Vote(rng.choice(["a", "b", "c"]), label),) if label else () for label in labels]
     assert findings(clean, label=labels, prediction=rng.permutation(labels), votes=votes).empty

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 
+import numpy as np
 import pandas as pd
 
 from ls_tempura.audit.findings import annotators, coverage, labels, model
@@ -24,17 +25,20 @@ WEIGHTS = {
     "slot_decides": 0.02,
 }
 """Findings are ranked by the queries at stake, times how much each matters for this kind."""
+_COLUMNS = ["kind", "template", "summary", "labels", "ids"]
 
 
 def find(
     corpus: Corpus,
-    grouping: Grouping,
     judgement: Judgement,
+    grouping: Callable[[], Grouping],
     families: Callable[[], list[Family]],
     muted: Collection[frozenset[str]],
 ) -> pd.DataFrame:
     """Every finding, the weightiest first."""
-    survey = Survey(corpus, grouping, judgement)
+    if np.isnan(judgement.score).all():  # no label and no vote
+        return pd.DataFrame([], columns=_COLUMNS)
+    survey = Survey(corpus, grouping(), judgement)
     found = list(annotators.outliers(survey))
     if survey.label.any():
         found += [*labels.mixed_templates(survey), *labels.overlaps(survey), *labels.paraphrases(survey, families())]
@@ -44,4 +48,4 @@ def find(
     found.sort(key=lambda one: (-WEIGHTS[one.kind] * len(one.rows), one.summary))
     ids = corpus.table["id"].to_numpy(object)
     rows = [(one.kind, one.template, one.summary, list(one.labels), ids[one.rows].tolist()) for one in found]
-    return pd.DataFrame(rows, columns=["kind", "template", "summary", "labels", "ids"])
+    return pd.DataFrame(rows, columns=_COLUMNS)

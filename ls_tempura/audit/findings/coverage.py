@@ -16,7 +16,7 @@ PHRASING = 3
 
 def narrow_labels(survey: Survey) -> Iterator[Finding]:
     """Labels whose queries are nearly all phrased one way."""
-    proposals, counts = survey.grouping.proposals, survey.count(survey.label)
+    proposals, counts = survey.grouping.proposals, survey.label_counts
     (label, held), labelled = leaders(counts), counts.sum(axis=1)
     totals = np.bincount(survey.label[survey.label > 0], minlength=len(survey.names))
     is_phrasing = (~proposals.is_partial | (np.diff(proposals.piece_offsets) >= PHRASING))[survey.proposals]

@@ -1,11 +1,11 @@
 """Findings about how labels are used: within a template, between two labels, and between paraphrases."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ls_tempura.arrays import Ints, ranges
 from ls_tempura.audit.findings.chance import at_least, drawn_at_least
@@ -29,7 +29,7 @@ SLOT_TEMPLATES = 200
 
 def mixed_templates(survey: Survey) -> Iterator[Finding]:
     """Templates with mixed labels: inconsistent if nothing tells the sides apart, and fine if a slot does."""
-    counts = survey.count(survey.label)
+    counts = survey.label_counts
     (first, most), (second, fewer), labelled = leaders(counts), leaders(counts, 1), counts.sum(axis=1)
     split = np.flatnonzero((fewer >= 3) & (fewer >= MINORITY * (most + fewer)) & (most + fewer >= TWO_SIDED * labelled))
     yield from _inconsistent(survey, split, first[split], second[split], (most + fewer)[split])
@@ -38,7 +38,7 @@ def mixed_templates(survey: Survey) -> Iterator[Finding]:
     has_slot = proposals.total(proposals.piece_forms >= ENTITY)[survey.proposals] > 0
     mixed = np.flatnonzero((fewer >= 3) & (most <= 0.8 * labelled) & has_slot & ~proposals.open_start[survey.proposals])
     strength = (labelled * survey.grouping.merit.at(1)[survey.proposals])[mixed]
-    tried = list(survey.apart(mixed, strength, survey.label > 0))[:SLOT_TEMPLATES]
+    tried = list(islice(survey.apart(mixed, strength, survey.label > 0), SLOT_TEMPLATES))
     for _, template in tried:
         split_by = max(_slot_splits(survey, template), key=lambda split: split.accounted)
         if split_by.accounted >= ACCOUNTED and survey.beyond_chance(np.array(split_by.log_chance), len(tried)):
@@ -81,7 +81,9 @@ class _Split(NamedTuple):
     """How well one word of each query predicts its label, each query being predicted from the others."""
 
     name: str
-    table: pd.DataFrame
+    words: Ints
+    labels: Ints
+    counts: Ints
     """Words by labels."""
     accounted: float
     log_chance: float
@@ -95,8 +97,7 @@ class _Split(NamedTuple):
         others = counts[word] - np.eye(len(label_names))[label]
         right = int(((others + shares / 2).argmax(axis=1) == label).sum())
         accounted = 1 - (len(labels) - right) / max(len(labels) * (1 - shares.max()), 1)
-        table = pd.DataFrame(counts, word_names, label_names)
-        return cls(name, table, accounted, float(at_least(right, len(labels), shares.max())))
+        return cls(name, word_names, label_names, counts, accounted, float(at_least(right, len(labels), shares.max())))
 
 
 def _slot_splits(survey: Survey, template: Members) -> Iterator[_Split]:
@@ -118,11 +119,10 @@ def _word_splits(survey: Survey, template: Members) -> Iterator[_Split]:
 
 
 def _slot_decides(survey: Survey, template: Members, split: _Split) -> Finding:
-    strings, table = survey.grouping.units.strings, split.table
-    table = table.loc[table.max(axis=1).loc[lambda count: count > 1].sort_values(ascending=False, kind="stable").index]
-    words: dict[str, list[str]] = {}
-    for word, label in zip(table.index, table.columns[table.to_numpy().argmax(axis=1)], strict=True):
-        words.setdefault(survey.names[label], []).append(f"“{strings[word]}”")
+    most, words = split.counts.max(axis=1), defaultdict(list)
+    for at in np.argsort(-most, kind="stable")[: np.count_nonzero(most > 1)]:
+        label = survey.names[split.labels[split.counts[at].argmax()]]
+        words[label].append(f"“{survey.grouping.units.strings[split.words[at]]}”")
     leading = list(words)[:3]
     told = "; ".join(f"{', '.join(words[label][:3])} for {label}" for label in leading)
     rows = survey.labelled_rows(template)

@@ -1,6 +1,7 @@
 """Findings about the user's own model. Flagged labels are left out, since the model may be right about them."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -62,7 +63,7 @@ def lone_errors(survey: Survey) -> Iterator[Finding]:
     log_chance = at_least(sizes - 1, sizes, guessed[label])
     tried = is_tight[survey.proposals] & (sizes >= LEAST_TEXTS) & (labelled == sizes)
     groups = np.flatnonzero(tried & (survey.size(wrong) == 1) & survey.beyond_chance(log_chance, tried.sum()))
-    for at, template in list(survey.apart(groups, sizes[groups].astype(float), wrong))[:LONE_ERRORS]:
+    for at, template in islice(survey.apart(groups, sizes[groups].astype(float), wrong), LONE_ERRORS):
         rows, name = _judged_rows(survey, template), survey.names[label[groups[at]]]
         rows = rows[survey.row_label[rows] == label[groups[at]]]
         right = survey.row_prediction[rows] == survey.row_label[rows]

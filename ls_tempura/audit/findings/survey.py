@@ -1,12 +1,13 @@
 """What every kind of finding counts with, and the guard against chance."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from ls_tempura.arrays import Bools, Floats, Ints, pair_counts
+from ls_tempura.arrays import Bools, Floats, Ints, pair_counts, row_of
 from ls_tempura.audit.judgement import Judgement
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Cells
@@ -55,6 +56,10 @@ class Survey:
         self.members: sparse.csr_array = grouping.proposals.members[self.proposals].astype(np.int32)
         """Groups by texts."""
 
+    @cached_property
+    def label_counts(self) -> sparse.csr_array:
+        return self.count(self.label)
+
     def size(self, texts: Bools) -> Ints:
         """How many of these texts each group has."""
         return self.members @ texts.astype(np.int32)
@@ -72,10 +77,9 @@ class Survey:
         seen = np.zeros(len(at_stake), bool)
         legibility = self.grouping.merit.legibility[self.proposals[groups]]
         for place in np.lexsort((-legibility, -np.round(strength, 6))):
-            group = groups[place]
-            texts = self.members.indices[self.members.indptr[group] : self.members.indptr[group + 1]]
+            texts = row_of(self.members, group := groups[place])
             texts = texts[at_stake[texts]]
-            if 2 * seen[texts].sum() < len(texts):
+            if 2 * np.count_nonzero(seen[texts]) < len(texts):
                 seen[texts] = True
                 yield int(place), self.grouping.recount(int(self.proposals[group]))
 
@@ -95,10 +99,10 @@ class Survey:
 
 def leaders(counts: sparse.csr_array, rank: int = 0) -> tuple[Ints, Ints]:
     """For each row, the column with the highest count (or the next, for `rank` 1), and that count; 0 where none."""
-    row = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-    order = np.lexsort((counts.indices, -counts.data, row))
-    present = np.diff(counts.indptr) > rank
-    entries = order[counts.indptr[:-1][present] + rank]
-    column, count = np.zeros((2, counts.shape[0]), np.int64)
-    column[present], count[present] = counts.indices[entries], counts.data[entries]
-    return column, count
+    sizes, width = np.diff(counts.indptr), counts.shape[1]
+    # One number holds the count and the column, and is greater for the first of equal columns.
+    merits, best = counts.data.astype(np.int64) * width + (width - 1 - counts.indices), np.zeros(len(sizes), np.int64)
+    for _ in range(rank + 1):
+        merits[merits == best.repeat(sizes)] = 0
+        best[sizes > 0] = np.maximum.reduceat(merits, counts.indptr[:-1][sizes > 0])
+    return np.where(best, width - 1 - best % width, 0), best // width

@@ -1,0 +1,71 @@
+"""Cut the texts into cells of similar ones, each with a block of labelled texts to learn from."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ls_tempura.arrays import Bools, Floats, Ints, pair_counts
+from ls_tempura.audit.candidates import runs
+
+_CELL = 250  # texts predicted by one solve, on average
+_BLOCK = 1000  # labelled texts in one solve; time grows with its cube
+_WHOLE = 2000  # texts up to which one solve for all costs no more than one for each cell
+_SAMPLE = 100  # texts for each cell, on which the cells' centres are placed
+_MOVES = 8  # of each centre
+_POOL = 2500  # texts searched for a cell's surroundings, which keeps the time linear
+_ENOUGH = 60  # neighbours within its cell that a text compares outsiders with
+
+
+class Cell(NamedTuple):
+    labelled: Ints
+    unlabelled: Ints
+    block: Ints
+    """Its own labelled texts, then those around it."""
+
+    @property
+    def texts(self) -> Ints:
+        return np.concatenate([self.labelled, self.unlabelled])
+
+
+def cut(points: Floats) -> Ints:
+    """The number of each text's cell, by k-means. A new label moves no cell."""
+    count = 1 if len(points) <= _WHOLE else len(points) // _CELL
+    sample = points[np.random.default_rng(0).permutation(len(points))[: count * _SAMPLE]]
+    centres = sample[:count]
+    for _ in range(_MOVES):
+        members = pair_counts(_closest(sample, centres), np.arange(len(sample)), (count, len(sample)))
+        centres = (members @ sample / members.sum(axis=1).clip(1)[:, None]).astype(np.float32)
+    return _closest(points, centres)
+
+
+def surround(sketch: Floats, cell_of: Ints, labelled: Bools) -> Iterator[Cell]:
+    """Each cell with its block. A cell that is too large for one solve comes in parts."""
+    known, order = np.flatnonzero(labelled), np.argsort(cell_of, kind="stable")
+    points = sketch[known]
+    for whole in np.split(order, np.flatnonzero(np.diff(cell_of[order])) + 1):
+        for texts in np.array_split(whole, -(-len(whole) // _WHOLE)):
+            own = texts[labelled[texts]]
+            outside = np.delete(np.arange(len(known)), np.searchsorted(known, own))
+            around = _surroundings(sketch[texts], points, outside, max(_BLOCK - len(own), _CELL))
+            yield Cell(own, texts[~labelled[texts]], np.concatenate([own, known[around]]))
+
+
+def _surroundings(members: Floats, points: Floats, outside: Ints, count: int) -> Ints:
+    """The outside points that matter most to some member. An odd member gets its neighbours too."""
+    if len(outside) <= count:
+        return outside
+    pool = _greatest(outside, (points @ members.mean(axis=0))[outside], _POOL)
+    claims = members @ points[pool].T
+    # Each member measures from the nearest texts that it already has.
+    claims -= np.sort(members @ members.T, axis=1)[:, -min(_ENOUGH, len(members)), None]
+    return _greatest(pool, claims.max(axis=0), count)
+
+
+def _greatest(among: Ints, values: Floats, count: int) -> Ints:
+    return np.sort(among[np.argpartition(-values, min(count, len(values)) - 1)[:count]])
+
+
+def _closest(points: Floats, centres: Floats) -> Ints:
+    halves = (centres**2).sum(axis=1) / 2
+    return np.hstack([(points[run] @ centres.T - halves).argmax(1) for run in runs(len(points), len(centres))])

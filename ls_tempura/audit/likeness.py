@@ -1,0 +1,101 @@
+"""How the texts resemble each other: all that judging can keep when labels change."""
+
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ls_tempura.arrays import Bools, Floats, scramble
+from ls_tempura.audit import cells, wording
+from ls_tempura.audit.neighbours import Neighbours
+
+Arrays = dict[str, NDArray[Any]]
+
+_AXES = 192  # of the sketch
+
+
+class Shelf(Protocol):
+    """Where arrays outlast the process."""
+
+    def digest(self, *parts: NDArray[Any] | str) -> str: ...
+    def load(self, kind: str, key: str) -> Arrays | None: ...
+    def save(self, kind: str, key: str, arrays: Arrays) -> None: ...
+
+
+class Likeness:
+    """Each part is made on first use, and is the same whether it was made or found on the shelf."""
+
+    def __init__(self, keys: list[str], vectors: Floats, shelf: Shelf | None = None) -> None:
+        self.keys, self.vectors, self._shelf = keys, vectors, shelf
+        self._solved: Arrays | None = None
+
+    @property
+    def sketch(self) -> Floats:
+        """The vectors on their principal axes, which keep most of what tells them apart at half the cost."""
+        return self._outline["sketch"]
+
+    @cached_property
+    def keywords(self) -> sparse.csr_array:
+        """Keywords by the texts that have them."""
+        texts, starts = self._outline["keyword_texts"], self._outline["keyword_starts"]
+        return sparse.csr_array((np.ones(len(texts), np.float32), texts, starts), (len(starts) - 1, len(self.keys)))
+
+    def neighbours(self, labelled: Bools) -> Neighbours:
+        """Each text's neighbours among these. Only the cells whose block has changed are solved again."""
+        solved = self._solved or self._load("neighbours")
+        if not solved or not np.array_equal(solved["labelled"], labelled):
+            solved = self._save("neighbours", self._solve(labelled, solved))
+        self._solved = solved
+        return _neighbours_in(solved)
+
+    def _solve(self, labelled: Bools, earlier: Arrays | None) -> Arrays:
+        from ls_tempura.audit import ridge
+
+        count, stale = int(labelled.sum()), []
+        found, blocks = Neighbours.blank(len(labelled), count), np.zeros(len(labelled), np.uint64)
+        for cell in cells.surround(self.sketch, self._outline["cells"], labelled):
+            blocks[cell.texts] = scramble(cell.block).sum()
+            if earlier and np.array_equal(earlier["blocks"][cell.texts], blocks[cell.texts]):
+                found.fill(cell.texts, _neighbours_in(earlier).of(cell.texts))
+            else:
+                stale.append(cell)
+        for cell, theirs in zip(stale, ridge.solve(self.vectors, self._words, stale, count), strict=True):
+            found.fill(cell.texts, theirs)
+        return {"labelled": labelled, "blocks": blocks, **found._asdict()}
+
+    @cached_property
+    def _words(self) -> sparse.csr_array:
+        found = wording.terms(self.keys)
+        return wording.weigh(found, wording.rarity(found))
+
+    @cached_property
+    def _outline(self) -> Arrays:
+        return self._load("outline") or self._save("outline", self._draw_outline())
+
+    def _draw_outline(self) -> Arrays:
+        axes = np.linalg.eigh(self.vectors.T @ self.vectors).eigenvectors[:, -_AXES:]
+        sketch, having = self.vectors @ axes, wording.keywords(self._words).T.tocsr()
+        return {
+            "sketch": sketch,
+            "cells": cells.cut(sketch),
+            "keyword_texts": having.indices,
+            "keyword_starts": having.indptr,
+        }
+
+    def _load(self, kind: str) -> Arrays | None:
+        return self._shelf.load(kind, self._digest) if self._shelf else None
+
+    def _save(self, kind: str, arrays: Arrays) -> Arrays:
+        if self._shelf:
+            self._shelf.save(kind, self._digest, arrays)
+        return arrays
+
+    @cached_property
+    def _digest(self) -> str:
+        return self._shelf.digest("\n".join(self.keys), self.vectors) if self._shelf else ""
+
+
+def _neighbours_in(solved: Arrays) -> Neighbours:
+    return Neighbours._make(solved[name] for name in Neighbours._fields)
