@@ -24,7 +24,8 @@ LENGTH = 5
 PARTIAL_RANK = 0.2
 """A partial template says less about its queries, so it is listed as if it had this share of them."""
 TYPICAL = 8
-SHORTLIST = 2000
+SHORTLIST = 2000, 0.005
+"""How many proposals it holds: this many, plus this share. Only the speed depends on it."""
 
 Chooser = Callable[[Ints], Iterator[int]]
 """Yields the best proposal, again and again, given each text's uncovered queries. These change between its steps."""
@@ -118,7 +119,7 @@ def _by_merit(grouping: Grouping, merit: Floats, cover: float) -> Iterator[int]:
         # A proposal's worth only ever falls. So a shortlist is kept up to date, for as long as it beats the rest.
         bounds = worth(grouping.sizes, merit)
         while len(useful := np.flatnonzero(bounds > 0)):
-            least = np.quantile(bounds[useful], max(1 - SHORTLIST / len(useful), 0), method="lower")
+            least = np.quantile(bounds[useful], max(1 - SHORTLIST[0] / len(useful) - SHORTLIST[1], 0), method="lower")
             listed = useful[bounds[useful] >= least]
             members, merits = grouping.proposals.members[listed], merit[listed]
             gains = members @ uncovered

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ls_tempura.arrays import batches
 from ls_tempura.language.units import Form
 from ls_tempura.templates.notation import GAP, Group, Literal, show
 from ls_tempura.templates.traversal import instabilities
@@ -169,3 +170,14 @@ def test_the_paper_objective_takes_the_cheapest_template_each_time(queries):
         assert cost(picked) == pytest.approx(min(map(cost, whole)))
         covered |= set(members(picked, queries))
     assert all(cost(template) == math.inf for template in whole)
+
+
+@settings(max_examples=30)
+@given(corpora)
+def test_the_overview_does_not_depend_on_the_shortlist_or_on_batches(queries):
+    expected = analysed(queries).templates(1).to_csv()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ls_tempura.templates.overview.SHORTLIST", (1, 0))
+        for module in ("miner", "merit", "proposals"):
+            patch.setattr(f"ls_tempura.templates.{module}.batches", lambda offsets, _=0: batches(offsets, 3))
+        assert analysed(queries).templates(1).to_csv() == expected
