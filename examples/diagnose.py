@@ -1,21 +1,26 @@
-"""Train a small classifier, build a diagnostic set from the same queries, and see where it fails.
+"""Train a toy classifier, build a diagnostic set from the same queries, and see where it fails.
 
 python examples/diagnose.py ls_tempura/demo/sample.csv
 """
 
 import sys
 
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
+import pandas as pd
 
 from ls_tempura import analyze, build_set, run_set
 
 analysis = analyze(sys.argv[1])
 labelled = analysis.corpus.table.query("label != ''")
-model = make_pipeline(TfidfVectorizer(), LinearSVC()).fit(labelled["text"], labelled["label"])
+words = labelled.assign(word=labelled["text"].str.lower().str.split()).explode("word", ignore_index=True)
+shares = pd.crosstab(words["word"], words["label"], normalize="index")
 
-run = run_set(build_set(analysis), model.predict)
+
+def predict(texts: list[str]) -> list[str]:
+    """Each word votes for the labels that it was seen with."""
+    return [shares.reindex(text.lower().split()).sum().idxmax() for text in texts]
+
+
+run = run_set(build_set(analysis), predict)
 print(run.summary)
 for test in run.templates().query("pass_rate < 1").itertuples():
     print(f"{test.pass_rate:4.0%}  {test.template}: {test.failures[0]}")
