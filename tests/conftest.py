@@ -1,7 +1,11 @@
 import os
+import socketserver
+import threading
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from ls_tempura.language.models import Language
 
 pytest_plugins = ["tests.studio_server"]
 
@@ -20,3 +24,18 @@ def own_environment(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("TEMPURA_HOME", str(tmp_path_factory.mktemp("home")))
         yield
+
+
+@pytest.fixture
+def no_network(monkeypatch):
+    """Fetches the models, then sends all but loopback to a proxy that hangs up. Lists what was asked of it."""
+    Language().parse(["ok"]), Language().embed(["ok"])
+    asked = []
+    with socketserver.TCPServer(("127.0.0.1", 0), lambda request, *_: asked.append(request.recv(200))) as proxy:
+        address = f"http://127.0.0.1:{proxy.server_address[1]}"
+        for name, value in {"http_proxy": address, "https_proxy": address, "no_proxy": "127.0.0.1"}.items():
+            monkeypatch.setenv(name, value)
+            monkeypatch.setenv(name.upper(), value)
+        threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
+        yield asked
+        proxy.shutdown()

@@ -25,7 +25,7 @@ def demo(tmp_path):
             theirs.accept()
 
 
-def test_the_sample_alone_has_its_planted_mistakes_flagged(demo):
+def test_the_sample_alone_needs_no_network_and_has_its_planted_mistakes_flagged(demo, no_network):
     with demo("--no-studio") as command, command.site() as site:
         flags = site.get("/api/sources/assistant-queries.csv/flags?limit=1000").json()["rows"]
         assert site.post("/setup", json={"project": "1.1"}).status_code == 400
@@ -33,6 +33,7 @@ def test_the_sample_alone_has_its_planted_mistakes_flagged(demo):
         assert command.process.wait(60) == 0
     eventually(lambda: not command.survivors(), 30)
     assert "Traceback" not in command.output
+    assert no_network == []
 
     sample = read_sample()
     planted = set(sample["id"][(sample["label"] != "") & (sample["label"] != sample["intended_label"])])
