@@ -1,5 +1,6 @@
 """The tables that only a person who browses an analysis needs: parts to page through, and ways to go on."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Any
@@ -63,26 +64,16 @@ def positions(analysis: Analysis, pattern: str) -> pd.DataFrame:
     """Each term and, in a template, its moves up and down, with the sizes of the templates that a move lists."""
     terms = analysis.parse(pattern)
     template = tuple(term for term in terms if not isinstance(term, Group))
-    listed: dict[tuple[int, str, str], list[Neighbours]] = {}
+    listed: dict[tuple[int, str, str], list[Neighbours]] = defaultdict(list)
     for found in traverse(template, analysis.structure.grouping) if template == terms else ():
-        listed.setdefault((found.position, "down" if found.direction == "child" else "up", found.move), []).append(
-            found
-        )
+        listed[found.position, "down" if found.direction == "child" else "up", found.move].append(found)
     moves: list[list[dict[str, Any]]] = [[] for _ in terms]
     for (position, way, move), parts in listed.items():
         beside = [part.coverages for part in parts if part.direction != "parent"]
         sizes = sorted(chain.from_iterable(map(np.ndarray.tolist, beside)), reverse=True)
         score, term = max(part.score for part in parts), show(next(iter(parts[0].middles)))
-        moves[position - 1].append(
-            {
-                "way": way,
-                "move": move,
-                "score": score,
-                "term": term,
-                "count": len(sizes),
-                "sizes": sizes[:GLYPH_BARS],
-            }
-        )
+        glyph = {"count": len(sizes), "sizes": sizes[:GLYPH_BARS]}
+        moves[position - 1].append({"way": way, "move": move, "score": score, "term": term} | glyph)
     return pd.DataFrame({"position": range(1, len(terms) + 1), "term": map(str, terms), "moves": moves})
 
 

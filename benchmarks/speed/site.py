@@ -16,6 +16,7 @@ from ls_tempura.web.pages import PAGES
 
 NAMES = ("nq", "clinc150", "banking77", "simplequestions")
 QUERIES, ROUNDS, SEED = 100_000, 40, 1
+WORDS = ["card", "film", "be", "alarm", "the"]
 SEARCHES = ["card", "how (do|can)", "^what", r"\d+", "refund|money back"]
 
 
@@ -92,13 +93,14 @@ class Visitor:
         roots = [row["node"] for row in self.call("top clusters", "clusters")["rows"][:10]]
         root = self.pick(roots)
         self.call("top cluster's queries", "clusters/queries", limit=25)
+        self.call("top cluster's queries, searched", "clusters/queries", limit=25, q=self.pick(WORDS))
         self.call("top clusters, filtered", "clusters", min_words=self.pick([5, 8, 12]))
         self.call("top cluster's histograms", "clusters/stats")
         self.call("sub-clusters", "clusters", path=root)
         self.call("a cluster's histograms", "clusters/stats", path=root)
         query = self.pick(self.call("a cluster's queries", "clusters/queries", path=root, limit=25)["rows"])
         self.call("dependency tree", "clusters/tree", id=query["id"])
-        self.call("find a word", "clusters/find", word=self.pick(["card", "film", "be", "alarm"]))
+        self.call("find a word", "clusters/find", word=self.pick(WORDS))
         self.call("two clusters compared", "clusters/compare", path=root, other=self.pick(roots), limit=25)
 
     def findings(self) -> None:

@@ -208,3 +208,10 @@ def test_a_bad_parameter_gets_one_line(api, path):
 def test_a_bad_body_gets_one_line(api, path, body):
     response = api.post(path, json=body)
     assert response.status_code == 400 and "\n" not in response.json()["error"]
+
+
+def test_a_clusters_queries_are_searched_in_order_of_frequency(api):
+    every = api.get("clusters/queries", params={"limit": 1000}).json()["rows"]
+    found = api.get("clusters/queries", params={"q": "THE", "limit": 5}).json()["rows"]
+    assert len(found) == 5
+    assert found == [row for row in every if "the" in row["text"].lower()][:5]

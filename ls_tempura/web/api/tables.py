@@ -4,11 +4,12 @@ import io
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from flask import Response, abort, jsonify, request, send_file
 
 from ls_tempura import browsing
-from ls_tempura.arrays import Ints
+from ls_tempura.arrays import Bools, Ints
 from ls_tempura.corpus.writers import to_csv, to_records
 from ls_tempura.web.requests import optional
 from ls_tempura.workspace.live_snapshot import Snapshot
@@ -27,14 +28,10 @@ def listing(
 
     `filters` are the columns that a parameter may select by. `complete` adds costly columns to the rows that are sent.
     """
-    table = _selected(table, filters)
-    format = optional("format", "json")
-    if format == "csv":
-        name = request.path.rpartition("/")[2]
-        return download(f"{name}.csv", to_csv(complete(_sorted(table, len(table)))).encode("utf-8-sig", "replace"))
-    if format != "json":
-        abort(400, "The parameter `format` must be json or csv.")
-    return jsonify(page(_sorted(table, sum(_window())), complete) | {"total": len(table)} | (beside or {}))
+    if words := optional("q", ""):
+        searched = next(column for column in ("text", "summary", "template", *table.columns) if column in table)
+        table = table[_holding(words, table[searched])]
+    return _sent(_selected(table, filters), beside or {}, complete)
 
 
 def page(table: pd.DataFrame, complete: Completion = pd.DataFrame) -> dict[str, Any]:
@@ -56,13 +53,16 @@ def query_listing(
         queries = browsing.queries(snapshot.analysis, table.index.to_numpy())
         return queries.assign(**{name: table[name] for name in own or {}})
 
+    # A million texts are slow to gather, so that is left for the rows that are sent, where it can be.
     table = pd.DataFrame(own, rows)
-    return listing(
-        described(table) if {"id", "q", "sort"} & {*request.args} else table,  # a million texts are slow to gather
-        "id",
-        beside=beside | {"model": snapshot.analysis.model},
-        complete=lambda shown: complete(snapshot.amend(described(shown))),
-    )
+    if words := optional("q", ""):
+        texts, found = snapshot.analysis.corpus.table["text"], np.zeros(len(snapshot.analysis.corpus), bool)
+        in_order = np.sort(rows)
+        found[in_order] = _holding(words, texts.iloc[in_order])
+        table = table[found[rows]]
+    table = _selected(described(table) if {"id", "sort"} & {*request.args} else table, ("id",))
+    beside |= {"model": snapshot.analysis.model}
+    return _sent(table, beside, lambda shown: complete(snapshot.amend(described(shown))))
 
 
 def download(name: str, content: bytes) -> Response:
@@ -71,6 +71,16 @@ def download(name: str, content: bytes) -> Response:
 
 def marks_as_json(marks: list[tuple[int, int, str]]) -> list[dict[str, Any]]:
     return [{"start": int(start), "end": int(end), "slot": slot} for start, end, slot in marks]
+
+
+def _sent(table: pd.DataFrame, beside: dict[Any, Any], complete: Completion) -> Response:
+    format = optional("format", "json")
+    if format == "csv":
+        name = request.path.rpartition("/")[2]
+        return download(f"{name}.csv", to_csv(complete(_sorted(table, len(table)))).encode("utf-8-sig", "replace"))
+    if format != "json":
+        abort(400, "The parameter `format` must be json or csv.")
+    return jsonify(page(_sorted(table, sum(_window())), complete) | {"total": len(table)} | beside)
 
 
 def _window() -> tuple[int, int]:
@@ -89,10 +99,11 @@ def _selected(table: pd.DataFrame, filters: tuple[str, ...]) -> pd.DataFrame:
             table = table[table[column] >= optional(f"min_{column}", 0.0)]
         if request.args.get(f"max_{column}"):
             table = table[table[column] <= optional(f"max_{column}", 0.0)]
-    if words := optional("q", ""):
-        searched = next(column for column in ("text", "summary", "template", *table.columns) if column in table)
-        table = table[table[searched].astype("str").str.contains(words, case=False, regex=False)]
     return table
+
+
+def _holding(words: str, cells: pd.Series) -> Bools:
+    return cells.astype("str").str.contains(words, case=False, regex=False).to_numpy(bool)
 
 
 def _sorted(table: pd.DataFrame, count: int) -> pd.DataFrame:
