@@ -29,8 +29,10 @@ class Hierarchy:
     cluster_of: Ints
     """The cluster that each word ends, and `TOP` at a text's end."""
     parent: Ints
+    node_of: Ints
+    """Each cluster's last node."""
     node_strings: Ints
-    """For each cluster, the word, tag and dependency of its last node."""
+    """Each node's word, tag and dependency."""
     members: sparse.csr_array
     """Clusters by texts."""
 
@@ -56,15 +58,15 @@ class Hierarchy:
 
         places = postings(cluster_of, count)
         members = sets(words.text_of[places.indices], places.indptr.copy(), len(words.texts))
-        examples = places.indices[places.indptr[:-1]]
         members.sum_duplicates()
-        node_strings = np.column_stack([rows[field][examples] for field in _NODE])
-        return cls(words, cluster_of, np.concatenate(parents, dtype=np.int32), node_strings, members)
+        node_of = node[places.indices[places.indptr[:-1]]].astype(np.int32)
+        node_strings = np.zeros((node.max() + 1, len(_NODE)), np.int32)
+        node_strings[node] = np.column_stack([rows[field] for field in _NODE])
+        return cls(words, cluster_of, np.concatenate(parents, dtype=np.int32), node_of, node_strings, members)
 
     def nodes(self, clusters: Ints) -> pd.Series:
         """The last node of each cluster's path, as word/TAG/dependency."""
-        parts = map(self._strings.take, self.node_strings[clusters].T)
-        return pd.Series(pc.binary_join_element_wise(*parts, "/"), dtype="str")
+        return pd.Series(self._names.take(self.node_of[clusters]), dtype="str")
 
     def path(self, cluster: int) -> list[str]:
         line = []
@@ -80,7 +82,7 @@ class Hierarchy:
             lines.append(lines[-1][climbing])
             above.append(self.parent[above[-1][climbing]])
         steps = postings(np.concatenate(lines[::-1]), len(clusters))
-        nodes = pa.array(self.nodes(np.concatenate(above[::-1])[steps.indices]), pa.string())
+        nodes = self._names.take(self.node_of[np.concatenate(above[::-1])[steps.indices]])
         return pd.Series(pc.binary_join(pa.ListArray.from_arrays(steps.indptr, nodes), " "), dtype="str")
 
     def find(self, path: Sequence[str]) -> int:
@@ -88,7 +90,7 @@ class Hierarchy:
         cluster = TOP
         for depth, wanted in enumerate(path):
             children = self._children(cluster)
-            nodes, word = self.nodes(children), self.node_strings[children, 0]
+            nodes, word = self.nodes(children), self.node_strings[self.node_of[children], 0]
             found = (nodes.str.lower() == wanted.lower()).to_numpy() | (word == self.words.number(wanted.lower()))
             if found.sum() != 1:
                 under = f"under {' '.join(path[:depth])}" if depth else "at the top"
@@ -139,5 +141,6 @@ class Hierarchy:
         return np.arange(*self.parent.searchsorted(np.array([cluster, cluster + 1], self.parent.dtype)))
 
     @cached_property
-    def _strings(self) -> pa.Array:
-        return pa.array(self.words.strings, pa.string())
+    def _names(self) -> pa.Array:
+        strings = pa.array(self.words.strings, pa.string())
+        return pc.binary_join_element_wise(*map(strings.take, self.node_strings.T), "/")

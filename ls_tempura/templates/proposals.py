@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ls_tempura.arrays import Bools, Floats, Ints, batches, offsets_of, row_of
+from ls_tempura.arrays import Bools, Floats, Ints, batches, offsets_of
 from ls_tempura.language.units import SLOT_FORMS, Form, Units
 from ls_tempura.templates.lexicon import Lexicon
 from ls_tempura.templates.notation import GAP, Template
@@ -54,10 +54,6 @@ class Proposals:
     @cached_property
     def by_text(self) -> sparse.csr_array:
         return self.members.T.tocsr()
-
-    def holding(self, text: int) -> Ints:
-        """The proposals that a text is in."""
-        return row_of(self.by_text, text)
 
     def summed(self, of_texts: NDArray[Any]) -> NDArray[Any]:
         """For each template, the sum of a value over its members."""
