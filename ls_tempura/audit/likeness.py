@@ -63,6 +63,7 @@ class Likeness:
                 stale.append(cell)
         for cell, theirs in zip(stale, ridge.solve(self.vectors, self._words, stale, count), strict=True):
             found.fill(cell.texts, theirs)
+        del self._words  # large, and quick to make again
         return {"labelled": labelled, "blocks": blocks, **found._asdict()}
 
     @cached_property

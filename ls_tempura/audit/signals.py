@@ -10,7 +10,7 @@ from ls_tempura.audit.neighbours import weighted_sums
 
 _TELLING = 0.15  # a keyword speaks for the classes that have this share of its texts
 _DOUBT = 3  # imagined texts of no class that have each keyword, so that rare ones say little
-_SHRINKAGE = 0.3  # of the spread within classes toward a sphere, in a large project
+_SHRINKAGE = 0.2  # of the spread within classes toward a sphere, in a large project
 _FEW_TEXTS = 2000  # with fewer labelled texts than this, that spread is mostly not trusted
 _RANKING_SIBLINGS = 3  # held out when classes are ranked
 

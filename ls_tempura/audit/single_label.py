@@ -22,15 +22,15 @@ _WEIGHT_PULL = 0.1
 _HABITS = np.array([50, 1, 0.5, 0.5])  # imagined cases of each of `_habits`
 # The least share of labels taken to be wrong, by siblings held out: a fit alone explains a few mistakes away as its
 # own uncertainty. The last correction is bold, so that a template's minority does not pass for a real distinction.
-_LEAST_MISTAKES = {10: 0.02, 3: 0.1, 0: 0.02}
+_LEAST_MISTAKES = {10: 0.02, 3: 0.08, 0: 0.02}
 _RANKS = (0, 1, 2, 3, 4, 5, 7, 11, 20, 45)  # one candidate stands for all the classes from each rank to the next
-_NEW_CONFUSION = 4  # imagined mistakes of each class, spread over all labels
+_NEW_CONFUSION = 5  # imagined mistakes of each class, spread over all labels
 _LOOKALIKE = 20  # log-odds of picking a class for each unit of its nearest text's similarity
 _LEAST_RESEMBLANCE = 1e-3  # between any two classes, in texts that could be either
 _TRUST = 2  # a confirmed label teaches as much as this many others
 _POOR_FIT = 3.0  # log-odds against a label for each unit of `_shortfall`, as a softmax is too kind to odd texts
 _FAIR_FIT = 0.4  # the shortfall that counts neither for nor against a label
-_JUNK = 0.66  # the shortfall, from its label and from its best class, at which a text is as likely junk as not
+_JUNK = 0.68  # the shortfall, from its label and from its best class, at which a text is as likely junk as not
 _JUNK_SLOPE = 20  # log-odds of junk for each unit of shortfall
 _TINY = 1e-18  # keeps probabilities, and their products, within the range of fast floats
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ls_tempura.arrays import Bools, Floats, Ints
+from ls_tempura.arrays import Bools, Floats, Ints, batches
 from ls_tempura.audit.candidates import runs
 from ls_tempura.audit.judgement import Judgement
 from ls_tempura.corpus.table import Corpus
@@ -110,17 +110,18 @@ class Witnesses:
         if not len(rows):
             return []
         members, bearing = self._grouping.proposals.members, np.array([self._bears_out(row) for row in rows.tolist()])
-        holding = members[:, self._text[rows]]
-        proposals = np.flatnonzero(np.diff(holding.indptr))
-        group, flag = holding[proposals].tocoo().coords
-        counts = members[proposals] @ self._by_text
         # Flags that ask the same question of each cell share their counts.
         question = pd.factorize(np.array([bears.tobytes() for bears in bearing], object))[0]
         questions = sparse.csr_array(bearing[np.unique(question, return_index=True)[1]].T)
-        agreeing = (counts @ questions)[group, question[flag]] if len(flag) else flag
-        own = self._codes[rows[flag]]
-        likely = _explains(agreeing - bearing[flag, own], counts.sum(axis=1)[group] - (own > 0))
-        proposals, flag, agreeing = proposals[group[likely]], flag[likely], agreeing[likely]
+        found = [np.zeros((3, 0), int)]
+        for batch in batches(members.indptr):
+            holding = (some := members[batch])[:, self._text[rows]]
+            if len(held := np.flatnonzero(np.diff(holding.indptr))):
+                (group, flag), counts = holding[held].tocoo().coords, some[held] @ self._by_text
+                agreeing, own = (counts @ questions)[group, question[flag]], self._codes[rows[flag]]
+                likely = _explains(agreeing - bearing[flag, own], counts.sum(axis=1)[group] - (own > 0))
+                found.append(np.array([batch.start + held[group], flag, agreeing])[:, likely])
+        proposals, flag, agreeing = np.hstack(found)
         order = np.lexsort((-self._grouping.merit.bits[proposals], agreeing < WELL_ATTESTED, flag))
         ends = np.searchsorted(flag[order], np.arange(1, len(rows)))
         return [own.tolist() for own in np.split(proposals[order], ends)]
