@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import pandas as pd
@@ -138,7 +139,13 @@ def to_corpus(
 
 
 def votes_of(answers: Iterable[Answer], names: Mapping[str, str]) -> tuple[Vote, ...]:
-    return tuple(Vote(names.get(answer.annotator, answer.annotator), answer.label) for answer in answers)
+    return _shared_votes(*[(names.get(answer.annotator, answer.annotator), answer.label) for answer in answers])
+
+
+@lru_cache(maxsize=4096)
+def _shared_votes(*pairs: tuple[str, str]) -> tuple[Vote, ...]:
+    """Most tasks have the same votes as many others. One copy is quicker to make, to collect and to pickle."""
+    return tuple(map(Vote._make, pairs))
 
 
 def _model(tasks: Sequence[Task], version: str, selected: str) -> str | None:

@@ -23,8 +23,8 @@ class Worker:
     """The server's side. What an analysis shares with the one before it does not travel again."""
 
     def __init__(self) -> None:
-        self._reports = get_context().SimpleQueue()
-        self._process = Background(NICENESS, partial(_Analyst.start, self._reports))
+        self._reports, sender = get_context().Pipe(duplex=False)  # it has no lock that a killed process could keep
+        self._process = Background(NICENESS, partial(_Analyst.start, sender))
         self._held: dict[str, Any] = {}
         self._used_at = time.monotonic()
 
@@ -48,8 +48,8 @@ class Worker:
         self._process.close()
 
     def _relay(self, progress: Progress) -> None:
-        while not self._reports.empty():
-            progress(*self._reports.get())
+        while self._reports.poll():
+            progress(*self._reports.recv())
 
 
 class _Analyst:
@@ -82,7 +82,7 @@ class _Analyst:
     def report(cls, stage: str, done: int, total: int) -> None:
         if stage != cls.reported[0] or time.monotonic() > cls.reported[1] + REPORT_SECONDS:
             cls.reported = stage, time.monotonic()
-            cls.reports.put((stage, done, total))
+            cls.reports.send((stage, done, total))
 
 
 def _parts_of(whole: Analysis | Reading) -> dict[str, Any]:

@@ -79,3 +79,12 @@ def test_long_texts_and_labels_leave_the_verdicts_in_view(page):
         expect(page.get_by_role("button", name="Dismiss")).to_be_in_viewport()
         assert page.locator("#flag").evaluate("(flag) => flag.scrollWidth <= flag.clientWidth")
         page.close()
+
+
+def test_a_page_asks_for_its_lists_once(page, visit, live):
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    visit("history")
+    for _ in range(2):
+        page.wait_for_event("response", lambda response: response.url.endswith(f"/api/sources/{live.slug}"))
+    assert sum("/api/" in url and "/history" in url for url in asked) == 1
