@@ -4,7 +4,7 @@ import hashlib
 import logging
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from ls_tempura import paths
@@ -21,21 +21,20 @@ class Cache:
     def __init__(self, kind: str, version: str) -> None:
         self.path = paths.home() / "cache" / f"{kind}-{version}.sqlite"
 
-    def read(self, texts: Iterable[str]) -> dict[str, bytes]:
-        """The values of those texts that have one."""
-        found, text_of = {}, {_key(text): text for text in texts}
-        keys = sorted(text_of)
+    def read(self, texts: list[str]) -> Iterator[tuple[int, bytes]]:
+        """The place and the value of each text that has one."""
         with self._tolerating_faults(), self._connect() as database:
-            for start in range(0, len(keys), _KEYS_PER_QUERY):
-                some = keys[start : start + _KEYS_PER_QUERY]
-                query = f"SELECT key, checksum, value FROM results WHERE key IN ({','.join('?' * len(some))})"
-                for key, checksum, value in database.execute(query, some):
-                    if isinstance(value, bytes) and zlib.crc32(value) == checksum:
-                        found[text_of[key]] = value
-        return found
+            for start in range(0, len(texts), _KEYS_PER_QUERY):
+                keys = list(map(_key, texts[start : start + _KEYS_PER_QUERY]))
+                query = f"SELECT key, checksum, value FROM results WHERE key IN ({','.join('?' * len(keys))})"
+                rows = database.execute(query, keys).fetchall()
+                found = {
+                    key: value for key, crc, value in rows if isinstance(value, bytes) and zlib.crc32(value) == crc
+                }
+                yield from ((place, found[key]) for place, key in enumerate(keys, start) if key in found)
 
-    def write(self, values: dict[str, bytes]) -> None:
-        rows = [(_key(text), zlib.crc32(value), value) for text, value in values.items()]
+    def write(self, texts: list[str], values: list[bytes]) -> None:
+        rows = [(_key(text), zlib.crc32(value), value) for text, value in zip(texts, values, strict=True)]
         with self._tolerating_faults(), self._connect() as database:
             database.executemany("REPLACE INTO results VALUES (?, ?, ?)", rows)
 

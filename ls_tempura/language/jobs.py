@@ -23,6 +23,8 @@ class Parsing:
     """Gives each text's words, packed."""
 
     model: str
+    version: str
+    """Of the model's files on the machine that asks."""
     kind: ClassVar = "words3"
     """Raise its number whenever the same model would give other results than those in users' caches."""
     stage: ClassVar = "Parsing queries"
@@ -41,6 +43,7 @@ class Embedding:
     """Gives each text's vector, as float32."""
 
     model: str
+    version: str
     kind: ClassVar = "vectors1"
     stage: ClassVar = "Embedding queries"
     characters_per_batch: ClassVar = 6_000

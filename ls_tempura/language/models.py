@@ -17,6 +17,9 @@ from ls_tempura.language.pipelines import find_pipeline
 from ls_tempura.language.words import Words
 from ls_tempura.progress import Progress, silent
 
+Keep = Callable[[int, bytes], None]
+"""Takes a text's place and its value."""
+
 
 @dataclass(frozen=True)
 class Language:
@@ -41,41 +44,60 @@ class Language:
     @contextmanager
     def parsing(self, texts: list[str], progress: Progress, beside: bool = True) -> Iterator[Callable[[], Words]]:
         """Parse while the block does other work. What this gives waits for the words."""
-        pipeline = find_pipeline(self.model, progress)
-        with self._doing(Parsing(self.model), pipeline.version, texts, pipeline.language, progress, beside) as packed:
-            yield lambda: unpack(texts, packed(), pipeline.entity_types)
+        pipeline, packed = find_pipeline(self.model, progress), [b""] * len(texts)
+
+        def words() -> Words:
+            finish()
+            return unpack(texts, packed, pipeline.entity_types)
+
+        job = Parsing(self.model, pipeline.version)
+        with self._doing(job, texts, pipeline.language, packed.__setitem__, progress, beside) as finish:
+            yield words
 
     def embed(self, texts: list[str], progress: Progress = silent) -> Floats:
         """A float32 row of length one for each text."""
+        vectors = np.zeros((0, 0), np.float32)
         if not texts:
-            return np.zeros((0, 0), np.float32)
+            return vectors
+
+        def keep(place: int, value: bytes) -> None:
+            nonlocal vectors
+            vector = np.frombuffer(value, np.float32)
+            if not len(vectors):  # only a vector tells the encoder's width
+                vectors = np.empty((len(texts), len(vector)), np.float32)
+            vectors[place] = vector
+
         language = "" if self.encoder else find_pipeline(self.model, progress).language
-        job = Embedding(self.encoder or (ENGLISH if language == "en" else MULTILINGUAL))
-        with self._doing(job, find_encoder(job.model, progress).version, texts, language, progress) as vectors:
-            return np.frombuffer(bytearray().join(vectors()), np.float32).reshape(len(texts), -1)
+        encoder = self.encoder or (ENGLISH if language == "en" else MULTILINGUAL)
+        job = Embedding(encoder, find_encoder(encoder, progress).version)
+        with self._doing(job, texts, language, keep, progress) as finish:
+            finish()
+        return vectors
 
     @contextmanager
     def _doing(
-        self, job: Job, version: str, texts: list[str], language: str, progress: Progress, beside: bool = False
-    ) -> Iterator[Callable[[], list[bytes]]]:
-        """Start the job on the texts that are not cached. What this gives waits for a value for each text."""
-        cache, readable = Cache(job.kind, version), list(map(whole_characters, texts))
-        found = cache.read(readable)
-        if not (missing := [text for text in dict.fromkeys(readable) if text not in found]):
-            yield lambda: [found[text] for text in readable]
+        self, job: Job, texts: list[str], language: str, keep: Keep, progress: Progress, beside: bool = False
+    ) -> Iterator[Callable[[], None]]:
+        """`keep` each cached value, and start the job on the other texts. What this gives waits, and keeps those."""
+        cache, readable = Cache(job.kind, job.version), list(map(whole_characters, texts))
+        is_missing = np.ones(len(texts), bool)
+        for place, value in cache.read(readable):
+            keep(place, value)
+            is_missing[place] = False
+        if not (missing := np.flatnonzero(is_missing).tolist()):
+            yield lambda: None
             return
         from ls_tempura.language.workers import running
 
-        batches = list(in_batches(job, missing))
-
-        def values() -> list[bytes]:
+        def finish() -> None:
             progress(job.stage, done := 0, len(missing))
-            for batch, made in zip(batches, results, strict=True):
-                cache.write(fresh := dict(zip(batch, made, strict=True)))  # at once, so an interrupted run resumes
-                found.update(fresh)
+            for batch, values in zip(batches, results, strict=True):
+                cache.write(batch, values)  # at once, so that an interrupted run resumes
+                for nth, value in enumerate(values, done):
+                    keep(missing[nth], value)
                 progress(job.stage, done := done + len(batch), len(missing))
-            return [found[text] for text in readable]
 
+        batches = list(in_batches(job, [readable[place] for place in missing]))
         with running(job, batches, self.dask, beside) as results:
             check_language(readable, language)
-            yield values
+            yield finish

@@ -8,9 +8,9 @@ from ls_tempura.language.cache import Cache
 
 
 def test_values_are_kept_for_each_model():
-    Cache("words", "one").write({"a": b"A", "b": b"B"})
-    assert Cache("words", "one").read(["c", "b", "b"]) == {"b": b"B"}
-    assert Cache("words", "two").read(["a"]) == {}
+    Cache("words", "one").write(["a", "b"], [b"A", b"B"])
+    assert dict(Cache("words", "one").read(["c", "b", "b"])) == {1: b"B", 2: b"B"}
+    assert dict(Cache("words", "two").read(["a"])) == {}
 
 
 def alter_a_value(path):
@@ -29,22 +29,23 @@ def alter_a_value(path):
 )
 def test_a_damaged_cache_mends_itself(damage):
     cache = Cache("words", "one")
-    cache.write({"a": b"A"})
+    cache.write(["a"], [b"A"])
     damage(cache.path)
-    assert cache.read(["a"]) == {}
-    cache.write({"a": b"A"})
-    assert cache.read(["a"]) == {"a": b"A"}
+    assert dict(cache.read(["a"])) == {}
+    cache.write(["a"], [b"A"])
+    assert dict(cache.read(["a"])) == {0: b"A"}
 
 
 def test_an_unwritable_cache_is_done_without():
     cache = Cache("words", "one")
     cache.path.parent.write_text("a file where the folder should be")
-    cache.write({"a": b"A"})
-    assert cache.read(["a"]) == {}
+    cache.write(["a"], [b"A"])
+    assert dict(cache.read(["a"])) == {}
 
 
 def test_concurrent_writers_lose_nothing():
-    values = {f"text {number}": bytes([number]) for number in range(200)}
+    values = {number: b"%d" % number for number in range(1000)}
+    texts, cache = [f"text {number}" for number in values], Cache("words", "one")
     with ThreadPoolExecutor(4) as threads:
-        list(threads.map(lambda text: Cache("words", "one").write({text: values[text]}), values))
-    assert Cache("words", "one").read(values) == values
+        list(threads.map(lambda first: cache.write(texts[first::100], [*values.values()][first::100]), range(100)))
+    assert dict(cache.read(texts)) == values

@@ -108,6 +108,6 @@ with Language().parsing(TEXTS, lambda *step: None) as words:
 
 def test_batches_hold_every_text_and_few_long_ones():
     texts = ["short"] * 10_000 + ["long " * 1000] * 20
-    batches = list(in_batches(Parsing(Language.model), texts))
+    batches = list(in_batches(Parsing("any", "any"), texts))
     assert [text for batch in batches for text in batch] == texts
     assert max(len("".join(batch)) for batch in batches) < Parsing.characters_per_batch + 5000
