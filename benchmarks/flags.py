@@ -7,8 +7,6 @@ The folder holds banking77.csv, clinc150.csv, snips.csv, nlupp.csv and massive-e
 """
 
 import argparse
-import resource
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -126,10 +124,9 @@ class Cases:
 def ours(data: pd.DataFrame, label_sep: str) -> pd.DataFrame:
     corpus = Corpus.of({"text": data.text, "label": data.label}, label_sep=label_sep)
     vectors = embed(corpus.distinct.texts)
-    start = time.process_time()
     judgement = judge(corpus, lambda: Likeness(corpus.distinct.keys, vectors))
     columns = {"score": judgement.score, "flagged": judgement.kind != "", "suggestion": judgement.suggestion}
-    return pd.DataFrame(columns).assign(seconds=time.process_time() - start)
+    return pd.DataFrame(columns)
 
 
 def peer(data: pd.DataFrame) -> pd.DataFrame:
@@ -160,7 +157,7 @@ def compare(name: str, projects: list[pd.DataFrame], with_peer: bool) -> dict[st
     """One row of figures, over all of a case's projects together."""
     data, label_sep = pd.concat(projects), "|" if name == "multi-label" else ""
     found = pd.concat([ours(project, label_sep) for project in projects])
-    row = {"case": name, "rows": len(data), **figures(found, data), "seconds": found.seconds.max()}
+    row = {"case": name, "rows": len(data), **figures(found, data)}
     if with_peer and not label_sep:
         theirs = figures(pd.concat(map(peer, projects)), data)
         row |= {f"peer_{figure}": value for figure, value in theirs.items()}
@@ -171,7 +168,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--rows", type=int, help="instead of the hard cases, time one project of this size")
+    parser.add_argument("--rows", type=int, help="instead of the hard cases, score one project of this size")
     parser.add_argument("--no-peer", action="store_true")
     args = parser.parse_args()
     cases = Cases(args.folder, args.seed)
@@ -179,7 +176,6 @@ def main() -> None:
     with threadpool_limits(1):
         table = pd.DataFrame([compare(name, projects, not args.no_peer) for name, projects in chosen])
     print(table.round(3).to_string(index=False, na_rep=""))
-    print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
 
 
 if __name__ == "__main__":

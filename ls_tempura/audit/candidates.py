@@ -5,7 +5,7 @@ from scipy import sparse
 
 from ls_tempura.arrays import Floats, Ints
 
-_FAINT = 0.02  # a smaller share of a label teaches nothing
+_FAINT = 0.005  # a smaller share of a label teaches nothing
 
 
 class Candidates:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ls_tempura.arrays import Bools, Floats, Ints, pair_counts
+from ls_tempura.arrays import Bools, Floats, Ints, pair_counts, scramble
 from ls_tempura.audit.candidates import runs
 
 _CELL = 250  # texts predicted by one solve, on average
 _BLOCK = 1000  # labelled texts in one solve; time grows with its cube
-_WHOLE = 2000  # texts up to which one solve for all costs no more than one for each cell
+_WHOLE = 1500  # labelled texts up to which one block for all costs less than one for each cell
 _SAMPLE = 100  # texts for each cell, on which the cells' centres are placed
 _MOVES = 8  # of each centre
 _POOL = 2500  # texts searched for a cell's surroundings, which keeps the time linear
@@ -27,10 +27,15 @@ class Cell(NamedTuple):
     def texts(self) -> Ints:
         return np.concatenate([self.labelled, self.unlabelled])
 
+    @property
+    def stamp(self) -> np.uint64:
+        """Differs whenever its texts or its block do."""
+        return np.uint64(scramble(np.concatenate([self.block, ~self.texts])).sum())
+
 
 def cut(points: Floats) -> Ints:
     """The number of each text's cell, by k-means. A new label moves no cell."""
-    count = 1 if len(points) <= _WHOLE else len(points) // _CELL
+    count = max(1, len(points) // _CELL)
     sample = points[np.random.default_rng(0).permutation(len(points))[: count * _SAMPLE]]
     centres = sample[:count]
     for _ in range(_MOVES):
@@ -41,13 +46,14 @@ def cut(points: Floats) -> Ints:
 
 def surround(sketch: Floats, cell_of: Ints, labelled: Bools) -> Iterator[Cell]:
     """Each cell with its block. A cell that is too large for one solve comes in parts."""
-    known, order = np.flatnonzero(labelled), np.argsort(cell_of, kind="stable")
-    points = sketch[known]
+    known = np.flatnonzero(labelled)
+    size, cell_of = (_BLOCK, cell_of) if len(known) > _WHOLE else (_WHOLE, np.zeros_like(cell_of))
+    points, order = sketch[known], np.argsort(cell_of, kind="stable")
     for whole in np.split(order, np.flatnonzero(np.diff(cell_of[order])) + 1):
         for texts in np.array_split(whole, -(-len(whole) // _WHOLE)):
             own = texts[labelled[texts]]
             outside = np.delete(np.arange(len(known)), np.searchsorted(known, own))
-            around = _surroundings(sketch[texts], points, outside, max(_BLOCK - len(own), _CELL))
+            around = _surroundings(sketch[texts], points, outside, max(size - len(own), _CELL))
             yield Cell(own, texts[~labelled[texts]], np.concatenate([own, known[around]]))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ls_tempura.arrays import Bools, Floats, scramble
+from ls_tempura.arrays import Bools, Floats
 from ls_tempura.audit import cells, wording
 from ls_tempura.audit.neighbours import Neighbours
 
@@ -54,17 +54,17 @@ class Likeness:
         from ls_tempura.audit import ridge
 
         count, stale = int(labelled.sum()), []
-        found, blocks = Neighbours.blank(len(labelled), count), np.zeros(len(labelled), np.uint64)
+        found, stamps = Neighbours.blank(len(labelled), count), np.zeros(len(labelled), np.uint64)
         for cell in cells.surround(self.sketch, self._outline["cells"], labelled):
-            blocks[cell.texts] = scramble(cell.block).sum()
-            if earlier and np.array_equal(earlier["blocks"][cell.texts], blocks[cell.texts]):
+            stamps[cell.texts] = cell.stamp
+            if earlier and np.array_equal(earlier["stamps"][cell.texts], stamps[cell.texts]):
                 found.fill(cell.texts, _neighbours_in(earlier).of(cell.texts))
             else:
                 stale.append(cell)
         for cell, theirs in zip(stale, ridge.solve(self.vectors, self._words, stale, count), strict=True):
             found.fill(cell.texts, theirs)
-        del self._words  # large, and quick to make again
-        return {"labelled": labelled, "blocks": blocks, **found._asdict()}
+        vars(self).pop("_words", None)  # large, and quick to make again
+        return {"labelled": labelled, "stamps": stamps, **found._asdict()}
 
     @cached_property
     def _words(self) -> sparse.csr_array:

@@ -86,9 +86,9 @@ def fit_mixture(cases: Cases, prior: Prior, classes: int, earlier: Mixture | Non
         return penalty - np.log(chance).sum(dtype=float), np.concatenate(slopes)
 
     weights, bias, shares = earlier or (prior.weights, np.zeros(classes), prior.habits)
-    # From weights that are worse than none, the search would rather blame the annotators than give them up.
-    starts = (np.concatenate([tried, bias, np.log(shares)]) for tried in (weights, 0 * weights))
-    start = min(starts, key=lambda point: loss(point)[0])
+    # From weights that are worse than none even if many labels are wrong, the search would blame the annotators.
+    weights = min(weights, 0 * weights, key=lambda tried: loss(np.concatenate([tried, bias, np.log(shares) / 2]))[0])
+    start = np.concatenate([weights, bias, np.log(shares)])
     return unpack(_minimise(loss, start, _newton_guess(cases, prior, unpack(start))))
 
 

@@ -47,6 +47,13 @@ def test_siblings_with_the_same_wrong_label_do_not_vouch_for_each_other(run):
     assert flags(with_extra(*siblings)) == dict.fromkeys(range(run), ("conflict", "music"))
 
 
+def test_a_quarter_of_two_labels_swapped_is_not_taken_for_a_hard_task():
+    texts, labels = (column[:400] for column in queries(each=200))
+    wrong = np.random.default_rng(0).random(400) < 0.25
+    found = judged(texts, np.where(wrong, labels[::-1], labels)).kind != ""
+    assert (found == wrong).mean() > 0.95
+
+
 def test_repeats_do_not_vouch_for_each_other():
     once = with_extra(("play jazz song louder", "bank"))
     often = with_extra(*[("play jazz song louder", "bank")] * 30)

@@ -31,7 +31,7 @@ def solved(monkeypatch, tmp_path):
 def test_neighbours_never_depend_on_those_found_before(solved):
     rng, vectors = np.random.default_rng(0), embed(KEYS)
     kept, labelled = Likeness(KEYS, vectors), np.zeros(len(KEYS), bool)
-    for changes in 12, 1, 50, 400, 1, 0, 5:
+    for changes in 12, 1, 50, 45, 1, 400, 1, 0, 5:
         labelled = labelled ^ (rng.permutation(len(KEYS)) < changes)
         fresh = Likeness(KEYS, vectors).neighbours(labelled)
         np.testing.assert_equal(kept.neighbours(labelled), fresh)
