@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from loky import cpu_count
@@ -20,8 +20,10 @@ _THREADS = 4  # cells solved at once, at most; each takes about 40 MB
 
 
 def meaning_kernel(cosines: Floats) -> Floats:
-    """A Gaussian kernel on unit vectors."""
-    return np.exp(2 * (cosines - 1))
+    """A Gaussian kernel on unit vectors. This overwrites the cosines."""
+    cosines -= 1
+    cosines *= 2
+    return np.exp(cosines, out=cosines)
 
 
 def solve(vectors: Floats, words: sparse.csr_array, cells: list[Cell], labelled: int) -> Iterator[Neighbours]:
@@ -49,7 +51,7 @@ def _solve(vectors: Floats, words: sparse.csr_array, labelled: int, cell: Cell) 
         inverse = _inverse(kernel[:size])
         unlabelled = kernel[size:] @ inverse
         every = [np.vstack([_held_out(inverse, groups[:, : 1 + count]), unlabelled]) for count in SIBLINGS]
-        strongest = _largest(np.abs(every).sum(axis=0), sources.shape[1])
+        strongest = _largest(reduce(np.add, map(np.abs, every)), sources.shape[1])
         sources[:] = cell.block[strongest]
         weights[:] = np.rint([np.take_along_axis(one, strongest, 1) / STEP for one in every])
     return found

@@ -47,7 +47,9 @@ def cosines(words: sparse.csr_array, count: int) -> Floats:
     columns, _ = pd.factorize(words.indices)
     words, uses = sparse.csr_array((words.data, columns.astype(np.int32), words.indptr)), np.bincount(columns)
     common, rare = words[:, uses > _COMMON].toarray(), words[:, uses <= _COMMON]
-    return common @ common[:count].T + (rare @ rare[:count].T).toarray()
+    products = (rare @ rare[:count].T).toarray()
+    products += common @ common[:count].T
+    return products
 
 
 def keywords(found: sparse.csr_array) -> sparse.csr_array:
