@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura import shelf
-from ls_tempura.arrays import Bools, Floats, Ints
-from ls_tempura.audit.explanations import Evidence, Explainer, Explanation
+from ls_tempura.arrays import Floats, Ints
+from ls_tempura.audit.explanations import Evidence, Explainer, Explanation, ranked
 from ls_tempura.audit.judgement import Judgement, judge
 from ls_tempura.audit.likeness import Likeness
 from ls_tempura.audit.witnesses import NEAREST, Witnesses
@@ -196,9 +196,7 @@ class Analysis:
 
     def flags(self, all: bool = False) -> pd.DataFrame:
         """The flags, likeliest first. `all` adds the other labelled queries, with an empty `kind`."""
-        return self.corpus.as_indexed(
-            self._ranked(~np.isnan(self._judge_while_parsing().score)) if all else self._flags.copy()
-        )
+        return self.corpus.as_indexed((self._all_labels if all else self._flags).copy())
 
     def evidence(self, id: str | int) -> Evidence:
         """The queries that a flag rests on."""
@@ -274,19 +272,11 @@ class Analysis:
 
     @cached_property
     def _flags(self) -> pd.DataFrame:
-        return self._ranked(self._judge_while_parsing().kind != "")
+        return ranked(self.corpus, self._judge_while_parsing().kind != "", self.judgement, self._explanations)
 
-    def _ranked(self, chosen: Bools) -> pd.DataFrame:
-        judgement, queries, said = self.judgement, self.corpus.table[chosen], self._explanations
-        explained = pd.DataFrame([why[1:] for why in said.values()], list(said), Explanation._fields[1:], dtype="str")
-        table = queries[["id", "text", "label"]].assign(
-            kind=pd.array(judgement.kind[chosen], "str"),
-            score=judgement.score[chosen],
-            suggestion=pd.array(judgement.suggestion[chosen], "str"),
-            **explained.reindex(queries.index, fill_value=""),
-            deferred=queries["deferred"],
-        )
-        return table.sort_values(["score", "text", "label"], ascending=[False, True, True])
+    @cached_property
+    def _all_labels(self) -> pd.DataFrame:
+        return ranked(self.corpus, ~np.isnan(self._judge_while_parsing().score), self.judgement, self._explanations)
 
     @cached_property
     def _findings(self) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ls_tempura.arrays import Ints
+from ls_tempura.arrays import Bools, Ints
 from ls_tempura.audit.judgement import Judgement
 from ls_tempura.audit.witnesses import Testimony, Witnesses
 from ls_tempura.corpus.table import Corpus
@@ -99,6 +99,20 @@ class Explainer:
         kind, suggestion = self._judgement.kind[row], self._judgement.suggestion[row]
         cause = f"Most queries of the form {template} agree." if kind == "conflict" and template else _CAUSES[kind]
         return f"Suggested: {suggestion}. {cause}" if suggestion else cause
+
+
+def ranked(corpus: Corpus, chosen: Bools, judgement: Judgement, said: dict[int, Explanation]) -> pd.DataFrame:
+    """The chosen rows with what is thought and said of them, the likeliest to be wrong first."""
+    queries = corpus.table[chosen]
+    explained = pd.DataFrame([why[1:] for why in said.values()], list(said), Explanation._fields[1:], dtype="str")
+    table = queries[["id", "text", "label"]].assign(
+        kind=pd.array(judgement.kind[chosen], "str"),
+        score=judgement.score[chosen],
+        suggestion=pd.array(judgement.suggestion[chosen], "str"),
+        **explained.reindex(queries.index, fill_value=""),
+        deferred=queries["deferred"],
+    )
+    return table.sort_values(["score", "text", "label"], ascending=[False, True, True])
 
 
 def _listed(counts: Counter[str]) -> str:

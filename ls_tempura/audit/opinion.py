@@ -21,6 +21,10 @@ LEAST_TEXTS = 5
 
 _MOSTLY_SINGLE = 0.2  # with a smaller share of sets of several labels, a label can also be judged as swapped
 _SURE = 3.0  # log-odds up to which the model's own are about right; beyond, they grow only as their logarithm
+_TOO_FEW = (
+    f"Judging labels takes two that have {LEAST_TEXTS} different queries each, "
+    "so only duplicates and disagreements are flagged."
+)
 
 
 class Opinion(NamedTuple):
@@ -131,12 +135,6 @@ def _divided(matrix: sparse.csr_array, totals: Floats | Ints) -> sparse.csr_arra
 def _calibrate(log_odds: Floats) -> Floats:
     """A probability in the same order as the odds, which never rounds to 1."""
     return np.exp(-np.logaddexp(0, -np.where(log_odds > 0, _SURE * np.arcsinh(log_odds / _SURE), log_odds)))
-
-
-_TOO_FEW = (
-    f"Judging labels takes two that have {LEAST_TEXTS} different queries each, "
-    "so only duplicates and disagreements are flagged."
-)
 
 
 def _too_rare(names: Strings) -> tuple[str, ...]:

@@ -38,6 +38,7 @@ def solve(vectors: Floats, words: sparse.csr_array, cells: list[Cell], labelled:
 
 def _solve(vectors: Floats, words: sparse.csr_array, labelled: int, cell: Cell) -> Neighbours:
     found, size = Neighbours.blank(len(cell.texts), labelled), len(cell.block)
+    # Columns are the block. Rows are the block, then the unlabelled texts; `own` are those of the cell.
     texts, inside = np.concatenate([cell.block, cell.unlabelled]), np.arange(len(cell.labelled))
     own = np.concatenate([inside, np.arange(size, len(texts))])
     cosines, shared = vectors[texts] @ vectors[cell.block].T, wording.cosines(words[texts], size)
@@ -51,6 +52,7 @@ def _solve(vectors: Floats, words: sparse.csr_array, labelled: int, cell: Cell) 
         inverse = _inverse(kernel[:size])
         unlabelled = kernel[size:] @ inverse
         every = [np.vstack([_held_out(inverse, groups[:, : 1 + count]), unlabelled]) for count in SIBLINGS]
+        # The weights for each number of siblings share their sources.
         strongest = _largest(reduce(np.add, map(np.abs, every)), sources.shape[1])
         sources[:] = cell.block[strongest]
         weights[:] = np.rint([np.take_along_axis(one, strongest, 1) / STEP for one in every])

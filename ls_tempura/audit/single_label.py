@@ -96,7 +96,8 @@ def _habits(
     """The chance of each text's label, for each true class, under each way of labelling.
 
     An annotator is right, or picks any other label, or repeats a confusion seen on other texts, or picks a class
-    that resembles the true one. The last two are learnt from the previous round.
+    that resembles the true one. The last two are learnt from the previous round. Later rounds mix `_lookalike`
+    into the last.
     """
     classes, other = candidates.classes, 1 - given
     at_random = other / (candidates.count - 1)
