@@ -43,7 +43,7 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions, ids: pd.Series | None 
     if "frequency" in table:
         table["frequency"] = _frequencies(table, required=bool(options.frequency_column))
     if "date" in table:
-        table["date"] = _dates(_present(table["date"]), required=bool(options.date_column))
+        table["date"] = _dates(without_missing(table["date"]), required=bool(options.date_column))
     if "annotator" in table:
         table = _one_row_a_query(table)
     if "id" in columns:
@@ -89,14 +89,14 @@ def _label_key(label: str) -> str:
     return re.sub(r"^(-?\d+)\.0$", r"\1", unicodedata.normalize("NFKC", label).casefold())
 
 
-def _present(cells: pd.Series) -> pd.Series:
+def without_missing(cells: pd.Series) -> pd.Series:
     return cells.mask(cells.str.fullmatch(_MISSING, case=False), "")
 
 
 def _frequencies(table: pd.DataFrame, required: bool) -> Any:
     """The column's counts. One that was not asked for and holds no number is about something else."""
     of_row, written = pd.factorize(table["frequency"])
-    cells = _present(pd.Series(written)).str.normalize("NFKC")  # which makes all spaces plain
+    cells = without_missing(pd.Series(written)).str.normalize("NFKC")  # which makes all spaces plain
     counts = pd.to_numeric(
         cells.mask(cells.str.fullmatch(_THOUSANDS), cells.str.replace(r"\D", "", regex=True)), "coerce"
     )
@@ -115,17 +115,27 @@ def _frequencies(table: pd.DataFrame, required: bool) -> Any:
 def _dates(cells: pd.Series, required: bool) -> Any:
     """The column's dates, if it reads in just one way. A column that was not asked for is otherwise left unused."""
     filled = cells != ""
-    first = cells[filled].iloc[0] if filled.any() else ""
+    readings = [dates for dates in date_readings(cells) if dates[filled].notna().all()]
+    if readings and all(dates.equals(readings[0]) for dates in readings):
+        return readings[0]
+    if required:
+        raise TempuraError(
+            f"Dates such as {_first_filled(cells)!r} cannot all be read in one way. Write them year first: 2026-12-31."
+        )
+    return pd.NaT
+
+
+def date_readings(cells: pd.Series) -> list[pd.Series]:
+    """The cells as times in UTC, in each format that the first may have. One that does not fit is NaT."""
+    first = _first_filled(cells)
     with warnings.catch_warnings(action="ignore"):  # pandas warns when the order that we try cannot be right
         guesses = {guess_datetime_format(first, dayfirst) for dayfirst in (False, True)}
     formats = ["ISO8601"] if first[:4].isdigit() else filter(None, guesses)
-    readings = [pd.to_datetime(cells, format=format, errors="coerce", utc=True) for format in formats]
-    readings = [dates for dates in readings if dates[filled].notna().all()]
-    if readings and all(dates.equals(readings[0]) for dates in readings):
-        return readings[0].dt.tz_localize(None)
-    if required:
-        raise TempuraError(f"Dates such as {first!r} cannot all be read in one way. Write them year first: 2026-12-31.")
-    return pd.NaT
+    return [pd.to_datetime(cells, format=format, errors="coerce", utc=True).dt.tz_localize(None) for format in formats]
+
+
+def _first_filled(cells: pd.Series) -> str:
+    return next(iter(cells[cells != ""].head(1)), "")
 
 
 def _one_row_a_query(table: pd.DataFrame) -> pd.DataFrame:

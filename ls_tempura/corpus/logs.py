@@ -1,5 +1,6 @@
 """A raw log, too long to load. It is read a part at a time, and rows that repeat become one query."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import chain, islice
@@ -11,8 +12,9 @@ import pandas as pd
 
 from ls_tempura import shelf
 from ls_tempura.arrays import Ints
+from ls_tempura.corpus.cells import as_labels
 from ls_tempura.corpus.columns import ReadOptions, find_columns
-from ls_tempura.corpus.frames import from_frame
+from ls_tempura.corpus.frames import date_readings, from_frame, without_missing
 from ls_tempura.corpus.limits import LOG_LINES
 from ls_tempura.corpus.readers import has_more_lines, read_parts
 from ls_tempura.corpus.table import Corpus
@@ -21,7 +23,6 @@ from ls_tempura.keeping import keeper
 from ls_tempura.progress import Progress
 
 _PARTS_AT_ONCE = 20
-_TIME_OF_DAY = r"[T ]\d\d?:\d\d.*"
 _OWN_TO_A_ROW = {"id", "label", "annotator"}
 _OF_ANNOTATIONS = {"data", "annotation_id", "spans"}
 
@@ -39,10 +40,12 @@ def read_log(path: Path, options: ReadOptions, progress: Progress) -> Corpus:
     of_file = keeper(LOG_LINES, lambda: [str(path), shelf.fingerprint([path]), asdict(options)])
     log = of_file.kept(_Log, lambda: _Log.of(read_parts(path, options), options, progress))
     corpus = from_frame(pd.DataFrame(log.cells, dtype="str"), options, pd.Series(log.first_rows).astype("str"))
-    table = corpus.table.assign(frequency=corpus.table["frequency"] * log.repeats[corpus.places])
-    if (corpus.table["frequency"] != 1).any():  # rows that differ only in their counts are still apart
-        alike = table.groupby(["text", "prediction", "date"], sort=False, dropna=False)
-        table = table.assign(frequency=alike["frequency"].transform("sum"))[alike.cumcount() == 0]
+    table = corpus.table.assign(
+        frequency=corpus.table["frequency"] * log.repeats[corpus.places], date=corpus.table["date"].dt.normalize()
+    )
+    # Rows that differ only in their counts, or in the space around a cell, are still apart.
+    alike = table.groupby(["text", "prediction", "date"], sort=False, dropna=False)
+    table = table.assign(frequency=alike["frequency"].transform("sum"))[alike.cumcount() == 0]
     return replace(corpus, table=table.reset_index(drop=True), places=None)
 
 
@@ -76,13 +79,31 @@ def _names(part: pd.DataFrame, options: ReadOptions) -> dict[str, str]:
 
 
 def _numbered(parts: Iterator[pd.DataFrame], names: dict[str, str], options: ReadOptions) -> Iterator[pd.DataFrame]:
-    """Each part's cells as text, by role, with the rows' numbers."""
-    count = 0
+    """Each part's cells as text, by role, with the rows' numbers. What would keep repeats apart is left out."""
+    count, days = 0, pd.Series(dtype="str")
     for part in parts:
         if late := [name for role, name in _names(part, options).items() if role not in names]:
             raise TempuraError(f"Only later rows have the column {late[0]!r}. Give it to the first row too.")
-        cells = pd.DataFrame({role: part.get(name, "") for role, name in names.items()}, part.index, dtype="str")
+        columns = {role: part.get(name, "") for role, name in names.items()}
+        cells = pd.DataFrame(columns, part.index, dtype="str").fillna("")
         if "date" in names:
-            cells["date"] = cells["date"].str.replace(_TIME_OF_DAY, "", regex=True)
-        yield cells.fillna("").assign(row=count + 1 + np.arange(len(part)), repeats=1)
+            firsts = _first_of_its_day(pd.concat([days, cells["date"]], ignore_index=True))
+            cells["date"], days = firsts.array[len(days) :], firsts.drop_duplicates()
+        if "prediction" in names:
+            cells["prediction"] = cells["prediction"].map({cell: _bare(cell) for cell in cells["prediction"].unique()})
+        yield cells.assign(row=count + 1 + np.arange(len(part)), repeats=1)
         count += len(part)
+
+
+def _first_of_its_day(times: pd.Series) -> pd.Series:
+    """For each cell, the first that has its day in every reading. Only the whole column tells which one is right."""
+    of_row, written = pd.factorize(times)
+    cells = without_missing(pd.Series(written).str.strip())
+    days = [dates.dt.normalize() for dates in date_readings(cells)]
+    return cells.groupby([cells != "", *days], sort=False, dropna=False).transform("first").iloc[of_row]
+
+
+def _bare(prediction: str) -> str:
+    """Its labels alone, without such things as a model's confidence."""
+    labels = as_labels(prediction)
+    return labels[0] if len(labels) == 1 else json.dumps(labels)

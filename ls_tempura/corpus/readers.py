@@ -36,6 +36,7 @@ _READERS: dict[str, Callable[[bytes, ReadOptions], pd.DataFrame]] = {
 }
 _READ_AS = {".tsv": ".csv", ".xlsm": ".xlsx", ".ndjson": ".jsonl", ".yaml": ".yml"}
 _UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".docx", ".pdf", ".zip", ".gz")
+_AS_WINDOWS = "ls-tempura-windows-1252"
 
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of lost characters in an empty file
 
@@ -59,10 +60,11 @@ def has_more_lines(path: Path, count: int) -> bool:
 
 
 def read_parts(path: Path, options: ReadOptions) -> Iterator[pd.DataFrame]:
-    """The cells of a file of any size, a few rows at a time. It is UTF-8 unless it has a byte-order mark."""
+    """The cells of a file of any size, a few rows at a time. Bytes that are not UTF-8 are taken for Windows-1252."""
     with _reading(path), _naming(path), path.open("rb") as file:
-        encoding = "utf-16" if file.peek(2).startswith((codecs.BOM_LE, codecs.BOM_BE)) else "utf-8-sig"
-        yield from _PART_READERS[_format(path)](io.TextIOWrapper(file, encoding, "replace", newline=""), options)
+        is_wide = file.peek(2).startswith((codecs.BOM_LE, codecs.BOM_BE))
+        encoding, errors = ("utf-16", "replace") if is_wide else ("utf-8-sig", _AS_WINDOWS)
+        yield from _PART_READERS[_format(path)](io.TextIOWrapper(file, encoding, errors, newline=""), options)
 
 
 def read_text(path: Path) -> str:
@@ -98,6 +100,14 @@ def _content(path: Path) -> bytes:
     with _reading(path):
         check_size(path.stat().st_size, str(path))
         return path.read_bytes()
+
+
+def _as_windows(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("windows-1252", "replace"), error.end
+
+
+codecs.register_error(_AS_WINDOWS, _as_windows)
 
 
 def _opened(content: bytes) -> TextIO:

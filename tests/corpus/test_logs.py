@@ -5,6 +5,8 @@ import pytest
 from ls_tempura import TempuraError
 from ls_tempura.corpus import limits, logs
 from ls_tempura.corpus.columns import ReadOptions
+from ls_tempura.corpus.readers import read_parts
+from ls_tempura.progress import silent
 from ls_tempura.workspace.file import read_file
 from ls_tempura.workspace.sources import GoldSet, open_source
 
@@ -32,7 +34,7 @@ def queries(path, columns=("id", "text", "frequency"), **options):
     return read_file(path, ReadOptions(**options))[0].table[list(columns)].to_numpy().tolist()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
 @pytest.mark.parametrize(
     ("name", "lines"),
     [
@@ -58,6 +60,36 @@ def test_frequencies_add_up_for_each_prediction_and_day(write):
         write("log.csv", ["text,pred,count,date", ",x,1,", *rows]), ["id", "prediction", "frequency", "date"]
     )
     assert [[*row[:3], row[3].day] for row in found] == [["2", "x", 9, 1], ["5", "y", 1, 1], ["6", "x", 7, 2]]
+
+
+@pytest.mark.parametrize(
+    ("time", "day"),
+    [
+        ("2026-01-01T23:30:0{}-05:00", "2026-01-02"),
+        ("20260101T10000{}Z", "2026-01-01"),
+        ("Mon Jan 05 10:00:0{} 2026", "2026-01-05"),
+        ("25/01/2026 10:0{}", "2026-01-25"),
+        ("176722560{}", "NaT"),
+        ("10/Oct/2026:13:55:3{} -0700", "NaT"),
+    ],
+)
+def test_neither_times_nor_confidences_keep_repeats_apart_while_reading(write, time, day):
+    rows = [{"text": "stop", "timestamp": time.format(n), "pred": {"name": "halt", "score": n}} for n in range(7)]
+    path = write("log.jsonl", map(json.dumps, rows))
+    assert logs._Log.of(read_parts(path, ReadOptions()), ReadOptions(), silent).repeats.tolist() == [7]
+    [[prediction, date]] = queries(path, ["prediction", "date"])
+    assert (prediction, str(date).removesuffix(" 00:00:00")) == ("halt", day)
+
+
+def test_a_late_row_tells_that_the_day_comes_first(write):
+    times = ["null", "01/02/2026 09:00", "01/02/2026 10:00", "02/02/2026 09:00", "13/02/2026 09:00"]
+    found = queries(write("log.csv", ["text,date", *(f"stop,{time}" for time in times)]), ["frequency", "date"])
+    days = [(frequency, str(date)[:10]) for frequency, date in found]
+    assert days == [(1, "NaT"), (2, "2026-02-01"), (1, "2026-02-02"), (1, "2026-02-13")]
+
+
+def test_space_around_a_text_does_not_keep_it_apart(write):
+    assert queries(write("log.csv", ["text", *["stop", "stop "] * 3])) == [["1", "stop", 6]]
 
 
 @pytest.mark.parametrize("column", ["id", "label"])
