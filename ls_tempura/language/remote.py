@@ -1,6 +1,7 @@
 """A Dask cluster as a pool of workers. Dask gives the batches of a lost worker to the others."""
 
 import functools
+import pickle
 import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
@@ -37,15 +38,18 @@ def connected(address: str) -> Iterator[Executor]:
 
 def checked(job: Job) -> Callable[[list[str]], list[bytes]]:
     """The job, refused by a worker with another model or release, whose results would stay in our cache."""
-    return functools.partial(_run, job, _identity(job))
+    sealed = pickle.dumps(functools.partial(_run, job, _identity(job)))
+    # A worker shuts down if it cannot unpickle a task. This one names nothing of ours, so there it merely fails.
+    return lambda texts: pickle.loads(sealed)(texts)
 
 
 def _run(job: Job, identity: tuple[str, int], texts: list[str]) -> list[bytes]:
-    if _identity(job) != identity:
-        raise TempuraError(
-            f"A Dask worker has another {job.model} or another ls-tempura than this machine. Install the same on each."
-        )
-    return job(texts)
+    try:
+        if _identity(job) != identity:
+            raise TempuraError(f"It has another {job.model} or another ls-tempura. Install the same on each.")
+        return job(texts)
+    except TempuraError as error:
+        raise TempuraError(f"On a Dask worker: {error}") from error
 
 
 def _identity(job: Job) -> tuple[str, int]:

@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import re
 import signal
 import threading
 import time
@@ -49,8 +50,10 @@ def _result(future: Future[list[bytes]], job: Job) -> list[bytes]:
         return future.result()
     except TempuraError:
         raise
-    except Exception as error:  # a worker was killed, a cluster went away or lacks this package
-        cause = f"{type(error).__name__}: {error}".partition("\n")[0][:200]
+    except ImportError as error:
+        raise TempuraError(f"A worker cannot import {error.name}. Install the same ls-tempura on each.") from error
+    except Exception as error:  # a worker was killed, or a cluster went away
+        cause = re.split(r"\n|\. ", f"{type(error).__name__}: {error}")[0][:200]
         raise TempuraError(f"{job.stage} failed in a worker ({cause}). Run again to go on from there.") from error
 
 

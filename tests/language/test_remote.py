@@ -32,24 +32,33 @@ def free_address():
 
 
 @pytest.fixture
-def cluster(tmp_path):
+def without_us(tmp_path):
+    """A Python that starts in this folder cannot import the package."""
+    (tmp_path / "ls_tempura.py").write_text("raise ModuleNotFoundError('No such module', name='ls_tempura')")
+    return tmp_path
+
+
+@pytest.fixture
+def cluster(tmp_path, without_us):
     address = free_address()
     with ExitStack() as processes:
 
-        def start(*arguments):
+        def start(*arguments, folder=None):
             command = [sys.executable, "-m", "dask", *arguments, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
             environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": str(tmp_path)}
-            process = processes.enter_context(subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL))
+            process = processes.enter_context(
+                subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL)
+            )
             processes.callback(process.kill)
             return process
 
-        def add_workers(count):
+        def add_workers(count, folder=None):
             options = "--no-nanny", "--nthreads", "1", "--host", "127.0.0.1"
-            workers = [start("worker", address, *options) for _ in range(count)]
+            workers = [start("worker", address, *options, folder=folder) for _ in range(count)]
             client.wait_for_workers(count, 60)
             return workers
 
-        scheduler = start("scheduler", "--host", address)
+        scheduler = start("scheduler", "--host", address, folder=without_us)
         client = processes.enter_context(Client(address, timeout=60, set_as_default=False))
         yield SimpleNamespace(address=address, scheduler=scheduler, add_workers=add_workers, client=client)
 
@@ -95,7 +104,7 @@ def test_a_worker_of_another_release_and_a_lost_scheduler_are_named(cluster, mon
         language.embed(TEXTS)
 
     cluster.add_workers(1)
-    with monkeypatch.context() as patch, pytest.raises(TempuraError, match="another ls-tempura"):
+    with monkeypatch.context() as patch, pytest.raises(TempuraError, match=r"On a Dask worker: .* another ls-tempura"):
         patch.setattr(jobs.Embedding, "kind", "vectors0")
         language.embed(TEXTS)
 
@@ -103,6 +112,13 @@ def test_a_worker_of_another_release_and_a_lost_scheduler_are_named(cluster, mon
     cluster.client.close()
     with pytest.raises(TempuraError, match="Run again"):
         language.embed(TEXTS, lambda stage, done, total: done and cluster.scheduler.kill())
+
+
+def test_a_worker_without_the_package_is_named_and_lives_on(cluster, without_us):
+    cluster.add_workers(1, without_us)
+    with pytest.raises(TempuraError, match="A worker cannot import ls_tempura"):
+        Language(dask=cluster.address).parse(TEXTS)
+    assert cluster.client.submit(sum, [1, 2]).result(20) == 3
 
 
 @pytest.mark.parametrize("address", [free_address(), "carrier-pigeon://home", "127.0.0.1:port"], ids=range(3))
