@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from ls_tempura.arrays import Ints, pair_counts, postings, ranges, row_of, sets
+from ls_tempura.corpus.text import whole_characters
 from ls_tempura.errors import TempuraError
 from ls_tempura.language.words import Words
 
@@ -87,7 +88,7 @@ class Hierarchy:
 
     def find(self, path: Sequence[str]) -> int:
         """The cluster at a path. Case is ignored, and a bare word will do where it names one node."""
-        cluster = TOP
+        cluster, path = TOP, list(map(whole_characters, path))
         for depth, wanted in enumerate(path):
             children = self._children(cluster)
             nodes, word = self.nodes(children), self.node_strings[self.node_of[children], 0]

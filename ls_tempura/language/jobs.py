@@ -24,7 +24,7 @@ class Parsing:
 
     model: str
     version: str
-    """Of the model's files on the machine that asks."""
+    """Of the model's files on the machine that asks. With `kind`, it names the cache."""
     kind: ClassVar = "words3"
     """Raise its number whenever the same model would give other results than those in users' caches."""
     stage: ClassVar = "Parsing queries"
@@ -52,7 +52,7 @@ class Embedding:
         return find_encoder(self.model, silent).files
 
     def __call__(self, texts: list[str]) -> list[bytes]:
-        with _LOADING:
+        with _LOADING:  # or each thread would load its own
             encoder = _encoder(find_encoder(self.model, silent))
         return list(map(encoder.embed, texts))
 

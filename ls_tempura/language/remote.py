@@ -3,10 +3,11 @@
 import functools
 import pickle
 import zlib
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, wait
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.language.jobs import Job
@@ -14,6 +15,8 @@ from ls_tempura.shelf import fingerprint
 
 PATIENCE_SECONDS = 20
 """For the scheduler to answer, and again for it to have a worker."""
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -34,6 +37,15 @@ def connected(address: str) -> Iterator[Executor]:
         except TimeoutError as error:
             raise TempuraError(f"The Dask cluster has no worker. Start one with `dask worker {address}`.") from error
         yield client.get_executor(pure=False)
+
+
+def watched(futures: Iterable[Future[T]], address: str) -> Iterator[Future[T]]:
+    """Each future once it is done. Dask itself would wait for ever on a cluster that has lost all its workers."""
+    for future in futures:
+        while not wait([future], PATIENCE_SECONDS).done:
+            with connected(address):
+                pass
+        yield future
 
 
 def checked(job: Job) -> Callable[[list[str]], list[bytes]]:

@@ -39,11 +39,13 @@ class Units:
     is_determiner: Bools
     word_pos: Ints
     begins: Bools
+    """Whether a unit begins there."""
     head: Ints
     """The place of its unit's head."""
     end: Ints
     """The place after its unit."""
     by_form: Ints
+    """A row for each `Form`. See `forms`."""
 
     @cached_property
     def forms(self) -> dict[Form, Ints]:

@@ -42,7 +42,8 @@ def running(job: Job, batches: list[list[str]], dask: str, beside: bool) -> Iter
         work = remote.checked(job) if is_remote else job
         # Not `executor.map`: it cancels its futures when interrupted, and loky then fails noisily on shutdown.
         futures = deque(executor.submit(work, batch) for batch in batches)
-        yield (_result(futures.popleft(), job) for _ in batches)
+        in_turn = (futures.popleft() for _ in batches)  # so that each result is freed once it is used
+        yield (_result(future, job) for future in (remote.watched(in_turn, dask) if is_remote else in_turn))
 
 
 def _result(future: Future[list[bytes]], job: Job) -> list[bytes]:

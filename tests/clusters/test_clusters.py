@@ -81,3 +81,8 @@ def test_compare(analysis):
 def test_bad_input_names_its_cause(analysis, path, filters, says):
     with pytest.raises(TempuraError, match=says):
         analysis.clusters(*path, **filters)
+
+
+def test_a_node_typed_in_another_encoding_is_merely_unknown(analysis):
+    with pytest.raises(TempuraError, match=r"No cluster is named 'caf\?'"):
+        analysis.clusters("caf\udce9")

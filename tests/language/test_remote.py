@@ -121,6 +121,13 @@ def test_a_worker_without_the_package_is_named_and_lives_on(cluster, without_us)
     assert cluster.client.submit(sum, [1, 2]).result(20) == 3
 
 
+def test_it_does_not_wait_for_ever_after_the_last_worker_is_lost(cluster, monkeypatch):
+    [worker] = cluster.add_workers(1)
+    monkeypatch.setattr(remote, "PATIENCE_SECONDS", 2)
+    with pytest.raises(TempuraError, match="has no worker"):
+        Language(dask=cluster.address).parse(TEXTS, lambda *_: worker.kill())
+
+
 @pytest.mark.parametrize("address", [free_address(), "carrier-pigeon://home", "127.0.0.1:port"], ids=range(3))
 def test_a_wrong_address_is_named(address, monkeypatch):
     monkeypatch.setattr(remote, "PATIENCE_SECONDS", 0.2)

@@ -22,7 +22,8 @@ def _parse(part: DependencyParser, docs: list[Doc]) -> None:
     kind_of = np.array(["SDLRB".index(kind) for kind in moves.kinds])
 
     # One entry a word, and a last one for NO_WORD. Each doc's buffer is a list linked from `front` through `after`,
-    # and its stack one from `top` through `below`. `left` and `right` are a word's latest children.
+    # and its stack one from `top` through `below`. `left` and `right` are a word's latest children, and `elder` is
+    # the right child before it. A word `came_back` if it left the stack with no head and went back to the buffer.
     below, head, left, right, elder = np.full((5, count + 1), NO_WORD)
     starts_sentence, came_back = np.zeros((2, count + 1), bool)
     label = np.full(count, part.vocab.strings.add("ROOT"), np.uint64)
