@@ -12,7 +12,7 @@ import pandas as pd
 
 from ls_tempura import shelf
 from ls_tempura.arrays import Ints
-from ls_tempura.corpus.cells import as_labels
+from ls_tempura.corpus.cells import as_labels, as_text, why_no_query
 from ls_tempura.corpus.columns import ReadOptions, find_columns
 from ls_tempura.corpus.frames import date_readings, from_frame, without_missing
 from ls_tempura.corpus.limits import LOG_LINES
@@ -85,7 +85,7 @@ def _numbered(parts: Iterator[pd.DataFrame], names: dict[str, str], options: Rea
         if late := [name for role, name in _names(part, options).items() if role not in names]:
             raise TempuraError(f"Only later rows have the column {late[0]!r}. Give it to the first row too.")
         columns = {role: part.get(name, "") for role, name in names.items()}
-        cells = pd.DataFrame(columns, part.index, dtype="str").fillna("")
+        cells = _as_strings(pd.DataFrame(columns, part.index, dtype=object))
         if "date" in names:
             firsts = _first_of_its_day(pd.concat([days, cells["date"]], ignore_index=True))
             cells["date"], days = firsts.array[len(days) :], firsts.drop_duplicates()
@@ -93,6 +93,14 @@ def _numbered(parts: Iterator[pd.DataFrame], names: dict[str, str], options: Rea
             cells["prediction"] = cells["prediction"].map({cell: _bare(cell) for cell in cells["prediction"].unique()})
         yield cells.assign(row=count + 1 + np.arange(len(part)), repeats=1)
         count += len(part)
+
+
+def _as_strings(cells: pd.DataFrame) -> pd.DataFrame:
+    """With an empty text where JSON has a value that is no query, such as an object."""
+    if pd.api.types.infer_dtype(texts := cells["text"]) != "string":
+        reasons = texts.map(lambda cell: why_no_query(cell, as_text(cell)))
+        cells = cells.assign(text=texts.mask(reasons != ""))
+    return cells.astype("str").fillna("")
 
 
 def _first_of_its_day(times: pd.Series) -> pd.Series:

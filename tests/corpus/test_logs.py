@@ -88,6 +88,12 @@ def test_a_late_row_tells_that_the_day_comes_first(write):
     assert days == [(1, "NaT"), (2, "2026-02-01"), (1, "2026-02-02"), (1, "2026-02-13")]
 
 
+def test_only_text_and_numbers_are_queries(write):
+    values = ["stop", {"kind": "ping"}, True, ["a"], None, 7, "stop"]
+    path = write("log.jsonl", [json.dumps({"message": value}) for value in values])
+    assert queries(path) == [["1", "stop", 2], ["6", "7", 1]]
+
+
 def test_space_around_a_text_does_not_keep_it_apart(write):
     assert queries(write("log.csv", ["text", *["stop", "stop "] * 3])) == [["1", "stop", 6]]
 
