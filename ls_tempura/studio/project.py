@@ -18,7 +18,7 @@ BATCH = 500
 """The most tasks that one write names, which keeps the database free for annotators."""
 
 _OF_TASK = ["id", "data", "created_at", "updated_at", "is_labeled", "predictions", "annotations"]
-_OF_ANNOTATION = ["id", "updated_at", "result", "was_cancelled", "ground_truth", "completed_by"]
+_OF_ANNOTATION = ["id", "created_at", "updated_at", "result", "was_cancelled", "ground_truth", "completed_by"]
 WHOLE_TASK = ",".join([*_OF_TASK, *(f"annotations.{name}" for name in _OF_ANNOTATION)])
 DETAILS = "id,title,created_at,label_config,model_version,maximum_annotations,overlap_cohort_percentage,skip_queue"
 """Asking for no more spares the server a count of the project's tasks."""

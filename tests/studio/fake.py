@@ -24,6 +24,13 @@ def region(*labels, name="intent"):
     return {"from_name": name, "to_name": "query", "type": "choices", "value": {"choices": list(labels)}}
 
 
+def trimmed(item, include, prefix=""):
+    kept = {name: value for name, value in item.items() if prefix + name in include}
+    if "annotations" in kept:
+        kept["annotations"] = [trimmed(annotation, include, "annotations.") for annotation in kept["annotations"]]
+    return kept
+
+
 class FakeStudio:
     """One project, whose id is 1."""
 
@@ -46,7 +53,7 @@ class FakeStudio:
 
     def annotate(self, id, label, user=1):
         annotation = {"id": next(self.ids), "completed_by": user, "was_cancelled": False, "result": [region(label)]}
-        self.tasks[id]["annotations"].append(annotation | {"updated_at": self.touch(id)})
+        self.tasks[id]["annotations"].append(annotation | dict.fromkeys(["created_at", "updated_at"], self.touch(id)))
 
     def rename(self, old, new):
         """In bulk, so no timestamp moves. The old label stays in the config."""
@@ -117,9 +124,7 @@ class FakeStudio:
 
     def get_tasks(self, id, body):
         found = self.filtered(json.loads(body["query"])["filters"])
-        page = [
-            {k: v for k, v in t.items() if k in body["include"].split(",")} for t in found[: int(body["page_size"])]
-        ]
+        page = [trimmed(task, body["include"].split(",")) for task in found[: int(body["page_size"])]]
         self.tasks_read += sum("annotations" in task for task in page)
         return {"total": len(found), "total_predictions": len(self.every("predictions")), "tasks": page}
 
