@@ -59,6 +59,11 @@ function answer(verdict, rows, outcome, newLabel) {
   });
 }
 
+/** It is kept, since the analysis that follows a verdict has no evidence for a flag that is then reopened. */
+async function evidenceFor(flag) {
+  return (flag.evidence ??= await get("evidence", { id: flag.id, limit: SIBLINGS }));
+}
+
 function draw() {
   const { flag, outcome, group } = queue.current ?? {};
   const inGroup = group ? queue.acceptable(group).length : 0;
@@ -75,10 +80,7 @@ function draw() {
   if (queue.isLoaded) go({ flag: flag?.id }, true);
   if (!flag) return;
   showFlag(flag);
-  get("evidence", { id: flag.id, limit: SIBLINGS }).then(
-    (found) => flag === drawn && showEvidence(flag, found),
-    complain,
-  );
+  evidenceFor(flag).then((found) => flag === drawn && showEvidence(flag, found), complain);
   if (queue.unloaded && queue.open.slice(-10).includes(queue.current)) queue.extend().catch(complain);
 }
 
