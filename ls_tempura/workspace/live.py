@@ -9,6 +9,7 @@ from threading import Event, Lock, Thread
 from typing import NamedTuple
 
 from ls_tempura.errors import TempuraError
+from ls_tempura.structure import Structure
 from ls_tempura.studio.config import ChoiceNeededError
 from ls_tempura.workspace.live_snapshot import Snapshot
 from ls_tempura.workspace.live_worker import Worker
@@ -179,13 +180,12 @@ class LiveSource:
             self.title, labels = self.source.title, self.source.labels_read()
             self._report("Analysing", 0, 0)
             analysis = self._worker.analyse(reading, self._report)
+            if before:
+                analysis.structure = _merged(before.analysis.structure, analysis.structure)
+            analysis.structure.prepare()
         except Exception:
             self._stale = True
             raise
-        if before:  # its structure may have families and overviews, which the worker does not make
-            made, analysis.structure = analysis.structure, before.analysis.structure.or_else(analysis.structure)
-            vars(analysis.structure).update(vars(made))
-        analysis.structure.prepare()
         self._analysed = reading
         with self._swap:
             # An action taken during the analysis may be missing from it, so it stays pending.
@@ -209,3 +209,10 @@ class LiveSource:
             self._logged = message
         self.needs_control = isinstance(error, ChoiceNeededError)
         self.error = message
+
+
+def _merged(earlier: Structure, later: Structure) -> Structure:
+    """If the texts are the same, the earlier one with the later's parts. Only the earlier may have families."""
+    structure = earlier.or_else(later)
+    vars(structure).update(vars(later))
+    return structure

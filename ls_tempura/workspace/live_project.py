@@ -51,7 +51,7 @@ class LiveProject(LiveSource):
         if not self._begun:
             self._begin()
             self._begun = True
-        answering = self.snapshot is not None and bool(self.snapshot.pending)
+        wait_for_more_verdicts = self._pace.settle if self.snapshot and self.snapshot.pending else 0
         super()._look()
         snapshot = self.ready()
         if self._guesser:
@@ -62,13 +62,14 @@ class LiveProject(LiveSource):
         elif self._pushed != snapshot.version:
             self._predictor = self.source.predictor(snapshot.analysis)
             self._report("Updating Label Studio", 0, 0)
-            if not self._at_once.wait(self._pace.settle * answering):
+            if not self._at_once.wait(wait_for_more_verdicts):
                 with suppress(OvertakenError):
                     self._push()
 
     def _is_behind(self) -> bool:
-        reached = {self._pushed, self._guesser and self._guesser.version} - {None}
-        return super()._is_behind() or bool(reached - {self.ready().version})
+        version = self.ready().version
+        is_learning = self._guesser is not None and self._guesser.version != version
+        return super()._is_behind() or self._pushed not in (None, version) or is_learning
 
     def _end_processes(self) -> None:
         super()._end_processes()
