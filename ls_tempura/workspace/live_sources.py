@@ -3,7 +3,7 @@
 import itertools
 import re
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from threading import RLock
@@ -24,7 +24,7 @@ from ls_tempura.workspace.store import Store
 SITE, UPLOADED = "site", "uploaded"
 """Where the store lists the uploaded files, each with its read options."""
 ADDED, ADOPTED = "added", "adopted"
-"""What it lists under a server's address: the keys of projects added on the site, and the ids that have our backend."""
+"""Its lists for a server: projects added on the site, with key and read options, and the ids that have our backend."""
 
 Live = TypeVar("Live", bound=LiveSource)
 
@@ -57,19 +57,20 @@ class LiveSources:
 
     def add_project(self, id: int) -> LiveSource:
         """Follow a project of LABEL_STUDIO_URL, in later runs too. A wrong id, key or config fails here."""
-        source = self._project(id)
+        source = _open_project(id, self.settings)
         source.check()
-        self._note(source.server, ADDED, str(id), source.key)
+        read = replace(self.settings.read, label_column="")  # a project remembers its control, and can be given another
+        self._set_entry(source.server, ADDED, str(id), [source.key, asdict(read)])
         return self.follow(source)
 
     def add_file(self, name: str, content: bytes, options: dict[str, str]) -> LiveSource:
         """Keep a copy of a file and follow it, in later runs too. `options` are fields of `ReadOptions`."""
         with uploads.kept(name, content) as path:
-            source = self._file(path, options)
+            source = FileSource(path, self._settings_with(options))
             source.check()
         for live in self._following(source):
             self.drop(live)
-        self._note(SITE, UPLOADED, str(source.path), options)
+        self._set_entry(SITE, UPLOADED, str(source.path), asdict(source.settings.read))
         return self.follow(source)
 
     def adopt(self, id: int) -> LiveProject:
@@ -77,20 +78,21 @@ class LiveSources:
         with self._lock:
             if live := self.project(id):
                 return live
-            source = self._project(id)
-            return self._start(AdoptedProject(source, self._pace, self._prelabel, partial(self._remember, source)))
+            source = _open_project(id, self.settings)
+            return self._start(AdoptedProject(source, self._pace, self._prelabel, partial(self._set_adopted, source)))
 
     def recall(self) -> None:
-        """Follow again what earlier runs had adopted, or were given on the site."""
+        """Follow again what earlier runs had adopted, or were given on the site. The latter keep their read options."""
         for path, options in self._store.fact(SITE, UPLOADED, {}).items():
-            source = self._file(Path(path), options)
+            source = FileSource(Path(path), self._settings_with(options))
             if source.path.exists() and not self._following(source):
                 self.follow(source)
         with self._lock, suppress(TempuraError):  # with no Label Studio set there are no projects
             server = canonical(Studio.from_environment().url)
-            for id, key in self._store.fact(server, ADDED, {}).items():
+            for id, (key, options) in self._store.fact(server, ADDED, {}).items():
                 if not self.project(int(id)):
-                    project, forget = self._project(int(id)), partial(self._note, server, ADDED, id)
+                    project = _open_project(int(id), self._settings_with(options))
+                    forget = partial(self._set_entry, server, ADDED, id)
                     self._start(RecalledProject(project, self._pace, self._prelabel, key, forget))
             for id in self._store.fact(server, ADOPTED, []):
                 self.adopt(id)
@@ -100,10 +102,10 @@ class LiveSources:
         live.close()
         self._by_slug.pop(live.slug, None)
         if isinstance(live.source, ProjectSource):
-            self._remember(live.source, False)
-            self._note(live.source.server, ADDED, str(live.source.id))
+            self._set_adopted(live.source, False)
+            self._set_entry(live.source.server, ADDED, str(live.source.id))
         elif isinstance(live.source, FileSource):
-            self._note(SITE, UPLOADED, str(live.source.path))
+            self._set_entry(SITE, UPLOADED, str(live.source.path))
 
     def close(self) -> None:
         self.errands.close()
@@ -115,21 +117,18 @@ class LiveSources:
         self._by_slug[live.slug] = live
         return live
 
-    def _project(self, id: int) -> ProjectSource:
-        return ProjectSource(Project(Studio.from_environment(), id), self.settings)
-
-    def _file(self, path: Path, options: dict[str, str]) -> FileSource:
-        return FileSource(path, replace(self.settings, read=replace(self.settings.read, **options)))
+    def _settings_with(self, read_options: dict[str, str]) -> Settings:
+        return replace(self.settings, read=replace(self.settings.read, **read_options))
 
     def _following(self, file: FileSource) -> list[LiveSource]:
         return [live for live in self.all() if isinstance(live.source, FileSource) and live.source.path == file.path]
 
-    def _remember(self, source: ProjectSource, adopted: bool) -> None:
+    def _set_adopted(self, source: ProjectSource, adopted: bool) -> None:
         with self._lock:
             others = set(self._store.fact(source.server, ADOPTED, [])) - {source.id}
             self._store.remember(source.server, **{ADOPTED: sorted(others | {source.id} if adopted else others)})
 
-    def _note(self, owner: str, fact: str, name: str, value: object = None) -> None:
+    def _set_entry(self, owner: str, fact: str, name: str, value: object = None) -> None:
         """Set one entry of a stored mapping or, with no value, remove it."""
         with self._lock:
             entries = self._store.fact(owner, fact, {}) | {name: value}
@@ -141,3 +140,7 @@ class LiveSources:
         name = name if "." in name else f"file-{name}"
         slugs = itertools.chain([name], (f"{number}-{name}" for number in itertools.count(2)))
         return next(slug for slug in slugs if slug not in self._by_slug)
+
+
+def _open_project(id: int, settings: Settings) -> ProjectSource:
+    return ProjectSource(Project(Studio.from_environment(), id), settings)

@@ -39,12 +39,12 @@ def settled(live, after=0):
 
 
 @contextmanager
-def server(pace=QUICK, port=0, credentials=None, prelabel=False):
+def server(pace=QUICK, port=0, credentials=None, prelabel=False, settings=None):
     """Yields the live sources, and a client that holds the token."""
     config = ServerConfig(token=TOKEN, credentials=credentials)
     with (
         listen(config.host, port) as listener,
-        closing(LiveSources(pace=pace, prelabel=prelabel)) as sources,
+        closing(LiveSources(settings, prelabel, pace)) as sources,
         serving(sources, config, listener) as address,
         httpx.Client(base_url=address, headers=BEARER, timeout=60, trust_env=False) as client,
     ):

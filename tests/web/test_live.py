@@ -8,7 +8,10 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.demo.sample import read_sample
+from ls_tempura.settings import Settings
+from ls_tempura.structure import Structure
 from ls_tempura.workspace.sources import open_source
 from tests.web.support import NEVER_POLLS, TOKEN, choice, eventually, server, settled
 
@@ -101,12 +104,43 @@ def test_the_review_page_closes_every_row_that_a_verdict_reaches(path, page):
         page.close()
 
 
+def test_an_undone_verdict_shows_its_evidence_again(path, page):
+    path.write_text(path.read_text() + "9001,how do you say river in Spanish,weather\n")
+    with server() as (sources, client):
+        live = sources.follow(open_source(str(path)))
+        page.goto(str(client.base_url.join(f"/sources/queries.csv/review?flag=9001&token={TOKEN}")))
+        evidence = page.locator("#evidence")
+        expect(evidence).to_contain_text("Same form")
+        shown = evidence.inner_text()
+        page.keyboard.press("a")
+        eventually(lambda: page.wait_for_timeout(50) or live.snapshot.version == 2)
+        live._look = lambda: None  # the undo is not analysed yet
+        page.keyboard.press("u")
+        expect(page.locator("#score")).to_contain_text("9001")
+        expect(evidence).to_contain_text("Nearest")
+        assert evidence.inner_text() == shown
+        page.close()
+
+
+def test_an_analysis_that_fails_at_its_last_step_is_made_again(path, monkeypatch):
+    def fail_once(_):
+        monkeypatch.undo()
+        raise MemoryError
+
+    with server(replace(NEVER_POLLS, retry=(0,))) as (sources, _):
+        live = sources.follow(open_source(str(path)))
+        settled(live)
+        monkeypatch.setattr(Structure, "prepare", fail_once)
+        live.record(lambda source: source.mute("weather", "recipe"))
+        eventually(lambda: not live.snapshot.pending, 20)
+
+
 def test_an_upload_is_followed_after_a_restart_until_it_is_removed(path, tmp_path, monkeypatch):
     monkeypatch.setenv("TEMPURA_HOME", str(tmp_path))
     content = path.read_text().replace("text", "said", 1)
     with server() as (_, client):
         client.post("/api/files", files={"file": ("mine.csv", content)}, data={"text_column": "said"})
-    with server() as (sources, client):
+    with server(settings=Settings(ReadOptions(label_column="category"))) as (sources, client):  # for another file
         sources.recall()
         assert settled(sources.get("mine.csv")).counts["flags"]
         client.delete("/api/sources/mine.csv").raise_for_status()

@@ -1,11 +1,16 @@
 """Projects that the server follows, in a Label Studio that is held in memory."""
 
+import json
+
 import httpx
 import pytest
 from playwright.sync_api import expect
 
+from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.demo.sample import read_sample
+from ls_tempura.settings import Settings
 from ls_tempura.studio.client import Studio
+from ls_tempura.workspace.exporting import export
 from ls_tempura.workspace.sources import Choice
 from tests.studio.fake import FakeStudio
 from tests.web.support import TOKEN, eventually, server, settled
@@ -59,6 +64,21 @@ def test_an_added_project_is_followed_after_a_restart_but_stays_disconnected(stu
     with server() as (sources, _):
         sources.recall()
         assert sources.all() == []
+
+
+def test_an_added_project_keeps_its_control_when_a_later_run_names_a_column(studio):
+    with server() as (sources, _):
+        settled(sources.add_project(1))
+    studio.writes.clear()
+    with server(settings=Settings(ReadOptions(label_column="category", prediction_column="guess"))) as (sources, _):
+        sources.recall()
+        assert settled(sources.project(1)).counts["flags"] == 2
+    assert studio.writes == [] and studio.source().control == "intent"
+
+
+def test_an_export_has_the_annotations_with_their_times(studio):
+    tasks = json.loads(export(studio.source(), "json").content)
+    assert tasks[0]["annotations"] == studio.tasks[1]["annotations"]
 
 
 def test_another_project_with_the_id_of_an_added_one_is_left_alone(studio):
