@@ -16,7 +16,7 @@ from ls_tempura.audit.witnesses import NEAREST, Witnesses
 from ls_tempura.clusters.cluster import Cluster, Filters
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Tally
-from ls_tempura.corpus.text import text_key
+from ls_tempura.corpus.text import text_key, whole_characters
 from ls_tempura.errors import TempuraError
 from ls_tempura.keeping import LEAST_QUERIES
 from ls_tempura.language.models import Language
@@ -159,7 +159,7 @@ class Analysis:
 
     def forms(self, query: str | int) -> pd.DataFrame:
         """Every form of each unit of a query, given by its id or as any text."""
-        query = str(query)
+        query = whole_characters(str(query))
         if query.isdecimal() or (self.corpus.table["id"] == query).any():
             return tables.forms_table(self.corpus.distinct.of_row[self.corpus.row(query)], self.structure.grouping)
         if (key := text_key(query)) in self.corpus.distinct.keys:
