@@ -1,5 +1,6 @@
 import pytest
 
+from ls_tempura import analyze
 from ls_tempura.corpus.table import Span
 from tests.annotated import analysis_of, matching
 
@@ -109,6 +110,10 @@ def test_an_empty_match_is_explained(analysis, pattern, says):
 def test_forms_of_a_query(analysis):
     last = analysis.forms("How rich is bill gates?").iloc[-1]
     assert last[["text", "lemma", "entity", "pos"]].tolist() == ['"bill gates"', "$gates", "$PERSON", "$NOUN"]
+
+
+def test_forms_of_a_text_with_half_a_character():
+    assert analyze(["hi there"]).forms("hi \udc80")["text"].iloc[0].strip('"').startswith("hi")
 
 
 def test_own_slots_come_from_word_lists_and_spans():
