@@ -36,7 +36,7 @@ def review(bench: Bench, size: int, kind: str, source: object, **environment: st
             with watching(server.pid) as whole:
                 for _ in range(VERDICTS):
                     time.sleep(chance.uniform(*THINKING))
-                    flag = site.get(f"{api}/flags").json()["rows"][0]
+                    flag = site.get(f"{api}/flags", params={"all": "true"}).json()["rows"][0]  # a few rows run out
                     seconds.append(timed(partial(answer, site, api, verdict, flag)).seconds)
             for name, pick in (("median", median), ("slowest", max)):
                 work = f"`{verdict}` until the re-ranked queue of {kind}, {name} of {VERDICTS}"
@@ -59,7 +59,7 @@ def slowest_health(site: httpx.Client, api: str) -> Cost:
 
 def answer(site: httpx.Client, api: str, verdict: str, flag: dict[str, Any]) -> None:
     """Give the verdict, wait for an analysis that includes it, and fetch the queue as the review page does."""
-    new_label = flag["suggestion"] or flag["label"]  # a misfit has no suggestion
+    new_label = flag["suggestion"] or flag["label"]  # only some have a suggestion
     site.post(f"{api}/{verdict}", json={"choices": [flag | {"new_label": new_label}]})
     eventually(lambda: not site.get(api).json()["pending"], pause=0.02)
     site.get(f"{api}/flags", params={"grouped": "true", "limit": 100})
