@@ -59,6 +59,8 @@ class Language:
         vectors = np.zeros((0, 0), np.float32)
         if not texts:
             return vectors
+        if len(distinct := {text: place for place, text in enumerate(dict.fromkeys(texts))}) < len(texts):
+            return self.embed(list(distinct), progress)[[distinct[text] for text in texts]]
 
         def keep(place: int, value: bytes) -> None:
             nonlocal vectors

@@ -79,6 +79,13 @@ def test_converted_weights_agree_with_a_published_conversion():
     assert (converted * Language().embed(TEXTS)).sum(axis=1).mean() > 0.98
 
 
+def test_a_repeated_text_is_embedded_once():
+    steps = []
+    vectors = Language().embed(["stop", "go on", "stop"], lambda *step: steps.append(step))
+    assert steps[-1] == ("Embedding queries", 2, 2)
+    assert np.array_equal(vectors, Language().embed(["stop", "go on"])[[0, 1, 0]])
+
+
 def test_an_interrupted_run_resumes(monkeypatch):
     def interrupt(stage, done, total):
         if done >= 5:
