@@ -52,9 +52,12 @@ def main(data: str) -> None:
 
             for _ in range(5):
                 time.sleep(chance.uniform(0, 5))
+                last = version()
                 id = annotate(chance.choice([label for label in control.options if label != waiting[-1][1]]))
-                took = eventually(lambda id=id: next(project.tasks_by_id([id], "data"))["data"].get(SCORE), limit=300)
-                print(f"A wrong label was flagged in Label Studio after {took:.0f} s, load {os.getloadavg()[0]:.1f}")
+                took = eventually(lambda last=last: version() > last, limit=300)
+                is_flagged = next(project.tasks_by_id([id], "data"))["data"].get(SCORE)
+                outcome = "flagged in Label Studio" if is_flagged else "judged, and not flagged,"
+                print(f"A wrong label was {outcome} after {took:.0f} s, load {os.getloadavg()[0]:.1f}")
 
             first = version()
             for _ in range(30):
