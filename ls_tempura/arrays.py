@@ -76,3 +76,9 @@ def batches(offsets: Ints, size: int = 2**20) -> Iterator[slice]:
     """Consecutive runs with about `size` values in all, so that work on them fits the processor's cache."""
     cuts = (1 + np.flatnonzero(np.diff(offsets[:-1] // size))).tolist()
     return map(slice, [0, *cuts], [*cuts, len(offsets) - 1])
+
+
+def runs(texts: int, others: int, pairs: int = 2**18) -> list[slice]:
+    """Runs of the texts, each short enough to be compared with all the others in about this many pairs."""
+    size = pairs // others + 1
+    return [slice(start, start + size) for start in range(0, texts, size)]

@@ -49,9 +49,3 @@ class Candidates:
 
     def _zeros(self) -> Floats:
         return np.zeros((len(self.classes) + 1, len(self.texts)), np.float32)
-
-
-def runs(texts: int, others: int, pairs: int = 2**18) -> list[slice]:
-    """Runs of the texts, each short enough to be compared with all the others in about this many pairs."""
-    size = pairs // others + 1
-    return [slice(start, start + size) for start in range(0, texts, size)]

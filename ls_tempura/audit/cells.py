@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ls_tempura.arrays import Bools, Floats, Ints, pair_counts, scramble
-from ls_tempura.audit.candidates import runs
+from ls_tempura.arrays import Bools, Floats, Ints, pair_counts, runs, scramble
 
 _CELL = 250  # texts predicted by one solve, on average
 _BLOCK = 1000  # labelled texts in one solve; time grows with its cube

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from ls_tempura.arrays import Bools, Floats, Ints, ranges
-from ls_tempura.audit.candidates import Candidates, runs
+from ls_tempura.arrays import Bools, Floats, Ints, ranges, runs
+from ls_tempura.audit.candidates import Candidates
 from ls_tempura.audit.likeness import Likeness
 from ls_tempura.audit.neighbours import weighted_sums
 

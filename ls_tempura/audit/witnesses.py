@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ls_tempura.arrays import Bools, Floats, Ints, batches
-from ls_tempura.audit.candidates import runs
+from ls_tempura.arrays import Bools, Floats, Ints, batches, runs
 from ls_tempura.audit.judgement import Judgement
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Cells

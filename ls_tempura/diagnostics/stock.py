@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura.analysis import Analysis
-from ls_tempura.arrays import Floats, Ints
+from ls_tempura.arrays import Floats, Ints, runs
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import text_key, tidy
 from ls_tempura.diagnostics.fluency import Fluency
@@ -92,6 +92,7 @@ class Stock:
 
 def nearest(vectors: Floats, among: Floats) -> tuple[Ints, Floats]:
     """For each unit vector, the nearest of the others and its cosine."""
-    blocks = np.array_split(vectors, 1 + len(vectors) * len(among) // _COSINES_AT_ONCE)
-    closest = np.concatenate([(block @ among.T).argmax(axis=1) for block in blocks])
+    closest = np.zeros(len(vectors), int)
+    for run in runs(len(vectors), len(among), _COSINES_AT_ONCE):
+        closest[run] = (vectors[run] @ among.T).argmax(axis=1)
     return closest, np.vecdot(vectors, among[closest])

@@ -7,7 +7,7 @@ import numpy as np
 from spacy.attrs import ORTH
 from spacy.tokens import Doc
 
-from ls_tempura.arrays import Ints, scramble
+from ls_tempura.arrays import Ints, offsets_of, scramble
 
 Step = Callable[[list[Doc]], list[Doc]]
 """A part of a pipeline."""
@@ -44,7 +44,7 @@ def spaced(docs: list[Doc], gap: int) -> Ints:
 
 def bounds(docs: list[Doc]) -> tuple[Ints, Ints]:
     """The row of each doc's first token, and the row after its last."""
-    edges = np.cumsum([0, *map(len, docs)])
+    edges = offsets_of([len(doc) for doc in docs])
     return edges[:-1], edges[1:]
 
 
