@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ls_tempura.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis
 from ls_tempura.corpus.table import Corpus
 
 NAMES = ("nq", "clinc150", "banking77")

@@ -5,7 +5,7 @@ LABEL_STUDIO_URL=http://localhost:8080 LABEL_STUDIO_API_KEY=... python examples/
 
 import sys
 
-from ls_tempura.workspace.sources import open_source
+from ls_tempura.sources.opening import open_source
 
 project = open_source(sys.argv[1])
 project.resume()

@@ -6,7 +6,7 @@ python examples/review_conflicts.py ls_tempura/demo/sample.csv fixed.csv
 import sys
 
 from ls_tempura import export
-from ls_tempura.workspace.sources import Choice, open_source
+from ls_tempura.sources.opening import Choice, open_source
 
 source = open_source(sys.argv[1])
 for flag in source.analysis().flags().query("suggestion != ''").head(5).itertuples():

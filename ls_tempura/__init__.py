@@ -6,33 +6,33 @@ from typing import TYPE_CHECKING, Any
 from ls_tempura.errors import TempuraError as TempuraError
 
 if TYPE_CHECKING:
-    from ls_tempura.analysis import Analysis as Analysis
+    from ls_tempura.analysis.analysis import Analysis as Analysis
     from ls_tempura.api import analyze as analyze
     from ls_tempura.api import check as check
     from ls_tempura.api import export as export
-    from ls_tempura.diagnostics.augmenting import augment as augment
+    from ls_tempura.datasets.augmenting import augment as augment
+    from ls_tempura.datasets.comparison import compare as compare
+    from ls_tempura.datasets.splitting import split as split
     from ls_tempura.diagnostics.building import build_set as build_set
-    from ls_tempura.diagnostics.comparison import compare as compare
     from ls_tempura.diagnostics.runs import run_set as run_set
-    from ls_tempura.diagnostics.splitting import split as split
-    from ls_tempura.workspace.endpoints import Backend as Backend
-    from ls_tempura.workspace.endpoints import Endpoint as Endpoint
-    from ls_tempura.workspace.sets import read_predictions as read_predictions
-    from ls_tempura.workspace.sets import read_run as read_run
-    from ls_tempura.workspace.sets import read_set as read_set
-    from ls_tempura.workspace.sets import send_set as send_set
-    from ls_tempura.workspace.sets import write_set as write_set
+    from ls_tempura.sources.endpoints import Backend as Backend
+    from ls_tempura.sources.endpoints import Endpoint as Endpoint
+    from ls_tempura.sources.sets import read_predictions as read_predictions
+    from ls_tempura.sources.sets import read_run as read_run
+    from ls_tempura.sources.sets import read_set as read_set
+    from ls_tempura.sources.sets import send_set as send_set
+    from ls_tempura.sources.sets import write_set as write_set
 
 _MODULES = {
-    "Analysis": "analysis",
+    "Analysis": "analysis.analysis",
     **dict.fromkeys(["analyze", "check", "export"], "api"),
-    "augment": "diagnostics.augmenting",
+    "augment": "datasets.augmenting",
     "build_set": "diagnostics.building",
-    "compare": "diagnostics.comparison",
+    "compare": "datasets.comparison",
     "run_set": "diagnostics.runs",
-    "split": "diagnostics.splitting",
-    **dict.fromkeys(["Backend", "Endpoint"], "workspace.endpoints"),
-    **dict.fromkeys(["read_predictions", "read_run", "read_set", "send_set", "write_set"], "workspace.sets"),
+    "split": "datasets.splitting",
+    **dict.fromkeys(["Backend", "Endpoint"], "sources.endpoints"),
+    **dict.fromkeys(["read_predictions", "read_run", "read_set", "send_set", "write_set"], "sources.sets"),
 }
 if not TYPE_CHECKING:  # a type checker reads the imports above
     __all__ = ["TempuraError", *_MODULES]

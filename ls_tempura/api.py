@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ls_tempura.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.corpus.frames import from_frame
 from ls_tempura.corpus.saving import check_outputs, write_file
@@ -42,7 +42,7 @@ def analyze(
         frame = source if isinstance(source, pd.DataFrame) else pd.DataFrame({"text": source})
         corpus = replace(from_frame(frame, settings.read), index=frame.index)
         return Analysis(corpus, settings.language, slots=lists, patterns=patterns)
-    from ls_tempura.workspace.sources import open_source
+    from ls_tempura.sources.opening import open_source
 
     reading = open_source(fspath(source), settings).reading()
     return replace(reading, patterns={**reading.patterns, **(patterns or {})}).analyse()
@@ -58,9 +58,9 @@ def export(
     **columns: str,
 ) -> tuple[str, ...]:
     """Write a source with its fixes, in the format that `output` ends in. Returns notes on what that cannot hold."""
-    from ls_tempura.workspace import exporting, sources
+    from ls_tempura.sources import exporting, opening
 
-    path, opened = Path(output), sources.open_source(fspath(source), Settings(ReadOptions(**columns), Language(model)))
+    path, opened = Path(output), opening.open_source(fspath(source), Settings(ReadOptions(**columns), Language(model)))
     check_outputs(path, inputs=[fspath(source)])
     made = exporting.export(opened, format or exporting.format_of(path), history)
     write_file(path, made.content)
@@ -76,6 +76,6 @@ def check(
     **columns: str,
 ) -> pd.DataFrame:
     """A file's flags that are not in its baseline. `update` first writes them all to it."""
-    from ls_tempura.workspace import gate
+    from ls_tempura.sources.baseline import check
 
-    return gate.check(path, baseline, update, Settings(ReadOptions(**columns), Language(model)))
+    return check(path, baseline, update, Settings(ReadOptions(**columns), Language(model)))

@@ -3,9 +3,9 @@
 import atexit
 import os
 
+from ls_tempura.live.registry import LiveSources
 from ls_tempura.web.app import create_app
 from ls_tempura.web.config import ServerConfig, start_logging
-from ls_tempura.workspace.live_sources import LiveSources
 
 start_logging()
 if not os.environ.get("TEMPURA_TOKEN"):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ls_tempura.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import text_key
 from ls_tempura.language.words import BEGINS, INSIDE, STRING_FIELDS, WORD, Words

@@ -15,21 +15,24 @@ PACKAGE = Path(__file__).parents[1] / "ls_tempura"
 LAYERS = [
     {"arrays", "errors", "progress"},
     {"paths"},
-    {"shelf"},
-    {"keeping"},
+    {"cache"},
     {"corpus"},
     {"language"},
     {"templates", "clusters", "settings"},
-    {"audit", "structure"},
+    {"audit"},
     {"analysis"},
-    {"browsing", "diagnostics"},
+    {"exports"},
+    {"diagnostics"},
+    {"datasets"},
     {"studio"},
-    {"workspace", "demo"},
+    {"review"},
+    {"sources", "demo"},
+    {"live"},
     {"api", "web"},
     {"cli", "__init__"},
 ]
 HEIGHT = {part: height for height, parts in enumerate(LAYERS) for part in parts}
-PURE = {"templates", "clusters", "audit", "structure", "analysis", "browsing", "diagnostics"}
+PURE = {"templates", "clusters", "audit", "analysis", "diagnostics", "datasets"}
 OUTSIDE_WORLD = {"flask", "httpx", "requests", "socket", "sqlite3", "subprocess", "os", "pathlib", "shutil"}
 PINNED_BY_SPACY = {"thinc"}
 PARTS = sorted({file.relative_to(PACKAGE).parts[0].removesuffix(".py") for file in PACKAGE.rglob("*.py")})

@@ -13,7 +13,7 @@ from ls_tempura.audit.judgement import Judgement
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Cells
 from ls_tempura.language.units import Form
-from ls_tempura.templates.grouping import Grouping, Members
+from ls_tempura.templates.grouping import Members, TemplateIndex
 from ls_tempura.templates.notation import GAP
 
 LEAST_WITNESSES, LEAST_SHARE = 3, 0.75
@@ -36,7 +36,7 @@ class Testimony(NamedTuple):
 
 
 class Witnesses:
-    def __init__(self, corpus: Corpus, grouping: Grouping, vectors: Floats, judgement: Judgement) -> None:
+    def __init__(self, corpus: Corpus, grouping: TemplateIndex, vectors: Floats, judgement: Judgement) -> None:
         self._corpus, self._grouping, self._vectors, self._suggestion = corpus, grouping, vectors, judgement.suggestion
         labels = Cells(corpus, corpus.table["label"].to_numpy(object))
         self._codes, self._by_text, self._text = labels.codes, labels.by_text(), corpus.distinct.of_row

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
+from ls_tempura.cli.analysing import analysed
 from ls_tempura.cli.options import source_options
 from ls_tempura.cli.output import format_option, print_statistics, print_table
-from ls_tempura.cli.reading import analysed
 from ls_tempura.settings import Settings
 
 

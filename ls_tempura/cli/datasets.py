@@ -5,18 +5,18 @@ from pathlib import Path
 
 import click
 
-from ls_tempura.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.cli.analysing import analysed
 from ls_tempura.cli.options import source_options
 from ls_tempura.cli.output import format_option, note, print_table, progress_bars
-from ls_tempura.cli.reading import analysed
 from ls_tempura.cli.sampling import COUNT, seed_option
 from ls_tempura.corpus.limits import skip_notes
-from ls_tempura.diagnostics import augmenting, comparison, splitting
+from ls_tempura.datasets import augmenting, comparison, splitting
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
-from ls_tempura.workspace import gate
-from ls_tempura.workspace.parts import part
-from ls_tempura.workspace.sources import open_source
+from ls_tempura.sources.baseline import check as new_flags
+from ls_tempura.sources.opening import open_source
+from ls_tempura.sources.subsets import part
 
 FILTER = "COLUMN=VALUE|DATE..DATE"
 
@@ -98,7 +98,7 @@ def check(path: str, baseline: Path | None, update: bool, format: str, settings:
     Example: ls-tempura check queries.csv
     """
     with progress_bars() as progress:
-        new = gate.check(path, baseline, update, settings, progress)
+        new = new_flags(path, baseline, update, settings, progress)
     print_table(new.drop(columns=["summary", "deferred"]), format, brief=["id", "text", "label", "kind", "reason"])
     note(*new.attrs["notes"])
     if len(new):

@@ -10,15 +10,15 @@ from ls_tempura.cli.output import progress_bars
 from ls_tempura.cli.serve import await_first_round, port_option, site_link, until_interrupted, wait_forever
 from ls_tempura.corpus.saving import write_file
 from ls_tempura.demo.sample import sample_file, sample_project
+from ls_tempura.live.follower import LiveSource
+from ls_tempura.live.registry import LiveSources
 from ls_tempura.paths import home
 from ls_tempura.settings import Settings
+from ls_tempura.sources.opening import FileSource, ProjectSource
 from ls_tempura.studio.local import LocalStudio
 from ls_tempura.studio.project import Project
 from ls_tempura.web.config import ServerConfig, start_logging
 from ls_tempura.web.server import listen, serving
-from ls_tempura.workspace.live import LiveSource
-from ls_tempura.workspace.live_sources import LiveSources
-from ls_tempura.workspace.sources import FileSource, ProjectSource
 
 
 @click.command()

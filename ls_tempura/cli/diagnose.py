@@ -10,9 +10,9 @@ from typing import Any
 import click
 import pandas as pd
 
+from ls_tempura.cli.analysing import analysed
 from ls_tempura.cli.options import output_option, slots_path, source_options
 from ls_tempura.cli.output import format_option, note, print_table, progress_bars
-from ls_tempura.cli.reading import analysed
 from ls_tempura.cli.sampling import COUNT, seed_option
 from ls_tempura.corpus.readers import read_text
 from ls_tempura.corpus.saving import check_outputs, write_file
@@ -22,7 +22,7 @@ from ls_tempura.diagnostics.recipes import parse_tests
 from ls_tempura.diagnostics.runs import Model
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
-from ls_tempura.workspace import endpoints, sets
+from ls_tempura.sources import endpoints, sets
 
 FAILURES_SHOWN = 2
 SHARE = click.FloatRange(0, 1)

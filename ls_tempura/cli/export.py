@@ -10,8 +10,8 @@ from ls_tempura.cli.output import note, progress_bars
 from ls_tempura.corpus.saving import check_outputs, write_file
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
-from ls_tempura.workspace import exporting
-from ls_tempura.workspace.sources import open_source
+from ls_tempura.sources import exporting
+from ls_tempura.sources.opening import open_source
 
 
 @click.command()

@@ -8,7 +8,7 @@ from ls_tempura.cli.output import format_option, note, print_table, progress_bar
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
-from ls_tempura.workspace.sources import Action, Choice, GoldSet, Source, open_source
+from ls_tempura.sources.opening import Action, Choice, GoldSet, Source, open_source
 
 source_argument = click.argument("name", metavar="SOURCE")
 ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)

@@ -13,12 +13,12 @@ import click
 from ls_tempura.cli.options import source_options
 from ls_tempura.cli.output import note, progress_bars
 from ls_tempura.errors import TempuraError
+from ls_tempura.live.follower import LiveSource
+from ls_tempura.live.registry import LiveSources
 from ls_tempura.settings import Settings
+from ls_tempura.sources.opening import open_source
 from ls_tempura.web.config import DEFAULT_HOST, DEFAULT_PORT, ServerConfig, start_logging
 from ls_tempura.web.server import listen, serving
-from ls_tempura.workspace.live import LiveSource
-from ls_tempura.workspace.live_sources import LiveSources
-from ls_tempura.workspace.sources import open_source
 
 port_option = click.option(
     "--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True, envvar="PORT", metavar="N"

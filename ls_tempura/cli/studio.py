@@ -10,9 +10,9 @@ from ls_tempura.cli.output import note, progress_bars
 from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
+from ls_tempura.sources.doctor import examine
+from ls_tempura.sources.opening import open_project
 from ls_tempura.web.config import DEFAULT_HOST, DEFAULT_PORT, backend_credentials
-from ls_tempura.workspace.doctor import examine
-from ls_tempura.workspace.sources import open_project
 
 FOOTPRINT = (
     "While `ls-tempura serve` runs, it adds tempura_* data columns, a Label conflicts tab, tabs for the largest "

@@ -3,13 +3,13 @@
 import click
 import pandas as pd
 
-from ls_tempura.analysis import DEFAULT_COVER, OBJECTIVES
+from ls_tempura.analysis.analysis import DEFAULT_COVER, OBJECTIVES
+from ls_tempura.cli.analysing import analysed
 from ls_tempura.cli.options import source_options
 from ls_tempura.cli.output import format_option, note, print_statistics, print_table
-from ls_tempura.cli.reading import analysed
 from ls_tempura.settings import Settings
+from ls_tempura.sources.opening import open_source
 from ls_tempura.templates.notation import show
-from ls_tempura.workspace.sources import open_source
 
 NEIGHBOURS_SHOWN = 4
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura.arrays import Ints, postings, ranges
+from ls_tempura.cache.records import keeper
 from ls_tempura.corpus.text import tidy, tidy_text_key
-from ls_tempura.keeping import keeper
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ls_tempura import shelf
 from ls_tempura.arrays import Ints
+from ls_tempura.cache import disk
+from ls_tempura.cache.records import keeper
 from ls_tempura.corpus.cells import as_labels, as_text, why_no_query
 from ls_tempura.corpus.columns import ReadOptions, find_columns
 from ls_tempura.corpus.frames import date_readings, from_frame, without_missing
@@ -19,7 +20,6 @@ from ls_tempura.corpus.limits import LOG_LINES
 from ls_tempura.corpus.readers import has_more_lines, read_parts
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import TempuraError
-from ls_tempura.keeping import keeper
 from ls_tempura.progress import Progress
 
 _PARTS_AT_ONCE = 20
@@ -37,7 +37,7 @@ def is_log(path: Path, options: ReadOptions) -> bool:
 
 def read_log(path: Path, options: ReadOptions, progress: Progress) -> Corpus:
     """A query for each text, prediction and day, with the number of its first row and the sum of the frequencies."""
-    of_file = keeper(LOG_LINES, lambda: [str(path), shelf.fingerprint([path]), asdict(options)])
+    of_file = keeper(LOG_LINES, lambda: [str(path), disk.fingerprint([path]), asdict(options)])
     log = of_file.kept(_Log, lambda: _Log.of(read_parts(path, options), options, progress))
     corpus = from_frame(pd.DataFrame(log.cells, dtype="str"), options, pd.Series(log.first_rows).astype("str"))
     table = corpus.table.assign(

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ls_tempura.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis
 from ls_tempura.arrays import Ints
 from ls_tempura.corpus.text import text_key
 from ls_tempura.corpus.writers import to_records
@@ -18,7 +18,7 @@ from ls_tempura.diagnostics.cases import EXPECTED, INVARIANCE, SLICE, to_set
 from ls_tempura.diagnostics.listed import Listing
 from ls_tempura.diagnostics.recipes import Recipe, alternatives
 from ls_tempura.diagnostics.rewording import Rewording, cuts, faithful
-from ls_tempura.diagnostics.stock import Draft, Stock
+from ls_tempura.diagnostics.seeds import Draft, SeedQueries
 from ls_tempura.diagnostics.swaps import Swaps
 from ls_tempura.errors import TempuraError
 from ls_tempura.templates.notation import Slot, show
@@ -49,7 +49,7 @@ def build_set(
     if min(size, per_template) < 1:
         raise TempuraError("A set's sizes count queries. Give at least 1.")
     recipes = [Recipe.of(test) for test in tests]
-    builder = _Builder(Stock(analysis, seed), size, min(per_template, size))
+    builder = _Builder(SeedQueries(analysis, seed), size, min(per_template, size))
     for recipe in recipes:
         builder.follow(recipe)
     if not recipes:
@@ -58,7 +58,7 @@ def build_set(
 
 
 class _Builder:
-    def __init__(self, stock: Stock, size: int, per_template: int) -> None:
+    def __init__(self, stock: SeedQueries, size: int, per_template: int) -> None:
         self.stock, self.analysis, self.size, self.per_template = stock, stock.analysis, size, per_template
         self.cases: list[Case] = []
 
@@ -175,7 +175,7 @@ class _Builder:
         if not drafts:
             return []
         parsed, rewordings = stock.analyse(drafts), [Rewording(stock, template) for template in templates]
-        grouping, row_of = parsed.structure.grouping, np.argsort(parsed.corpus.distinct.of_row)
+        grouping, row_of = parsed.text_index.grouping, np.argsort(parsed.corpus.distinct.of_row)
         pairs = []
         for template in map(parsed.parse, templates):
             for cut in cuts(grouping, template, grouping.matcher.members(template)):

@@ -8,7 +8,7 @@ from math import prod
 
 from ls_tempura.diagnostics.grammar import Piece, sentence
 from ls_tempura.diagnostics.recipes import Recipe
-from ls_tempura.diagnostics.stock import Stock
+from ls_tempura.diagnostics.seeds import SeedQueries
 from ls_tempura.errors import TempuraError
 from ls_tempura.language.units import Form
 from ls_tempura.templates.notation import GAP, Literal, Pattern, Slot, Term, show
@@ -20,7 +20,7 @@ DRAWN = 3
 class Listing:
     """Every way to fill a recipe's templates."""
 
-    def __init__(self, stock: Stock, recipe: Recipe, templates: list[Pattern]) -> None:
+    def __init__(self, stock: SeedQueries, recipe: Recipe, templates: list[Pattern]) -> None:
         self.stock, self.recipe, self.templates = stock, recipe, templates
         self._lists = {self._slot(name): words for name, words in recipe.fill.items()}
         self._varied = self._slot(recipe.vary) if recipe.vary else None

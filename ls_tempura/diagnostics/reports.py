@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 from jinja2 import Template
 
 from ls_tempura.corpus.writers import to_records
-from ls_tempura.diagnostics.formats import NOT_XML
 from ls_tempura.diagnostics.runs import Run
+from ls_tempura.exports.formats import NOT_XML
 
 _PAGE = """<!doctype html>
 <html lang="en">

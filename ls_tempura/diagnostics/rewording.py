@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ls_tempura.arrays import Ints
-from ls_tempura.diagnostics.stock import Draft, Stock
+from ls_tempura.diagnostics.seeds import Draft, SeedQueries
 from ls_tempura.language.units import Form
-from ls_tempura.templates.grouping import Grouping
+from ls_tempura.templates.grouping import TemplateIndex
 from ls_tempura.templates.notation import GAP, Pattern
 
 SAME_MEANING = 0.9
@@ -30,7 +30,7 @@ class Cut(NamedTuple):
 class Rewording:
     """Says queries in one template, with the commonest words that its real queries have for their shape."""
 
-    def __init__(self, stock: Stock, template: str) -> None:
+    def __init__(self, stock: SeedQueries, template: str) -> None:
         self._wordings: dict[tuple[object, ...], Counter[tuple[str, ...]]] = defaultdict(Counter)
         for cut in cuts(stock.grouping, stock.analysis.parse(template), stock.members(template)):
             self._wordings[cut.shape][cut.wording] += 1
@@ -42,7 +42,7 @@ class Rewording:
         return before + "".join(chain(*zip_longest(wording, slots, fillvalue=""))) + after if uses > 1 else ""
 
 
-def cuts(grouping: Grouping, template: Pattern, texts: Ints) -> Iterator[Cut]:
+def cuts(grouping: TemplateIndex, template: Pattern, texts: Ints) -> Iterator[Cut]:
     """Leaves out queries with a pronoun in a filler: "can you tell me" cannot become "i want to tell me"."""
     units, spans = grouping.units, defaultdict(list)
     for term, *arrays in grouping.matcher.captures(template, texts):
@@ -60,11 +60,11 @@ def cuts(grouping: Grouping, template: Pattern, texts: Ints) -> Iterator[Cut]:
         yield Cut(text, pieces[1::2], pieces[::2], (*shape, GAP in template[-1:] and last < len(written)))
 
 
-def faithful(stock: Stock, pairs: list[tuple[str, Draft]]) -> list[Draft]:
+def faithful(stock: SeedQueries, pairs: list[tuple[str, Draft]]) -> list[Draft]:
     """Of queries and their rewordings, the rewordings that mean the same."""
     if not pairs:
         return []
     texts = [text for query, draft in pairs for text in (query, draft.text)]
-    vectors = stock.analysis.language.embed(texts, stock.analysis.structure.progress)
+    vectors = stock.analysis.language.embed(texts, stock.analysis.text_index.progress)
     cosines = np.vecdot(vectors[::2], vectors[1::2])
     return [draft for (_, draft), cosine in zip(pairs, cosines, strict=True) if cosine >= SAME_MEANING]

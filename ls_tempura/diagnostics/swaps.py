@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura.arrays import Ints, ranges, scramble
-from ls_tempura.diagnostics.stock import Draft, Stock
+from ls_tempura.diagnostics.seeds import Draft, SeedQueries
 from ls_tempura.language.units import Form, Units
 
 DONORS = 15
@@ -41,7 +41,7 @@ class _Pools:
 
 
 class Swaps:
-    def __init__(self, stock: Stock) -> None:
+    def __init__(self, stock: SeedQueries) -> None:
         self.stock, self.units = stock, stock.grouping.units
         roles = _roles(self.units)
         roles["label"] = stock.sure_labels.to_numpy()[self.units.text_of[roles.index]]

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ls_tempura import paths
+from ls_tempura.cache.disk import fingerprint
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress
-from ls_tempura.shelf import fingerprint
 
 ENGLISH = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ls_tempura.arrays import Floats
+from ls_tempura.cache.texts import Cache
 from ls_tempura.corpus.text import whole_characters
-from ls_tempura.language.cache import Cache
 from ls_tempura.language.encoders import ENGLISH, MULTILINGUAL, find_encoder
 from ls_tempura.language.foreign import check_language
 from ls_tempura.language.jobs import Embedding, Job, Parsing, in_batches

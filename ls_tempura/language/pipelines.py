@@ -12,9 +12,9 @@ from pathlib import Path
 from filelock import FileLock
 
 from ls_tempura import paths
+from ls_tempura.cache.disk import fingerprint
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress
-from ls_tempura.shelf import fingerprint
 
 SPACY_SERIES = "3.8"
 _PIPELINE_NAME = re.compile(r"[a-z]{2,3}(_[a-z]+){3}")

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from ls_tempura.cache.disk import fingerprint
 from ls_tempura.errors import TempuraError
 from ls_tempura.language.jobs import Job
-from ls_tempura.shelf import fingerprint
 
 PATIENCE_SECONDS = 20
 """For the scheduler to answer, and again for it to have a worker."""

@@ -11,7 +11,7 @@ from ls_tempura.studio.tabs import Tabs, read_groups, write_groups
 from ls_tempura.studio.tasks import GROUPS, REASON, SCORE, TEMPLATE, Task
 
 if TYPE_CHECKING:
-    from ls_tempura.analysis import Analysis
+    from ls_tempura.analysis.analysis import Analysis
 
 Writes = dict[tuple[str, str], list[str]]
 """For a column and a value, the tasks that are to get it."""

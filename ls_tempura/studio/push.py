@@ -16,7 +16,7 @@ from ls_tempura.studio.pull import Mirror
 from ls_tempura.studio.tabs import CONFLICTS, Tab, Tabs
 
 if TYPE_CHECKING:
-    from ls_tempura.analysis import Analysis
+    from ls_tempura.analysis.analysis import Analysis
 
 
 class OvertakenError(Exception):

@@ -13,7 +13,7 @@ import numpy as np
 
 from ls_tempura.arrays import Floats
 from ls_tempura.language.units import Form
-from ls_tempura.templates.grouping import Grouping, Members
+from ls_tempura.templates.grouping import Members, TemplateIndex
 from ls_tempura.templates.notation import Group, Pattern, Slot, Template
 from ls_tempura.templates.proposals import ENTITY
 
@@ -32,7 +32,7 @@ class Family(NamedTuple):
     templates: list[Members]
 
 
-def families(grouping: Grouping, embed: Callable[[list[str]], Floats]) -> list[Family]:
+def families(grouping: TemplateIndex, embed: Callable[[list[str]], Floats]) -> list[Family]:
     """The families among the largest templates."""
     kinds: dict[Hashable, list[int]] = defaultdict(list)
     for proposal in _candidates(grouping):
@@ -52,7 +52,7 @@ def families(grouping: Grouping, embed: Callable[[list[str]], Floats]) -> list[F
     return sorted(found, key=lambda family: -sum(len(template.texts) for template in family.templates))
 
 
-def _candidates(grouping: Grouping) -> list[int]:
+def _candidates(grouping: TemplateIndex) -> list[int]:
     """The largest templates that open with the first word of their queries, and have slots for content words only."""
     proposals, units = grouping.proposals, grouping.units
     is_class = proposals.piece_forms >= ENTITY
@@ -64,7 +64,7 @@ def _candidates(grouping: Grouping) -> list[int]:
     return [int(number) for number in numbers[np.argsort(-proposals.sizes[numbers], kind="stable")][:CANDIDATES]]
 
 
-def _kind(grouping: Grouping, proposal: int) -> Hashable:
+def _kind(grouping: TemplateIndex, proposal: int) -> Hashable:
     """A template's slots, question words, negations, prepositions and possessives, in order."""
     units, rows = grouping.units, grouping.units.words.rows
     kind: list[object] = [grouping.proposals.open_end[proposal]]
@@ -80,7 +80,7 @@ def _kind(grouping: Grouping, proposal: int) -> Hashable:
     return tuple(kind)
 
 
-def _fillings(grouping: Grouping, proposal: int) -> list[list[str]]:
+def _fillings(grouping: TemplateIndex, proposal: int) -> list[list[str]]:
     """The words in the slots of a template's shortest members, which leave the most weight to the rest."""
     units, (template, texts) = grouping.units, grouping.recount(proposal)
     shortest = np.sort(texts[np.argsort((units.last - units.first)[texts], kind="stable")[:FILLINGS]])
@@ -89,14 +89,14 @@ def _fillings(grouping: Grouping, proposal: int) -> list[list[str]]:
     return [[units.quote(at[number], at[number] + 1) for at in heads] for number in range(FILLINGS)]
 
 
-def _fill(grouping: Grouping, proposal: int, words: list[str]) -> str:
+def _fill(grouping: TemplateIndex, proposal: int, words: list[str]) -> str:
     fillers = iter(words)
     pieces = grouping.proposals.pieces(proposal)
     filled = (next(fillers) if form in _CLASSES else grouping.units.quote(start, end) for form, start, end in pieces)
     return " ".join(filled).lower()
 
 
-def _alike(grouping: Grouping, proposals: list[int], meaning: dict[int, Floats]) -> Iterator[list[Members]]:
+def _alike(grouping: TemplateIndex, proposals: list[int], meaning: dict[int, Floats]) -> Iterator[list[Members]]:
     """Gather templates, largest first, leaving out those whose queries mostly belong to one already gathered."""
     gathered: list[list[int]] = []
     for proposal in proposals:

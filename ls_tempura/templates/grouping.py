@@ -7,14 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from ls_tempura.arrays import Ints, offsets_of, ranges, row_of, sets
-from ls_tempura.keeping import Keeper
+from ls_tempura.cache.records import Keeper
 from ls_tempura.language.units import Form, Units
 from ls_tempura.templates.lexicon import Compounds, Lexicon
 from ls_tempura.templates.matcher import Matcher
-from ls_tempura.templates.merit import Merit
 from ls_tempura.templates.miner import mine
 from ls_tempura.templates.notation import GAP, Template, show
 from ls_tempura.templates.proposals import Picks, Proposals
+from ls_tempura.templates.readability import Readability
 
 
 class Members(NamedTuple):
@@ -31,7 +31,7 @@ class Members(NamedTuple):
         return show(self.template)
 
 
-class Grouping:
+class TemplateIndex:
     def __init__(self, units: Units, repeats: Ints, keeper: Keeper) -> None:
         self.units, self._keeper = units, keeper
         self.repeats = repeats
@@ -44,8 +44,8 @@ class Grouping:
         return self._keeper.kept(Proposals, lambda: mine(self.units, self.repeats))
 
     @cached_property
-    def merit(self) -> Merit:
-        return self._keeper.kept(Merit, lambda: Merit.of(self.proposals, self.units))
+    def merit(self) -> Readability:
+        return self._keeper.kept(Readability, lambda: Readability.of(self.proposals, self.units))
 
     @cached_property
     def sizes(self) -> Ints:

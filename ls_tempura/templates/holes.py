@@ -9,7 +9,7 @@ import pandas as pd
 
 from ls_tempura.arrays import Bools, Ints, ranges, run_starts
 from ls_tempura.language.units import Form
-from ls_tempura.templates.grouping import Grouping
+from ls_tempura.templates.grouping import TemplateIndex
 from ls_tempura.templates.lexicon import phrase_keys
 from ls_tempura.templates.notation import GAP, Gap, Position, Slot, Template, Term
 
@@ -30,7 +30,7 @@ class Fillers:
         return Fillers(self.name, np.delete(self.numbers, same), np.delete(self.coverages, same))
 
 
-def hole_between(before: Template, after: Template, grouping: Grouping) -> "Hole":
+def hole_between(before: Template, after: Template, grouping: TemplateIndex) -> "Hole":
     floats = before == (GAP,) and after[:1] not in ((), (GAP,))
     return (_FloatingHole if floats else Hole)(before, after, grouping)
 
@@ -38,7 +38,7 @@ def hole_between(before: Template, after: Template, grouping: Grouping) -> "Hole
 class Hole:
     """Its places are found by following the terms before it."""
 
-    def __init__(self, before: Template, after: Template, grouping: Grouping) -> None:
+    def __init__(self, before: Template, after: Template, grouping: TemplateIndex) -> None:
         self.before, self.after = before, after
         self.grouping, self.matcher, self.units = grouping, grouping.matcher, grouping.units
         self._captured: dict[Position, tuple[Ints, Ints]] = {}

@@ -13,7 +13,7 @@ from ls_tempura.corpus.text import spelling
 from ls_tempura.language.units import Form, Units
 from ls_tempura.templates.notation import Literal, Position, Slot
 
-Reading = tuple[int, ...]
+SourceState = tuple[int, ...]
 """The words, by number, that one written word may be."""
 
 
@@ -29,7 +29,7 @@ class Compounds:
     @classmethod
     def of(cls, units: Units) -> Self:
         starts, ends = _unspaced_runs(units)
-        found: dict[str, set[Reading]] = defaultdict(set)
+        found: dict[str, set[SourceState]] = defaultdict(set)
         words = units.forms[Form.TEXT]
         for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
             found[spelling(units.quote(start, end).lower())].add(tuple(words[start:end].tolist()))
@@ -45,7 +45,7 @@ class Lexicon:
     def __init__(self, units: Units, compounds: Compounds) -> None:
         self.units, self._compounds = units, compounds
 
-    def readings(self, written: str) -> list[Reading]:
+    def readings(self, written: str) -> list[SourceState]:
         """Every way in which the texts hold this word."""
         spelled = spelling(written)
         found = list(map(tuple, self._compounds.readings.get(spelled, ())))

@@ -13,8 +13,8 @@ import numpy as np
 
 from ls_tempura.arrays import Floats, Ints, ranges, row_of
 from ls_tempura.corpus.tally import Tally
-from ls_tempura.templates.grouping import Grouping, Members
-from ls_tempura.templates.merit import SMALL_GROUP
+from ls_tempura.templates.grouping import Members, TemplateIndex
+from ls_tempura.templates.readability import SMALL_GROUP
 from ls_tempura.templates.traversal import instabilities
 
 DEFAULT_COVER = 0.75
@@ -31,7 +31,7 @@ Chooser = Callable[[Ints], Iterator[int]]
 """Yields the best proposal, again and again, given each text's uncovered queries. These change between its steps."""
 
 
-def readable(grouping: Grouping, cover: float) -> list[int]:
+def readable(grouping: TemplateIndex, cover: float) -> list[int]:
     """The narrowest groups that still make a short list, the large and whole ones first."""
     longest = int(LENGTH * np.sqrt(grouping.repeats.sum()))
     for focus in FOCUSES[:-1]:
@@ -49,19 +49,19 @@ def readable(grouping: Grouping, cover: float) -> list[int]:
     return [proposal for proposal, new in zip(picks, news, strict=True) if len(new)]
 
 
-def by_mixed_labels(grouping: Grouping, tally: Tally, cover: float) -> list[Members]:
+def by_mixed_labels(grouping: TemplateIndex, tally: Tally, cover: float) -> list[Members]:
     """Narrow groups with many queries outside their majority label first."""
     counts = grouping.proposals.members @ tally.labels.by_text()
     return _by_interest(grouping, counts.sum(axis=1) - counts.max(axis=1).toarray().ravel(), cover)
 
 
-def by_errors(grouping: Grouping, tally: Tally, cover: float) -> list[Members]:
+def by_errors(grouping: TemplateIndex, tally: Tally, cover: float) -> list[Members]:
     """Narrow groups with many of the model's errors first."""
     errors = np.bincount(tally.labels.corpus.distinct.of_row, tally.wrong)
     return _by_interest(grouping, grouping.proposals.summed(errors), cover)
 
 
-def as_paper(grouping: Grouping, cover: float) -> list[int]:
+def as_paper(grouping: TemplateIndex, cover: float) -> list[int]:
     """The paper's Algorithm 1: the whole template with the least I(t) for each new query; of equals, the largest."""
 
     def choose(uncovered: Ints) -> Iterator[int]:
@@ -85,7 +85,7 @@ def as_paper(grouping: Grouping, cover: float) -> list[int]:
     return list(_cover(grouping, choose, cover))
 
 
-def typical_of(grouping: Grouping, texts: Ints) -> Iterator[Members]:
+def typical_of(grouping: TemplateIndex, texts: Ints) -> Iterator[Members]:
     """A few legible templates that each hold two or more of these texts, and few others."""
     proposals = grouping.proposals
     for _ in range(TYPICAL):
@@ -106,12 +106,12 @@ def newly_covered(picks: Iterable[Members], text_count: int) -> Iterator[Ints]:
         covered[pick.texts] = True
 
 
-def _by_interest(grouping: Grouping, of_interest: Floats, cover: float) -> list[Members]:
+def _by_interest(grouping: TemplateIndex, of_interest: Floats, cover: float) -> list[Members]:
     share = of_interest / (grouping.sizes + SMALL_GROUP)
     return list(map(grouping.recount, _by_merit(grouping, grouping.merit.at(FOCUSES[0]) * (share + 0.01) ** 2, cover)))
 
 
-def _by_merit(grouping: Grouping, merit: Floats, cover: float) -> Iterator[int]:
+def _by_merit(grouping: TemplateIndex, merit: Floats, cover: float) -> Iterator[int]:
     def worth(gains: Ints, merits: Floats) -> Floats:
         return (gains - 0.99) * merits  # one query is hardly a group
 
@@ -136,7 +136,7 @@ def _by_merit(grouping: Grouping, merit: Floats, cover: float) -> Iterator[int]:
     return _cover(grouping, choose, cover)
 
 
-def _cover(grouping: Grouping, choose: Chooser, cover: float) -> Iterator[int]:
+def _cover(grouping: TemplateIndex, choose: Chooser, cover: float) -> Iterator[int]:
     """Take the chosen proposals until enough queries are covered."""
     uncovered = grouping.repeats.copy()
     wanted = round(cover * uncovered.sum(), 6)

@@ -12,7 +12,7 @@ from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Cells, Tally
 from ls_tempura.corpus.text import carry_span
 from ls_tempura.language.units import Form
-from ls_tempura.templates.grouping import Grouping, Members
+from ls_tempura.templates.grouping import Members, TemplateIndex
 from ls_tempura.templates.matcher import Capture
 from ls_tempura.templates.notation import GAP, Pattern, Slot, Template, show
 from ls_tempura.templates.overview import newly_covered
@@ -22,7 +22,7 @@ SLOT_WORDS = 10
 _OVERVIEW = ["template", "coverage", "new", "majority", "purity", "error_rate", "flags"]
 
 
-def overview_table(picks: list[Members], grouping: Grouping, corpus: Corpus, tally: Tally) -> pd.DataFrame:
+def overview_table(picks: list[Members], grouping: TemplateIndex, corpus: Corpus, tally: Tally) -> pd.DataFrame:
     """A row for each pick. `attrs` holds the share covered: in all, by whole templates, and by partial ones alone."""
     rows = [
         {"template": str(pick), "new": grouping.coverage(new), "partial": pick.is_partial}
@@ -41,7 +41,7 @@ def overview_table(picks: list[Members], grouping: Grouping, corpus: Corpus, tal
     return table
 
 
-def match_table(pattern: Pattern, rows: Ints, grouping: Grouping, corpus: Corpus) -> pd.DataFrame:
+def match_table(pattern: Pattern, rows: Ints, grouping: TemplateIndex, corpus: Corpus) -> pd.DataFrame:
     """These rows, which match the pattern, each with the words that its slots took, in order."""
     texts = corpus.distinct.of_row[rows]
     taken = _taken(pattern, np.unique(texts), grouping)
@@ -50,7 +50,7 @@ def match_table(pattern: Pattern, rows: Ints, grouping: Grouping, corpus: Corpus
     return table.assign(slots=pd.Series([slots.get(text, []) for text in texts.tolist()], table.index, object))
 
 
-def why_none(pattern: Pattern, grouping: Grouping) -> str:
+def why_none(pattern: Pattern, grouping: TemplateIndex) -> str:
     """A remedy for a pattern that matches nothing."""
     opened = (*[GAP] * (pattern[0] != GAP), *pattern, *[GAP] * (pattern[-1] != GAP))
     if inside := grouping.coverage(grouping.matcher.members(opened)):
@@ -62,7 +62,7 @@ def why_none(pattern: Pattern, grouping: Grouping) -> str:
     return "No query has these words and slots in this order."
 
 
-def marks(pattern: Pattern, rows: Ints, grouping: Grouping, corpus: Corpus) -> list[list[tuple[int, int, str]]]:
+def marks(pattern: Pattern, rows: Ints, grouping: TemplateIndex, corpus: Corpus) -> list[list[tuple[int, int, str]]]:
     """For each row, the characters of its text that each slot took."""
     units, texts = grouping.units, corpus.distinct.of_row[rows]
     taken = _taken(pattern, np.unique(texts), grouping)
@@ -76,7 +76,7 @@ def marks(pattern: Pattern, rows: Ints, grouping: Grouping, corpus: Corpus) -> l
 
 
 def slot_words(
-    pattern: Pattern, texts: Ints, grouping: Grouping, corpus: Corpus, labels: Cells
+    pattern: Pattern, texts: Ints, grouping: TemplateIndex, corpus: Corpus, labels: Cells
 ) -> list[dict[str, Any]]:
     """Each slot's commonest head words, with the labels of the queries that have them there."""
     units, slots = grouping.units, []
@@ -92,7 +92,7 @@ def slot_words(
     return slots
 
 
-def traversal_table(template: Template, grouping: Grouping, positions: Collection[int]) -> pd.DataFrame:
+def traversal_table(template: Template, grouping: TemplateIndex, positions: Collection[int]) -> pd.DataFrame:
     rows = []
     for moved in traverse(template, grouping, positions):
         before, after = show(moved.before), show(moved.after)
@@ -102,7 +102,7 @@ def traversal_table(template: Template, grouping: Grouping, positions: Collectio
     return pd.DataFrame(rows, columns=["position", "direction", "score", "template", "coverage", "move", "term"])
 
 
-def forms_table(text: int, grouping: Grouping) -> pd.DataFrame:
+def forms_table(text: int, grouping: TemplateIndex) -> pd.DataFrame:
     """A row for each unit of a text, with the term that names it in each form that it has."""
     units, lexicon = grouping.units, grouping.matcher.lexicon
     starts = units.first[text] + np.flatnonzero(units.begins[units.first[text] : units.last[text]])
@@ -114,11 +114,11 @@ def forms_table(text: int, grouping: Grouping) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["position", "unit", *map(str, Form)])
 
 
-def _slot_captures(pattern: Pattern, texts: Ints, grouping: Grouping) -> list[Capture]:
+def _slot_captures(pattern: Pattern, texts: Ints, grouping: TemplateIndex) -> list[Capture]:
     return [capture for capture in grouping.matcher.captures(pattern, texts) if isinstance(capture.term, Slot)]
 
 
-def _taken(pattern: Pattern, texts: Ints, grouping: Grouping) -> dict[int, list[tuple[int, int, Slot]]]:
+def _taken(pattern: Pattern, texts: Ints, grouping: TemplateIndex) -> dict[int, list[tuple[int, int, Slot]]]:
     """For each text, the places that each slot took, from left to right."""
     taken: dict[int, list[Any]] = defaultdict(list)
     for term, *arrays in _slot_captures(pattern, texts, grouping):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ls_tempura.arrays import Ints
 from ls_tempura.language.units import Form
-from ls_tempura.templates.grouping import Grouping
+from ls_tempura.templates.grouping import TemplateIndex
 from ls_tempura.templates.holes import Fillers, Hole, hole_between
 from ls_tempura.templates.notation import GAP, Gap, Literal, Slot, Template
 
@@ -36,7 +36,7 @@ class Neighbours(NamedTuple):
     coverages: Ints
 
 
-def traverse(template: Template, grouping: Grouping, positions: Collection[int] = ()) -> Iterator[Neighbours]:
+def traverse(template: Template, grouping: TemplateIndex, positions: Collection[int] = ()) -> Iterator[Neighbours]:
     """Every move from a template, position by position; or only those at some `positions`."""
     members = grouping.matcher.members(template)
     for index in range(len(template) if len(members) else 0):
@@ -47,7 +47,7 @@ def traverse(template: Template, grouping: Grouping, positions: Collection[int] 
             yield from walk.edge_moves(index)
 
 
-def instabilities(template: Template, grouping: Grouping) -> Iterator[float]:
+def instabilities(template: Template, grouping: TemplateIndex) -> Iterator[float]:
     """For each position, the highest score of any change of form. The highest of these is the paper's I(t)."""
     members = grouping.matcher.members(template)
     for index in range(len(template)):
@@ -61,7 +61,7 @@ def entropy(coverages: Ints) -> float:
 
 
 class _Walk:
-    def __init__(self, template: Template, members: Ints, grouping: Grouping) -> None:
+    def __init__(self, template: Template, members: Ints, grouping: TemplateIndex) -> None:
         self.template, self.grouping, self.matcher, self.units = template, grouping, grouping.matcher, grouping.units
         self.members = members
         self._holes: dict[int, Hole] = {}

@@ -6,11 +6,11 @@ from werkzeug import Response
 from werkzeug.exceptions import BadRequest, HTTPException, ServiceUnavailable
 
 from ls_tempura.errors import TempuraError
+from ls_tempura.live.follower import NotReadyError
+from ls_tempura.live.registry import LiveSources
 from ls_tempura.templates.syntax import PatternError
 from ls_tempura.web import access, api, backend, pages
 from ls_tempura.web.config import ServerConfig
-from ls_tempura.workspace.live import NotReadyError
-from ls_tempura.workspace.live_sources import LiveSources
 
 MAX_REQUEST_BYTES = 64 * 2**20
 

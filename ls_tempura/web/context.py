@@ -4,9 +4,9 @@ from typing import cast
 
 from flask import abort, current_app
 
+from ls_tempura.live.follower import LiveSource
+from ls_tempura.live.registry import LiveSources
 from ls_tempura.web.config import ServerConfig
-from ls_tempura.workspace.live import LiveSource
-from ls_tempura.workspace.live_sources import LiveSources
 
 
 def config() -> ServerConfig:

@@ -12,9 +12,9 @@ from waitress import wasyncore
 from waitress.server import create_server
 
 from ls_tempura.errors import TempuraError
+from ls_tempura.live.registry import LiveSources
 from ls_tempura.web.app import MAX_REQUEST_BYTES, create_app
 from ls_tempura.web.config import ServerConfig
-from ls_tempura.workspace.live_sources import LiveSources
 
 THREADS = 16
 

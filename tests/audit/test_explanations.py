@@ -1,4 +1,4 @@
-from ls_tempura.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis
 from ls_tempura.corpus.table import Corpus
 
 CITIES = ["Rome", "Oslo", "Lima", "Cairo", "Tokyo", "Dublin", "Madrid", "Berlin"]

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from ls_tempura import shelf
 from ls_tempura.audit import cells, ridge, wording
 from ls_tempura.audit.likeness import Likeness
 from ls_tempura.audit.neighbours import SIBLINGS
+from ls_tempura.cache import disk
 from tests.audit.topics import embed, queries
 
 KEYS = sorted(set(queries(each=150)[0]))
@@ -35,20 +35,20 @@ def test_neighbours_never_depend_on_those_found_before(solved):
         labelled = labelled ^ (rng.permutation(len(KEYS)) < changes)
         fresh = Likeness(KEYS, vectors).neighbours(labelled)
         np.testing.assert_equal(kept.neighbours(labelled), fresh)
-        np.testing.assert_equal(Likeness(KEYS, vectors, shelf).neighbours(labelled), fresh)
+        np.testing.assert_equal(Likeness(KEYS, vectors, disk).neighbours(labelled), fresh)
 
 
 def test_a_later_run_solves_only_the_cells_around_a_new_label(solved):
     vectors, everyone = embed(KEYS), np.arange(len(KEYS))
     for labelled in everyone > 0, everyone > 0, everyone >= 0:
-        Likeness(KEYS, vectors, shelf).neighbours(labelled)
+        Likeness(KEYS, vectors, disk).neighbours(labelled)
     first, after_the_label = solved
     assert 0 < after_the_label < first / 2
 
 
 def test_other_vectors_for_the_same_texts_take_nothing_from_the_shelf(solved):
     vectors, labelled = embed(KEYS), np.ones(len(KEYS), bool)
-    one, other = (Likeness(KEYS, each, shelf).neighbours(labelled) for each in (vectors, vectors[::-1].copy()))
+    one, other = (Likeness(KEYS, each, disk).neighbours(labelled) for each in (vectors, vectors[::-1].copy()))
     assert not np.array_equal(one.nearest, other.nearest)
 
 

@@ -10,8 +10,8 @@ from ls_tempura import TempuraError
 from ls_tempura.cli import main
 from ls_tempura.corpus import limits
 from ls_tempura.corpus.columns import ReadOptions
-from ls_tempura.workspace.file import read_file
-from ls_tempura.workspace.sources import Choice, open_source
+from ls_tempura.sources.file import read_file
+from ls_tempura.sources.opening import Choice, open_source
 
 TABLE = pd.DataFrame(
     {

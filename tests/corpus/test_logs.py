@@ -7,8 +7,8 @@ from ls_tempura.corpus import limits, logs
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.corpus.readers import read_parts
 from ls_tempura.progress import silent
-from ls_tempura.workspace.file import read_file
-from ls_tempura.workspace.sources import GoldSet, open_source
+from ls_tempura.sources.file import read_file
+from ls_tempura.sources.opening import GoldSet, open_source
 
 LINES = ["play jazz", "stop", "play jazz", "café", "play jazz", "stop"]
 FOLDED = [["1", "play jazz", 3], ["2", "stop", 2], ["4", "café", 1]]
@@ -109,7 +109,7 @@ def test_a_short_file_keeps_its_repeats(write):
 
 
 def test_a_log_is_read_once_until_it_changes(write, monkeypatch):
-    monkeypatch.setattr("ls_tempura.keeping.LEAST_QUERIES", 0)
+    monkeypatch.setattr("ls_tempura.cache.records.LEAST_QUERIES", 0)
     path, stages = write("log.txt", LINES), []
     for _ in range(2):
         assert open_source(str(path)).read(lambda stage, *_: stages.append(stage)).table["frequency"].sum() == 6

@@ -164,4 +164,4 @@ def test_a_bad_test_is_refused(analysis, yaml, cause):
 
 def test_a_wrong_article_or_rare_wording_is_not_fluent(analysis):
     made = ["add a pear to my market list", "add a apple to my market list", "add list my to pear a market"]
-    assert Fluency(analysis.structure.words).accepts(analysis.language.parse(made)) == [True, False, False]
+    assert Fluency(analysis.text_index.words).accepts(analysis.language.parse(made)) == [True, False, False]

@@ -2,9 +2,9 @@ import pytest
 
 from ls_tempura import TempuraError, read_set, run_set, write_set
 from ls_tempura.diagnostics.cases import to_set
+from ls_tempura.sources.opening import open_source
+from ls_tempura.sources.sets import StoredSets
 from ls_tempura.studio.project import Project, create_project
-from ls_tempura.workspace.sets import StoredSets
-from ls_tempura.workspace.sources import open_source
 
 CONFIG = """<View><Text name="hint" value="$hint"/><Text name="query" value="$doc.body"/>
 <Choices name="intent" toName="query"><Choice value="music" alias="m"/><Choice value="timer"/></Choices></View>"""
@@ -17,17 +17,17 @@ def test_a_set_survives_its_file(folder):
 
 
 def test_a_source_keeps_sets_with_their_runs(folder):
-    shelf = StoredSets(open_source("queries.csv"))
-    shelf.save("first", CASES)
+    stored = StoredSets(open_source("queries.csv"))
+    stored.save("first", CASES)
     for label in ("timer", "music"):
-        shelf.record("first", run_set(CASES, lambda texts, label=label: [label] * len(texts), label))
+        stored.record("first", run_set(CASES, lambda texts, label=label: [label] * len(texts), label))
     again = StoredSets(open_source("queries.csv"))
     assert again.load("first").equals(CASES)
     assert [(run.model, run.pass_rate) for run in again.runs("first").values()] == [("music", 1), ("timer", 0)]
     assert StoredSets(open_source("other.csv")).names() == []
     again.forget("first")
     with pytest.raises(TempuraError, match="no set named"):
-        shelf.load("first")
+        stored.load("first")
 
 
 @pytest.mark.studio

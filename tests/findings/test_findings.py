@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ls_tempura.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis
 from ls_tempura.corpus.table import Corpus, Vote
 from ls_tempura.demo.sample import SAMPLE
 

@@ -5,7 +5,7 @@ from tests.studio.fake import FakeStudio
 
 @pytest.fixture(autouse=True)
 def own_state(tmp_path, monkeypatch):
-    monkeypatch.setattr("ls_tempura.workspace.store.home", lambda: tmp_path)
+    monkeypatch.setattr("ls_tempura.review.store.home", lambda: tmp_path)
 
 
 @pytest.fixture

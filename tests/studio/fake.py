@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura.settings import Settings
+from ls_tempura.sources.opening import ProjectSource
 from ls_tempura.studio.client import Studio
 from ls_tempura.studio.project import Project
-from ls_tempura.workspace.sources import ProjectSource
 
 CONFIG = """<View><Text name="query" value="$text"/><Choices name="intent" toName="query">
 <Choice value="music"/><Choice value="timer"/><Choice value="weather"/></Choices></View>"""

@@ -54,7 +54,7 @@ def test_a_fault_of_the_server(doctor, call, reply, exit_code, remedy):
 
 @pytest.mark.parametrize("contained", [True, False])
 def test_localhost_in_a_container(doctor, tmp_path, monkeypatch, contained):
-    monkeypatch.setattr("ls_tempura.workspace.doctor.CONTAINER_MARKS", [tmp_path if contained else tmp_path / "none"])
+    monkeypatch.setattr("ls_tempura.sources.doctor.CONTAINER_MARKS", [tmp_path if contained else tmp_path / "none"])
     assert ("host.docker.internal" in doctor(call="GET")[1][0]) == contained
 
 

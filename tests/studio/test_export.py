@@ -7,8 +7,8 @@ from label_studio_sdk.converter import Converter
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
-from ls_tempura.workspace.file import read_file
-from ls_tempura.workspace.sources import open_source
+from ls_tempura.sources.file import read_file
+from ls_tempura.sources.opening import open_source
 from tests.studio.fake import region
 
 

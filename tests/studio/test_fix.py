@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from ls_tempura.errors import TempuraError
-from ls_tempura.workspace.sources import Choice, GoldSet
+from ls_tempura.sources.opening import Choice, GoldSet
 from tests.studio.fake import FakeStudio, region
 
 ROCK = Choice("2", "play rock", "timer", "music")

@@ -4,8 +4,8 @@ import httpx
 import pytest
 
 from ls_tempura.errors import TempuraError
+from ls_tempura.sources.opening import Choice
 from ls_tempura.studio.tasks import read_task
-from ls_tempura.workspace.sources import Choice
 from tests.studio.fake import ChosenAnalysis, FakeStudio, region
 
 FLAGS = {2: ("music", 0.9), 3: ("music", 0.8)}
@@ -108,7 +108,7 @@ def test_a_second_installation_does_not_fight_the_first(studio, tmp_path_factory
     studio.views = [view for view in studio.views if view["data"]["title"] != "set"]
     push(first)
     home = tmp_path_factory.mktemp("second")
-    monkeypatch.setattr("ls_tempura.workspace.store.home", lambda: home)
+    monkeypatch.setattr("ls_tempura.review.store.home", lambda: home)
     second = studio.source()
     studio.writes.clear()
     for source, templates in [(second, ("play", "set")), (second, ("p", "s")), (first, ("play", "set"))]:

@@ -9,8 +9,8 @@ import httpx
 import pytest
 
 from ls_tempura.settings import Settings
+from ls_tempura.sources.opening import Choice, ProjectSource
 from ls_tempura.studio.project import Project, create_project
-from ls_tempura.workspace.sources import Choice, ProjectSource
 from tests.studio.fake import CONFIG, ChosenAnalysis, region
 from tests.studio.real import QUERIES, WRONG, command, content, predictions, tabs
 

@@ -3,8 +3,8 @@ import pytest
 from ls_tempura.diagnostics.cases import to_set
 from ls_tempura.diagnostics.runs import looking_up, run_set
 from ls_tempura.errors import TempuraError
-from ls_tempura.workspace.sets import StoredSets, with_new_names
-from ls_tempura.workspace.sources import Choice, open_source
+from ls_tempura.sources.opening import Choice, open_source
+from ls_tempura.sources.sets import StoredSets, with_new_names
 from tests.studio.fake import region
 
 

@@ -93,7 +93,7 @@ def test_the_miner_finds_every_group_of_whole_units_and_no_other(queries):
         for template in product(*map(forms, query)):
             by_template[template].add(row)
     analysis = analysed(queries)
-    grouping = analysis.structure.grouping
+    grouping = analysis.text_index.grouping
     mined = set()
     for number, texts in enumerate(grouping.proposals.members.toarray()):
         rows = frozenset(analysis.corpus.rows_of(texts.nonzero()[0]).tolist())
@@ -141,7 +141,7 @@ def test_scores_equal_the_papers_formulas(queries, data):
             assert row.score == pytest.approx(split(template, at, row.move))
         else:
             assert row.score == pytest.approx(split(analysis.parse(row.template), at, template[at].form))
-    assert max(instabilities(template, analysis.structure.grouping)) == pytest.approx(table["score"].max())
+    assert max(instabilities(template, analysis.text_index.grouping)) == pytest.approx(table["score"].max())
 
 
 @settings(max_examples=30)
@@ -159,7 +159,7 @@ def test_the_overview_typed_back_gives_its_counts(queries, objective):
 @given(corpora)
 def test_the_paper_objective_takes_the_cheapest_template_each_time(queries):
     analysis = analysed(queries)
-    grouping, covered = analysis.structure.grouping, set()
+    grouping, covered = analysis.text_index.grouping, set()
     whole = [grouping.recount(number).template for number in (~grouping.proposals.is_partial).nonzero()[0]]
 
     def cost(template):

@@ -60,7 +60,7 @@ def test_question_words_are_never_hidden():
 def test_a_change_of_labels_keeps_the_templates(analysis):
     analysis.prepare()
     following = analysis.relabel(analysis.corpus.assign(label="music"))
-    assert following.structure.grouping is analysis.structure.grouping
+    assert following.text_index.grouping is analysis.text_index.grouping
     assert set(following.templates()["majority"]) == {"music"}
 
 

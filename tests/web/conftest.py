@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from ls_tempura.demo.sample import sample_file
-from ls_tempura.workspace.sources import open_source
+from ls_tempura.sources.opening import open_source
 from tests.web.support import TOKEN, server, settled
 
 

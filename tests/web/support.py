@@ -11,10 +11,10 @@ from pathlib import Path
 import httpx
 from axe_playwright_python.sync_playwright import Axe
 
+from ls_tempura.live.follower import Pace
+from ls_tempura.live.registry import LiveSources
 from ls_tempura.web.config import ServerConfig
 from ls_tempura.web.server import listen, serving
-from ls_tempura.workspace.live import Pace
-from ls_tempura.workspace.live_sources import LiveSources
 
 TOKEN = "the-token-of-the-tests"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}

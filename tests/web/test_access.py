@@ -4,9 +4,9 @@ import re
 import pytest
 
 from ls_tempura.errors import TempuraError
+from ls_tempura.live.registry import LiveSources
 from ls_tempura.web.app import create_app
 from ls_tempura.web.config import ServerConfig, start_logging
-from ls_tempura.workspace.live_sources import LiveSources
 from tests.web.support import BEARER, TOKEN
 
 CREDENTIALS = ("studio", "pässword")

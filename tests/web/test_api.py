@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from ls_tempura.corpus.writers import to_records
+from ls_tempura.live.registry import LiveSources
 from ls_tempura.paths import home
 from ls_tempura.web.app import create_app
 from ls_tempura.web.config import ServerConfig
-from ls_tempura.workspace.live_sources import LiveSources
 from tests.web.support import choice, eventually, settled
 
 ALARMS = "set an alarm for ..."

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from ls_tempura.demo.sample import read_sample
+from ls_tempura.sources.opening import open_source
 from ls_tempura.studio.project import Project, create_project
-from ls_tempura.workspace.sources import open_source
 from tests.web.support import NEVER_POLLS, TOKEN, assert_accessible, choice, eventually, server, settled
 
 pytestmark = pytest.mark.studio

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from ls_tempura.analysis.text_index import TextIndex
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.demo.sample import read_sample
 from ls_tempura.settings import Settings
-from ls_tempura.structure import Structure
-from ls_tempura.workspace.sources import open_source
+from ls_tempura.sources.opening import open_source
 from tests.web.support import NEVER_POLLS, TOKEN, choice, eventually, server, settled
 
 
@@ -78,8 +78,8 @@ def test_a_verdict_is_analysed_without_a_pause_and_as_a_new_process_would(path):
 
 def test_a_worker_that_has_exited_is_brought_back_before_a_verdict(path, monkeypatch):
     others = set(multiprocessing.active_children())
-    for module in ("background", "live_worker"):
-        monkeypatch.setattr(f"ls_tempura.workspace.{module}.IDLE_SECONDS", 1)
+    for module in ("background", "worker"):
+        monkeypatch.setattr(f"ls_tempura.live.{module}.IDLE_SECONDS", 1)
     with server(NEVER_POLLS) as (sources, _):
         live = sources.follow(open_source(str(path)))
         flags = settled(live).flags()
@@ -130,7 +130,7 @@ def test_an_analysis_that_fails_at_its_last_step_is_made_again(path, monkeypatch
     with server(replace(NEVER_POLLS, retry=(0,))) as (sources, _):
         live = sources.follow(open_source(str(path)))
         settled(live)
-        monkeypatch.setattr(Structure, "prepare", fail_once)
+        monkeypatch.setattr(TextIndex, "prepare", fail_once)
         live.record(lambda source: source.mute("weather", "recipe"))
         eventually(lambda: not live.snapshot.pending, 20)
 

@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.demo.sample import read_sample
 from ls_tempura.settings import Settings
+from ls_tempura.sources.exporting import export
+from ls_tempura.sources.opening import Choice
 from ls_tempura.studio.client import Studio
-from ls_tempura.workspace.exporting import export
-from ls_tempura.workspace.sources import Choice
 from tests.studio.fake import FakeStudio
 from tests.web.support import TOKEN, eventually, server, settled
 

@@ -7,9 +7,9 @@ import pytest
 import responses
 from playwright.sync_api import expect
 
+from ls_tempura.sources.sets import StoredSets
 from ls_tempura.web.app import create_app
 from ls_tempura.web.config import ServerConfig
-from ls_tempura.workspace.sets import StoredSets
 from tests.web.support import BEARER, TOKEN, assert_accessible
 
 MODEL = "http://model.test/labels"
@@ -17,15 +17,15 @@ SET = b'{"text": "play jazz", "expected": "play_music"}\n{"text": "wake me at 7"
 
 
 @pytest.fixture
-def shelf(live):
-    yield (shelf := StoredSets(live.source))
-    for name in shelf.names():
-        shelf.forget(name)
+def stored(live):
+    yield (stored := StoredSets(live.source))
+    for name in stored.names():
+        stored.forget(name)
 
 
-def test_the_papers_invariance_is_built_and_run_twice(page, visit, shelf):
+def test_the_papers_invariance_is_built_and_run_twice(page, visit, stored):
     def run(name, predict):
-        lines = "".join(f"{text},{predict(text)}\n" for text in shelf.load("bias")["text"])
+        lines = "".join(f"{text},{predict(text)}\n" for text in stored.load("bias")["text"])
         file = {"name": name, "mimeType": "text/csv", "buffer": f"text,prediction\n{lines}".encode()}
         page.get_by_role("button", name="Run", exact=True).click()
         page.get_by_label("CSV or JSON Lines").set_input_files(file)
@@ -78,7 +78,7 @@ def test_a_template_of_the_other_source_leads_there(page, visit):
 
 
 @responses.activate
-def test_only_the_operators_models_are_called(_sample_server, live, api, shelf):
+def test_only_the_operators_models_are_called(_sample_server, live, api, stored):
     responses.post(MODEL, json=["play_music", "weather"])
     api.post("sets/upload", files={"file": ("../two.jsonl", SET)}).raise_for_status()
     client = create_app(_sample_server[2], ServerConfig(token=TOKEN, endpoints=(f"{MODEL}?key=secret",))).test_client()

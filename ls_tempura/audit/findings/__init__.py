@@ -10,7 +10,7 @@ from ls_tempura.audit.findings.survey import Survey
 from ls_tempura.audit.judgement import Judgement
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.templates.families import Family
-from ls_tempura.templates.grouping import Grouping
+from ls_tempura.templates.grouping import TemplateIndex
 
 WEIGHTS = {
     "inconsistent": 4,
@@ -31,7 +31,7 @@ _COLUMNS = ["kind", "template", "summary", "labels", "ids"]
 def find(
     corpus: Corpus,
     judgement: Judgement,
-    grouping: Callable[[], Grouping],
+    grouping: Callable[[], TemplateIndex],
     families: Callable[[], list[Family]],
     muted: Collection[frozenset[str]],
 ) -> pd.DataFrame:

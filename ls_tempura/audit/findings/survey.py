@@ -12,7 +12,7 @@ from ls_tempura.audit.judgement import Judgement
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Cells
 from ls_tempura.corpus.text import quoted
-from ls_tempura.templates.grouping import Grouping, Members
+from ls_tempura.templates.grouping import Members, TemplateIndex
 
 LEAST_TEXTS = 6
 FALSE_ALARMS = 0.05
@@ -35,7 +35,7 @@ class Survey:
     Labels are numbered as in `names`, where 0 is none.
     """
 
-    def __init__(self, corpus: Corpus, grouping: Grouping, judgement: Judgement) -> None:
+    def __init__(self, corpus: Corpus, grouping: TemplateIndex, judgement: Judgement) -> None:
         self.corpus, self.grouping = corpus, grouping
         table = corpus.table
         columns = table["label"].to_numpy(object), judgement.held_out, table["prediction"].to_numpy(object)

@@ -7,19 +7,21 @@ import pandas as pd
 from flask import Blueprint, Response, abort, request
 from werkzeug.exceptions import BadRequest
 
-from ls_tempura.analysis import Analysis
-from ls_tempura.diagnostics import building, comparison, reports
+from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.datasets import comparison
+from ls_tempura.diagnostics import building, reports
 from ls_tempura.diagnostics.cases import to_json_lines
 from ls_tempura.diagnostics.recipes import parse_tests
 from ls_tempura.diagnostics.runs import Model, Run, run_set
+from ls_tempura.live import uploads
+from ls_tempura.live.follower import LiveSource
+from ls_tempura.sources import sets
+from ls_tempura.sources.endpoints import Backend, Endpoint
+from ls_tempura.sources.opening import ProjectSource
+from ls_tempura.sources.subsets import part_of
 from ls_tempura.web.api.tables import download, listing
 from ls_tempura.web.context import config, source_named, sources
 from ls_tempura.web.requests import field, optional, required, upload
-from ls_tempura.workspace import sets, uploads
-from ls_tempura.workspace.endpoints import Backend, Endpoint
-from ls_tempura.workspace.live import LiveSource
-from ls_tempura.workspace.parts import part_of
-from ls_tempura.workspace.sources import ProjectSource
 
 bp = Blueprint("diagnostics", __name__)
 
@@ -42,7 +44,7 @@ def build(slug: str) -> dict[str, Any]:
         abort(400, f"A set made here holds at most {LARGEST_SET:,} queries. For more, use `ls-tempura diagnose build`.")
     analysis = source_named(slug).ready().analysis
     return _save(
-        slug, name, sources().errands.run(partial(building.build_set, analysis, tests, *sizes, field("seed", int, 0)))
+        slug, name, sources().jobs.run(partial(building.build_set, analysis, tests, *sizes, field("seed", int, 0)))
     )
 
 
@@ -119,7 +121,7 @@ def compare(slug: str) -> Response:
         abort(400, "Both sides are the same. Choose another source, or give each side a filter.")
     key = sides, tuple(live.ready().version for live, _ in sides)
     first, second = (_side(*side) for side in sides)
-    table = sources().errands.run(partial(comparison.compare, first, second), key)
+    table = sources().jobs.run(partial(comparison.compare, first, second), key)
     beside = {"sizes": [len(first.corpus), len(second.corpus)], "kinds": table["kind"].value_counts().to_dict()}
     return listing(table.drop(columns="text"), "kind", beside=beside)
 

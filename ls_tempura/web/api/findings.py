@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from flask import Blueprint, Response, abort
 
-from ls_tempura import browsing
-from ls_tempura.analysis import Analysis
+from ls_tempura.analysis import browsing
+from ls_tempura.analysis.analysis import Analysis
 from ls_tempura.arrays import Ints
 from ls_tempura.corpus.writers import to_records
 from ls_tempura.web.api.tables import listing, query_listing
@@ -63,7 +63,7 @@ def _cell(analysis: Analysis) -> Ints:
 
 def _findings(slug: str) -> tuple[pd.DataFrame, bool]:
     """Each has an `id` that lasts for as long as it is about the same template and labels."""
-    table, current = sources().errands.findings(source_named(slug))
+    table, current = sources().jobs.findings(source_named(slug))
     subjects = table["kind"] + table["template"] + table["labels"].map(str).astype("str")
     numbered = subjects + subjects.groupby(subjects).cumcount().astype("str")
     ids = [hashlib.sha256(subject.encode(errors="replace")).hexdigest()[:8] for subject in numbered]

@@ -7,11 +7,11 @@ import pandas as pd
 from flask import Blueprint, Response, abort
 from werkzeug.exceptions import BadRequest
 
-from ls_tempura import browsing
+from ls_tempura.analysis import browsing
+from ls_tempura.sources.opening import Action, Choice, GoldSet, Source
 from ls_tempura.web.api.tables import listing, marks_as_json, page
 from ls_tempura.web.context import source_named
 from ls_tempura.web.requests import field, optional, required, strings
-from ls_tempura.workspace.sources import Action, Choice, GoldSet, Source
 
 bp = Blueprint("review", __name__)
 

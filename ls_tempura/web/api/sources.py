@@ -7,17 +7,17 @@ from typing import Any
 import pandas as pd
 from flask import Blueprint, Response, abort, request
 
-from ls_tempura import browsing
+from ls_tempura.analysis import browsing
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.corpus.limits import skip_notes
+from ls_tempura.live.follower import LiveSource
+from ls_tempura.sources import exporting
+from ls_tempura.sources.opening import FileSource, ProjectSource
 from ls_tempura.studio.client import Studio
 from ls_tempura.studio.project import projects as studio_projects
 from ls_tempura.web.api.tables import download, listing
 from ls_tempura.web.context import source_named, sources
 from ls_tempura.web.requests import field, optional, upload
-from ls_tempura.workspace import exporting
-from ls_tempura.workspace.live import LiveSource
-from ls_tempura.workspace.sources import FileSource, ProjectSource
 
 bp = Blueprint("sources", __name__)
 
@@ -48,7 +48,7 @@ def add_file() -> tuple[dict[str, Any], int]:
 
 @bp.get("/sources/<slug>")
 def status(slug: str) -> dict[str, Any]:
-    sources().errands.anticipate(live := source_named(slug))
+    sources().jobs.anticipate(live := source_named(slug))
     live.expect_verdicts()
     return describe(live)
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from flask import Response, abort, jsonify, request, send_file
 
-from ls_tempura import browsing
+from ls_tempura.analysis import browsing
 from ls_tempura.arrays import Bools, Ints
 from ls_tempura.corpus.writers import to_csv, to_records
+from ls_tempura.live.snapshot import Snapshot
 from ls_tempura.web.requests import optional
-from ls_tempura.workspace.live_snapshot import Snapshot
 
 DEFAULT_LIMIT = 50
 MAX_LIMIT = 1000

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 from flask import Blueprint, Response, abort, request
 
-from ls_tempura import browsing
-from ls_tempura.analysis import DEFAULT_COVER, Analysis
+from ls_tempura.analysis import browsing
+from ls_tempura.analysis.analysis import DEFAULT_COVER, Analysis
 from ls_tempura.arrays import Ints
 from ls_tempura.corpus.search import search
+from ls_tempura.live.follower import LiveSource
+from ls_tempura.sources.opening import ProjectSource
 from ls_tempura.templates.notation import show
 from ls_tempura.web.api.tables import listing, marks_as_json, query_listing
 from ls_tempura.web.context import source_named, sources
 from ls_tempura.web.requests import field, optional, required, strings
-from ls_tempura.workspace.live import LiveSource
-from ls_tempura.workspace.sources import ProjectSource
 
 bp = Blueprint("templates", __name__)
 
@@ -26,7 +26,7 @@ def overview(slug: str) -> Response:
     corpus = analysis.corpus
     cover, objective = round(optional("cover", DEFAULT_COVER), 2), optional("objective", "readable")  # each is kept
     if objective == "paper" and 0 < cover <= 1:
-        sources().errands.pick_as_paper(analysis.structure, cover)
+        sources().jobs.pick_as_paper(analysis.text_index, cover)
     table = analysis.templates(cover, objective)
     beside = {**table.attrs, "model": analysis.model, "largest": int(table["coverage"].to_numpy().max(initial=0))}
     query = optional("query", "")

@@ -1,0 +1,1 @@
+"""Preparing and guarding training data: splitting, comparing, augmenting and checking it."""

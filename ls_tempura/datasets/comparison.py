@@ -1,0 +1,106 @@
+"""How two corpora differ: in templates, in labels, and in the queries that both hold."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.arrays import Bools, Ints
+from ls_tempura.corpus.table import Corpus
+from ls_tempura.corpus.text import quoted
+from ls_tempura.diagnostics.seeds import nearest
+
+COVER = 0.9
+FALSE_DISCOVERIES = 0.05
+ABSENT_BY_CHANCE = 0.02
+"""A group that one side lacks is reported below this chance, however many groups were tried."""
+LEAST_LABELLED, LEADING = 3, 0.75
+"""A template has a label on a side when this many of its queries there, and this share of them, do."""
+NEARLY_SAME = 0.97
+
+
+class Difference(NamedTuple):
+    kind: str
+    summary: str
+    template: str = ""
+    label: str = ""
+    first: int = 0
+    second: int = 0
+    """How many queries of each side it is about."""
+    id: str = ""
+    text: str = ""
+
+
+def compare(first: Analysis, second: Analysis) -> pd.DataFrame:
+    """The differences, by kind. Templates are mined from both sides together, so that they favour neither."""
+    table = pd.concat([first.corpus.table, second.corpus.table], ignore_index=True)
+    both = Corpus(table, label_sep=first.corpus.label_sep or second.corpus.label_sep)
+    analysis = first.relabel(both, progress=first.text_index.progress)
+    in_second = np.arange(len(table)) >= len(first.corpus)
+    templates = {str(pick): analysis.corpus.rows_of(pick.texts) for pick in analysis.text_index.overview(COVER)}
+    cells = table["label"].map(analysis.corpus.split).explode().dropna()
+    labels = {str(label): rows.to_numpy() for label, rows in cells.groupby(cells).groups.items()}
+    labelled = np.bincount(in_second[table["label"] != ""], minlength=2)
+    found = [
+        *_shares("template", templates, in_second, np.bincount(in_second)),
+        *(_shares("label", labels, in_second, labelled) if labelled.all() else ()),
+        *_relabelled(templates, table["label"], in_second),
+        *_leaks(analysis, in_second),
+    ]
+    columns = ["kind", "template", "label", "first", "second", "id", "text", "summary"]
+    return pd.DataFrame(found, columns=list(Difference._fields))[columns]
+
+
+def _shares(what: str, groups: dict[str, Ints], in_second: Bools, sizes: Ints) -> Iterator[Difference]:
+    """The templates or labels whose shares differ beyond chance, by Fisher's test, the surest first."""
+    from scipy.stats import false_discovery_control, hypergeom
+
+    counts = np.array([np.bincount(in_second[rows], minlength=2) for rows in groups.values()], int).reshape(-1, 2)
+    drawn = hypergeom(sizes.sum(), sizes[0], counts.sum(axis=1))
+    chances = np.minimum(2 * np.minimum(drawn.cdf(counts[:, 0]), drawn.sf(counts[:, 0] - 1)), 1)
+    is_sure, names = false_discovery_control(chances) <= FALSE_DISCOVERIES, list(groups)
+    for at in np.argsort(chances, kind="stable"):
+        (one, two), name = counts[at].tolist(), names[at]
+        subject = f"The template `{name}`" if what == "template" else f"The label {name}"
+        about = {what: name, "first": one, "second": two}
+        if not (one and two) and (is_sure[at] or chances[at] <= ABSENT_BY_CHANCE):
+            side = "first" if one else "second"
+            yield Difference(f"only_{side}", f"{subject} is only in the {side}, {one + two:,} times.", **about)
+        elif is_sure[at]:
+            summary = f"{subject} is {one / sizes[0]:.1%} of the first and {two / sizes[1]:.1%} of the second."
+            yield Difference("share", summary, **about)
+
+
+def _relabelled(templates: dict[str, Ints], labels: pd.Series, in_second: Bools) -> Iterator[Difference]:
+    cells = labels.replace("", None)
+    for template, rows in templates.items():
+        one, two = (cells.iloc[rows[in_second[rows] == side]].value_counts() for side in (False, True))
+        has_labels = all(side.max() >= max(LEAST_LABELLED, LEADING * side.sum()) for side in (one, two))
+        if has_labels and one.index[0] != two.index[0]:
+            said = [f"{side.index[0]} ({side.max()} of {side.sum()})" for side in (one, two)]
+            summary = f"`{template}` is {said[0]} in the first, but {said[1]} in the second."
+            yield Difference("label", summary, template, two.index[0], one.sum(), two.sum())
+
+
+def _leaks(analysis: Analysis, in_second: Bools) -> Iterator[Difference]:
+    """The second side's queries that the first holds, or all but holds; and those of them with another label."""
+    table = analysis.corpus.table[["id", "text", "label"]].assign(key=analysis.corpus.distinct.of_row)
+    first, second = table[~in_second], table[in_second]
+    known, rows_by_key = np.unique(first["key"]), first.groupby("key").indices
+    closest, cosines = nearest(analysis.vectors[second["key"]], analysis.vectors[known])
+    for (id_, text, label, key), twin, cosine in zip(second.to_numpy(), known[closest], cosines, strict=True):
+        if key not in rows_by_key and cosine < NEARLY_SAME:
+            continue
+        twins = first.iloc[rows_by_key.get(key, rows_by_key[twin])]
+        about = {"label": label, "first": len(twins), "second": 1, "id": id_, "text": text}
+        where = f"{quoted(twins['text'].iloc[0])} (id {twins['id'].iloc[0]}) in the first"
+        if key not in rows_by_key:
+            yield Difference("near_leak", f"{quoted(text)} is nearly {where}.", **about)
+            continue
+        yield Difference("leak", f"{quoted(text)} is also {where}.", **about)
+        if label and (others := set(twins["label"]) - {""}) and label not in others:
+            yield Difference(
+                "label", f"{quoted(text)} is {min(others)} in the first, but {label} in the second.", **about
+            )

@@ -1,0 +1,98 @@
+"""The real queries that new ones may be made from."""
+
+from functools import cached_property
+from itertools import compress
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.arrays import Floats, Ints, runs
+from ls_tempura.corpus.table import Corpus
+from ls_tempura.corpus.text import text_key, tidy
+from ls_tempura.diagnostics.fluency import Fluency
+
+_COSINES_AT_ONCE = 2**24
+
+
+class Draft(NamedTuple):
+    """A new query, and the real text that it was made from."""
+
+    text: str
+    label: str
+    template: str
+    origin: int
+
+
+class SeedQueries:
+    def __init__(self, analysis: Analysis, seed: int) -> None:
+        self.analysis, self.corpus, self.seed = analysis, analysis.corpus, seed
+        self.grouping = analysis.text_index.grouping
+        self._taken = set(self.corpus.distinct.keys)
+
+    @cached_property
+    def labels(self) -> pd.Series:
+        """Each distinct text's label, or nothing if it is flagged or labelled in two ways."""
+        rows = pd.DataFrame({"label": self.corpus.table["label"], "flagged": self.analysis.judgement.kind != ""})
+        texts = rows.assign(label=rows["label"].replace("", None)).groupby(self.corpus.distinct.of_row)
+        return texts["label"].first().where((texts["label"].nunique() == 1) & ~texts["flagged"].any(), "")
+
+    @cached_property
+    def sure_labels(self) -> pd.Series:
+        """Those of `labels` that our held-out predictions do not dispute."""
+        held_out = pd.Series(self.analysis.judgement.held_out).groupby(self.corpus.distinct.of_row).first()
+        return self.labels.where((held_out == self.labels) | (held_out == ""), "")
+
+    def members(self, pattern: str) -> Ints:
+        return self.grouping.matcher.members(self.analysis.parse(pattern))
+
+    def sure(self, texts: Ints, label: str = "") -> Ints:
+        """Those of the texts that surely have a label, or this one."""
+        labels = self.sure_labels.iloc[texts].to_numpy()
+        return texts[labels == label if label else labels != ""]
+
+    def random(self, purpose: str) -> Random:
+        """Its own sequence for each purpose, so that one more test leaves the others as they were."""
+        return Random(f"{self.seed} {purpose}")
+
+    def claim(self, text: str) -> bool:
+        """Whether the text was new, which it then no longer is."""
+        was_new = (key := text_key(text)) not in self._taken
+        self._taken.add(key)
+        return was_new
+
+    def analyse(self, drafts: list[Draft]) -> Analysis:
+        """The drafts, to be parsed as the source's queries are."""
+        texts = Corpus.of({"text": [draft.text for draft in drafts]})
+        return self.analysis.relabel(texts, progress=self.analysis.text_index.progress)
+
+    def sound(self, drafts: list[Draft]) -> list[Draft]:
+        """The drafts that match their template, and whose nearest real query has their label."""
+        if not drafts:
+            return []
+        parsed, labelled = self.analyse(drafts), np.flatnonzero(self.labels != "")
+        rows = {template: set(parsed.rows(template)) for template in {draft.template for draft in drafts}}
+        closest = labelled[nearest(parsed.vectors, self.analysis.vectors[labelled])[0]]
+        labels = self.labels.to_numpy()[closest[parsed.corpus.distinct.of_row]]
+        return [draft for row, draft in enumerate(drafts) if row in rows[draft.template] and draft.label == labels[row]]
+
+    def fluent(self, drafts: list[Draft]) -> list[Draft]:
+        """The sound drafts that also read like the real queries."""
+        if not (sound := self.sound(drafts)):
+            return []
+        accepted = self._fluency.accepts(self.analysis.language.parse([tidy(draft.text) for draft in sound]))
+        return list(compress(sound, accepted))
+
+    @cached_property
+    def _fluency(self) -> Fluency:
+        return Fluency(self.grouping.units.words)
+
+
+def nearest(vectors: Floats, among: Floats) -> tuple[Ints, Floats]:
+    """For each unit vector, the nearest of the others and its cosine."""
+    closest = np.zeros(len(vectors), int)
+    for run in runs(len(vectors), len(among), _COSINES_AT_ONCE):
+        closest[run] = (vectors[run] @ among.T).argmax(axis=1)
+    return closest, np.vecdot(vectors, among[closest])

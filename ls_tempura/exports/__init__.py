@@ -1,0 +1,1 @@
+"""The files that we write: corrected data in each format, and the labelling guideline."""

@@ -1,0 +1,1 @@
+"""What `serve` adds: following sources in the background, and the snapshots that pages read."""

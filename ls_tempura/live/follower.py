@@ -1,0 +1,218 @@
+"""A source whose analysis is kept current by a thread of its own."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from threading import Event, Lock, Thread
+from typing import NamedTuple
+
+from ls_tempura.analysis.text_index import TextIndex
+from ls_tempura.errors import TempuraError
+from ls_tempura.live.snapshot import Snapshot
+from ls_tempura.live.worker import Worker
+from ls_tempura.sources.opening import Action, Source, SourceState
+from ls_tempura.studio.config import ChoiceNeededError
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Times in seconds."""
+
+    poll: float = 10
+    """Between looks at an idle source."""
+    settle: float = 0.5
+    """From a hint to the look, and from a verdict's analysis to its push, so that a burst of changes makes one."""
+    rest: float = 2
+    """The longest rest after a refresh. A quick one rests only as long as it took, and a verdict ends any rest."""
+    gather: float = 0.006
+    """For each query of the source, how long labels that were expected wait to share one analysis."""
+    recheck: float = 300
+    """Between checks that an idle project still has our backend."""
+    retry: tuple[float, ...] = (2, 5, 15, 30, 60)
+    """After each failure in a row; the last repeats."""
+
+
+class Step(NamedTuple):
+    stage: str
+    done: int
+    total: int
+
+
+class NotReadyError(Exception):
+    """There is no analysis yet."""
+
+
+class StoppedError(Exception):
+    """Ends the following from inside, when the source is closed or is no longer ours."""
+
+
+class LiveSource:
+    def __init__(self, slug: str, source: Source, pace: Pace) -> None:
+        self.slug, self.source, self.title = slug, source, source.name
+        self.snapshot: Snapshot | None = None
+        self.step: Step | None = None
+        self.error = ""
+        self.needs_control = False
+        """Whether the error is that the project has several controls, and none was picked."""
+        self.first_round = Event()
+        """Set when the first refresh has ended, well or badly."""
+        self._pace = pace
+        self._logged = ""  # the failure that the log has last
+        self._worker = Worker()
+        self._swap = Lock()
+        self._hint, self._stop = Event(), Event()
+        self._at_once = Event()  # a verdict waits for its analysis, or the source is closed
+        self._stale = True  # analyse even if the source reports no change
+        self._analysed: SourceState | None = None
+        self._due = math.inf  # when the labels that are being gathered get their analysis
+        self._thread = Thread(target=self._follow, name=slug, daemon=True)
+
+    @property
+    def state(self) -> str:
+        if self.error:
+            return "failed"
+        if self.snapshot is None:
+            return "loading"
+        return "refreshing" if self._is_behind() else "ready"
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self.snapshot.analysis.notes) if self.snapshot else []
+
+    @property
+    def stopped(self) -> bool:
+        return self._stop.is_set()
+
+    def ready(self) -> Snapshot:
+        """The latest snapshot, which outlasts a failed refresh."""
+        if self.snapshot is None:
+            raise NotReadyError(self.error or "The first analysis is still running. Try again in a moment.")
+        return self.snapshot
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def close(self) -> None:
+        self._stop.set()
+        self._at_once.set()
+        self._hint.set()
+        self._end_processes()
+        self._thread.join(2)  # one that still waits for Label Studio writes nothing more
+
+    def hasten(self) -> None:
+        """Look for changes soon. A look at an unchanged source analyses and writes nothing."""
+        self._hint.set()
+
+    def refresh(self) -> None:
+        """Analyse soon, changed or not."""
+        self._stale = True
+        self._hint.set()
+
+    def expect_verdicts(self) -> None:
+        """Someone is looking, so the next analysis should not have to start from cold."""
+        if self._analysed and self.snapshot and self.snapshot.counts["flags"]:
+            self._worker.stay_ready(self._analysed)
+
+    def record(self, act: Callable[[Source], Action]) -> Action:
+        """Make or undo an action. It shows in the snapshot at once, and the next analysis follows."""
+        try:
+            action = act(self.source)
+        except TempuraError:
+            self.hasten()  # the reviewer may have seen something out of date
+            raise
+        with self._swap:
+            self.snapshot = self.snapshot and self.snapshot.after(action)
+        self._stale = True
+        self._at_once.set()
+        self._hint.set()
+        return action
+
+    def _follow(self) -> None:
+        failures = 0
+        while not self.stopped:
+            self._hint.clear()
+            self._at_once.clear()
+            started = time.monotonic()
+            try:
+                self._look()
+                failures, self.error, self._logged, self.needs_control = 0, "", "", False
+                pause = min(started + self._pace.poll, self._due) - time.monotonic()
+            except StoppedError as reason:
+                self.error, pause = str(reason), 0
+                self._stop.set()
+            except Exception as error:
+                self._fail(error)
+                failures, pause = failures + 1, self._pace.retry[min(failures, len(self._pace.retry) - 1)]
+            self.step = None
+            self.first_round.set()
+            ended = time.monotonic()
+            rest = min(ended - started, self._pace.rest)
+            if not self.stopped and self._hint.wait(max(pause, rest)):
+                self._at_once.wait(max(self._pace.settle, ended + rest - time.monotonic()))
+        self._end_processes()
+
+    def _is_behind(self) -> bool:
+        return self._stale or self.step is not None
+
+    def _end_processes(self) -> None:
+        self._worker.close()
+
+    def _look(self) -> None:
+        if self._stale or time.monotonic() >= self._due or (self.source.changed() and self._is_urgent()):
+            self._analyse()
+
+    def _is_urgent(self) -> bool:
+        """Whether a change needs an analysis now. If not, one falls due later."""
+        self._due = min(self._due, time.monotonic() + self._pace.gather * len(self.ready().analysis.corpus))
+        return not (self._analysed and self.ready().expects(self._analysed, self.source.reading()))
+
+    def _analyse(self) -> None:
+        self._report("Reading queries", 0, 0)
+        self._stale, self._due = False, math.inf
+        before = self.snapshot
+        verdicts = before.pending if before else ()
+        try:
+            reading = self.source.reading(self._report, () if self.error else verdicts)
+            self.title, labels = self.source.title, self.source.labels_read()
+            self._report("Analysing", 0, 0)
+            analysis = self._worker.analyse(reading, self._report)
+            if before:
+                analysis.text_index = _merged(before.analysis.text_index, analysis.text_index)
+            analysis.text_index.prepare()
+        except Exception:
+            self._stale = True
+            raise
+        self._analysed = reading
+        with self._swap:
+            # An action taken during the analysis may be missing from it, so it stays pending.
+            late = self.snapshot.pending[len(verdicts) :] if self.snapshot else ()
+            self.snapshot = Snapshot(analysis, labels, before.version + 1 if before else 1, late)
+        if verdicts:  # that reading looked for no other news
+            self.hasten()
+        log.debug("%s: analysis %d is ready", self.source.name, self.snapshot.version)
+
+    def _report(self, stage: str, done: int, total: int) -> None:
+        if self.stopped:
+            raise StoppedError
+        self.step = Step(stage, done, total)
+
+    def _fail(self, error: Exception) -> None:
+        expected = isinstance(error, TempuraError)
+        message = str(error) if expected else f"An unexpected {type(error).__name__}. The server's log has more."
+        is_first = expected and self.snapshot is None and not self.first_round.is_set()  # `serve` exits with that one
+        if message != self._logged and not (self.stopped or is_first):
+            log.warning("%s: %s", self.source.name, message, exc_info=not expected)
+            self._logged = message
+        self.needs_control = isinstance(error, ChoiceNeededError)
+        self.error = message
+
+
+def _merged(earlier: TextIndex, later: TextIndex) -> TextIndex:
+    """If the texts are the same, the earlier one with the later's parts. Only the earlier may have families."""
+    text_index = earlier.or_else(later)
+    vars(text_index).update(vars(later))
+    return text_index

@@ -1,0 +1,1 @@
+"""People's verdicts, the journal of their edits, and the store that keeps both."""

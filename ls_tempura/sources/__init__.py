@@ -1,0 +1,1 @@
+"""Files and Label Studio projects as sources of queries."""

@@ -1,0 +1,51 @@
+"""Opening a source by the name that a user typed."""
+
+import re
+from pathlib import Path
+
+from ls_tempura.errors import TempuraError
+from ls_tempura.review.verdicts import Action, Choice, GoldSet
+from ls_tempura.settings import Settings
+from ls_tempura.sources.file import FileSource
+from ls_tempura.sources.project.mirror import canonical
+from ls_tempura.sources.project.publisher import ProjectSource
+from ls_tempura.sources.source import Source
+from ls_tempura.sources.state import SourceState
+from ls_tempura.studio.client import Studio
+from ls_tempura.studio.project import Project
+
+__all__ = [
+    "Action",
+    "Choice",
+    "FileSource",
+    "GoldSet",
+    "ProjectSource",
+    "Source",
+    "SourceState",
+    "open_project",
+    "open_source",
+]
+
+_PROJECT = re.compile(r"(?:project:|(?P<server>https?://\S+?)/projects/)(?P<id>[0-9]{1,9})(?:[/?#]\S*)?")
+
+
+def names_project(name: str) -> bool:
+    return name.startswith(("project:", "http://", "https://"))
+
+
+def open_source(name: str, settings: Settings | None = None) -> Source:
+    """A file, `project:ID`, or a project's address as the browser shows it. Nothing is read yet."""
+    if not names_project(name):
+        return FileSource(Path(name), settings or Settings())
+    return open_project(name, settings)
+
+
+def open_project(name: str, settings: Settings | None = None) -> ProjectSource:
+    if not (found := _PROJECT.fullmatch(name.strip())):
+        raise TempuraError(f"{name!r} names no project. Write project:ID, or paste the address of the project's page.")
+    studio = Studio.from_environment()
+    if found["server"] and canonical(found["server"]) != canonical(studio.url):
+        raise TempuraError(
+            f"That project is not on {studio.url}. Set LABEL_STUDIO_URL and its key to the other server."
+        )
+    return ProjectSource(Project(studio, int(found["id"])), settings or Settings())

@@ -1,0 +1,29 @@
+"""Some of a source's queries, to compare with others."""
+
+from dataclasses import replace
+
+from ls_tempura.clusters.cluster import Filters
+from ls_tempura.corpus.table import Corpus
+from ls_tempura.errors import TempuraError
+from ls_tempura.progress import Progress, silent
+from ls_tempura.sources.opening import GoldSet, Source
+
+
+def part(source: Source, filter: str, progress: Progress = silent) -> Corpus:
+    """Those with COLUMN=VALUE, those of DATE..DATE (either end may be left out), or all for no filter."""
+    return part_of(source.read(progress), source, filter)
+
+
+def part_of(corpus: Corpus, source: Source, filter: str) -> Corpus:
+    """The same, of a corpus that was already read from the source."""
+    column, equals, value = filter.partition("=")
+    since, dots, until = filter.partition("..")
+    if filter and not (equals or dots):
+        raise TempuraError(f"{filter!r} is not a filter. Write split=test or 2026-01-01..2026-03-31.")
+    if equals:
+        kept = corpus.table["id"].isin(source.members(GoldSet("column", value, column))).to_numpy()
+    else:
+        kept = Filters(since=since, until=until).keep(corpus)
+    if not kept.any():
+        raise TempuraError(f"No query of {source.name} has {filter}. Check the filter, or compare two sources.")
+    return replace(corpus, table=corpus.table[kept].reset_index(drop=True))

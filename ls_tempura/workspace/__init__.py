@@ -1,1 +1,0 @@
-"""Stored state, and one live analysis for each source."""
