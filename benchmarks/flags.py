@@ -19,7 +19,7 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from ls_tempura.audit.judgement import judge
-from ls_tempura.audit.likeness import Likeness
+from ls_tempura.audit.scorer.similarities import Similarities
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import text_key, tidy
 from ls_tempura.language.models import Language
@@ -124,7 +124,7 @@ class Cases:
 def ours(data: pd.DataFrame, label_sep: str) -> pd.DataFrame:
     corpus = Corpus.of({"text": data.text, "label": data.label}, label_sep=label_sep)
     vectors = embed(corpus.distinct.texts)
-    judgement = judge(corpus, lambda: Likeness(corpus.distinct.keys, vectors))
+    judgement = judge(corpus, lambda: Similarities(corpus.distinct.keys, vectors))
     columns = {"score": judgement.score, "flagged": judgement.kind != "", "suggestion": judgement.suggestion}
     return pd.DataFrame(columns)
 

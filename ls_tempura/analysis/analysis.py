@@ -9,10 +9,10 @@ import pandas as pd
 
 from ls_tempura.analysis.text_index import TextIndex
 from ls_tempura.arrays import Floats, Ints
+from ls_tempura.audit.evidence import NEAREST, EvidenceFinder
 from ls_tempura.audit.explanations import Evidence, Explainer, Explanation, ranked
 from ls_tempura.audit.judgement import Judgement, judge
-from ls_tempura.audit.likeness import Likeness
-from ls_tempura.audit.witnesses import NEAREST, Witnesses
+from ls_tempura.audit.scorer.similarities import Similarities
 from ls_tempura.cache import disk
 from ls_tempura.cache.records import LEAST_QUERIES
 from ls_tempura.clusters.cluster import Cluster, Filters
@@ -58,7 +58,7 @@ class Analysis:
         return f"<Analysis of {len(self.corpus):,} queries, {(self.corpus.table['label'] != '').sum():,} labelled>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: part for name, part in vars(self).items() if name not in ("_likeness", "_witnesses")}
+        return {name: part for name, part in vars(self).items() if name not in ("_similarities", "_finder")}
 
     def relabel(
         self,
@@ -79,8 +79,8 @@ class Analysis:
             progress=progress,
         )
         following.text_index = self.text_index.or_else(following.text_index)
-        if following.text_index is self.text_index and "_likeness" in vars(self):
-            following._likeness = self._likeness
+        if following.text_index is self.text_index and "_similarities" in vars(self):
+            following._similarities = self._similarities
         return following
 
     def prepare(self) -> Self:
@@ -203,9 +203,9 @@ class Analysis:
         row, queries = self.corpus.row(id), self.corpus.table[["id", "text", "label"]]
         found = np.array([row])
         template = self._explanations[row].members if row in self._explanations else None
-        agreeing, others = self._witnesses.testimony(row, template)[1:] if template else (found[:0], found[:0])
+        agreeing, others = self._finder.of_template(row, template)[1:] if template else (found[:0], found[:0])
         marks = tables.marks(template.template, found, self.text_index.grouping, self.corpus)[0] if template else []
-        nearest = np.concatenate([self._witnesses.twins(row)[:NEAREST], *self._witnesses.nearest(found)])
+        nearest = np.concatenate([self._finder.twins(row)[:NEAREST], *self._finder.nearest(found)])
         return Evidence(marks, *(self.corpus.as_indexed(queries.iloc[rows]) for rows in (agreeing, others, nearest)))
 
     def findings(self) -> pd.DataFrame:
@@ -218,12 +218,12 @@ class Analysis:
 
     @cached_property
     def judgement(self) -> Judgement:
-        def likeness() -> Likeness:
-            found = self._likeness  # embedding reports a stage of its own
+        def similarities() -> Similarities:
+            found = self._similarities  # embedding reports a stage of its own
             self.text_index.progress("Judging labels", 0, 0)
             return found
 
-        return judge(self.corpus, likeness, self.muted)
+        return judge(self.corpus, similarities, self.muted)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -257,18 +257,18 @@ class Analysis:
             return self.judgement
 
     @cached_property
-    def _likeness(self) -> Likeness:
+    def _similarities(self) -> Similarities:
         keys = self.corpus.distinct.keys
-        return Likeness(keys, self.vectors, disk if len(keys) >= LEAST_QUERIES else None)
+        return Similarities(keys, self.vectors, disk if len(keys) >= LEAST_QUERIES else None)
 
     @cached_property
-    def _witnesses(self) -> Witnesses:
-        return Witnesses(self.corpus, self.text_index.grouping, self.vectors, self.judgement)
+    def _finder(self) -> EvidenceFinder:
+        return EvidenceFinder(self.corpus, self.text_index.grouping, self.vectors, self.judgement)
 
     @cached_property
     def _explanations(self) -> dict[int, Explanation]:
         flagged = np.flatnonzero(self.judgement.kind != "")
-        return Explainer(self.corpus, self.judgement, self._witnesses).explain(flagged) if len(flagged) else {}
+        return Explainer(self.corpus, self.judgement, self._finder).explain(flagged) if len(flagged) else {}
 
     @cached_property
     def _flags(self) -> pd.DataFrame:

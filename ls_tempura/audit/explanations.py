@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura.arrays import Bools, Ints
+from ls_tempura.audit.evidence import EvidenceFinder, TemplateEvidence
 from ls_tempura.audit.judgement import Judgement
-from ls_tempura.audit.witnesses import Testimony, Witnesses
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import quoted
 from ls_tempura.templates.grouping import Members
@@ -44,19 +44,19 @@ class Evidence:
 
 
 class Explainer:
-    def __init__(self, corpus: Corpus, judgement: Judgement, witnesses: Witnesses) -> None:
-        self._are_sets, self._judgement, self._witnesses = bool(corpus.label_sep), judgement, witnesses
+    def __init__(self, corpus: Corpus, judgement: Judgement, finder: EvidenceFinder) -> None:
+        self._are_sets, self._judgement, self._finder = bool(corpus.label_sep), judgement, finder
         self._text, self._label, self._votes = (corpus.table[name].to_numpy() for name in ("text", "label", "votes"))
 
     def explain(self, rows: Ints) -> dict[int, Explanation]:
         """An explanation for each of these flagged rows."""
-        heard = self._witnesses.templates(rows)
+        heard = self._finder.templates(rows)
         bare = np.setdiff1d(rows, list(heard))
-        nearest = zip(bare.tolist(), self._witnesses.nearest(bare), strict=True)
-        by_template = {row: self._by_template(row, testimony) for row, testimony in heard.items()}
+        nearest = zip(bare.tolist(), self._finder.nearest(bare), strict=True)
+        by_template = {row: self._by_template(row, found) for row, found in heard.items()}
         return by_template | {row: self._by_nearest(row, near) for row, near in nearest}
 
-    def _by_template(self, row: int, heard: Testimony) -> Explanation:
+    def _by_template(self, row: int, heard: TemplateEvidence) -> Explanation:
         template, agreeing, others = str(heard.template), len(heard.agreeing), len(heard.disagreeing)
         count = f"{agreeing} of the {agreeing + others}" if others else f"All {agreeing}"
         fact = f"{count} other labelled queries of the form `{template}` {self._claim(row)}."
@@ -75,13 +75,13 @@ class Explainer:
         cited = Counter(vote.label for vote in self._votes[row])
         facts = [f"Its annotators chose {_listed(cited)}."] if len(cited) > 1 else []
         if self._judgement.kind[row] == "duplicate":
-            cited = Counter(self._label[self._witnesses.twins(row)])
+            cited = Counter(self._label[self._finder.twins(row)])
             facts.append(f"Other queries with the same text are labelled {_listed(cited)}.")
             cited[self._label[row]] += 1
         return facts, cited
 
     def _about_nearest(self, row: int, nearest: Ints) -> str:
-        agreeing = nearest[self._witnesses.agree(row, nearest)]
+        agreeing = nearest[self._finder.agree(row, nearest)]
         if self._judgement.suggestion[row] and len(agreeing):
             claim, example = self._claim(row, plural=len(agreeing) > 1), self._text[agreeing[0]]
             return f"{len(agreeing)} of its {len(nearest)} nearest queries {claim}, such as {quoted(example)}."
@@ -92,7 +92,7 @@ class Explainer:
         """What the queries that bear out the suggestion do: "are X", or for sets of labels "have X and lack Y"."""
         if not self._are_sets:
             return f"{'are' if plural else 'is'} {self._judgement.suggestion[row]}"
-        verbs = zip(("have", "lack") if plural else ("has", "lacks"), self._witnesses.change(row), strict=True)
+        verbs = zip(("have", "lack") if plural else ("has", "lacks"), self._finder.change(row), strict=True)
         return " and ".join(f"{verb} {', '.join(sorted(labels))}" for verb, labels in verbs if labels)
 
     def _summary(self, row: int, template: str) -> str:

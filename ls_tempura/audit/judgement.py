@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ls_tempura.arrays import Bools, Floats
-from ls_tempura.audit.likeness import Likeness
-from ls_tempura.audit.opinion import Strings, form_opinion
+from ls_tempura.audit.scorer.label_scores import Strings, score_labels
+from ls_tempura.audit.scorer.similarities import Similarities
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Cells
 
@@ -31,14 +31,16 @@ class Judgement:
     """At most one sentence, on what could not be judged."""
 
 
-def judge(corpus: Corpus, likeness: Callable[[], Likeness], muted: Collection[frozenset[str]] = ()) -> Judgement:
-    """Judge every label. The `likeness` of `corpus.distinct.keys` is asked for only if there is enough to learn from.
+def judge(
+    corpus: Corpus, similarities: Callable[[], Similarities], muted: Collection[frozenset[str]] = ()
+) -> Judgement:
+    """Judge every label. The `similarities` of `corpus.distinct.keys` are computed only if they can be used.
 
     No flag is raised that only asks to swap the two labels of a `muted` pair.
     """
     label, votes, trusted = (corpus.table[column].to_numpy() for column in ("label", "votes", "trusted"))
-    opinion = form_opinion(corpus, likeness)
-    doubt, better = np.where(label == "", np.nan, opinion.wrong), opinion.better
+    scores = score_labels(corpus, similarities)
+    doubt, better = np.where(label == "", np.nan, scores.wrong), scores.better
     kind, suggestion, score = np.full(len(corpus), "", object), np.full(len(corpus), "", object), doubt.copy()
     clashing = _clashing_repeats(corpus, label)
 
@@ -65,7 +67,7 @@ def judge(corpus: Corpus, likeness: Callable[[], Likeness], muted: Collection[fr
             else:
                 flag(row, "duplicate", "", set(label[rows]))
     score[trusted & (label != "")] = 0
-    return Judgement(score, kind, suggestion, opinion.held_out, opinion.notes)
+    return Judgement(score, kind, suggestion, scores.held_out, scores.notes)
 
 
 def _clashing_repeats(corpus: Corpus, label: Strings) -> Bools:

@@ -11,7 +11,7 @@ from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import text_key
 
 if TYPE_CHECKING:
-    from ls_tempura.audit.examples import Examples
+    from ls_tempura.audit.scorer.examples import Examples
 
 _ACCURACY = 0.96  # on the trials, to keep 95% on new queries: the flags that clean the trials share our blind spots
 _TRIALS = 2000  # held-out queries on which the bar is set
@@ -50,7 +50,7 @@ def fit_prelabeller(corpus: Corpus, vectors: Floats, judgement: Judgement) -> Pr
 
     from scipy.optimize import isotonic_regression
 
-    from ls_tempura.audit.examples import Examples
+    from ls_tempura.audit.scorer.examples import Examples
 
     keys = np.array(corpus.distinct.keys, object)
     examples = Examples(keys[sound["text"]].tolist(), vectors[sound["text"]], sound["label"].tolist())

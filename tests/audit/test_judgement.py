@@ -3,17 +3,17 @@ import pickle
 import numpy as np
 import pytest
 
-from ls_tempura.audit import cells
 from ls_tempura.audit.judgement import judge
-from ls_tempura.audit.likeness import Likeness
 from ls_tempura.audit.prelabel import fit_prelabeller
+from ls_tempura.audit.scorer import cells
+from ls_tempura.audit.scorer.similarities import Similarities
 from ls_tempura.corpus.table import Corpus, Vote
 from tests.audit.topics import FILLERS, embed, queries
 
 
 def judged(texts, labels, muted=(), label_sep="", **columns):
     corpus = Corpus.of({"text": texts, "label": labels, **columns}, label_sep=label_sep)
-    return judge(corpus, lambda: Likeness(corpus.distinct.keys, embed(corpus.distinct.texts)), muted)
+    return judge(corpus, lambda: Similarities(corpus.distinct.keys, embed(corpus.distinct.texts)), muted)
 
 
 def flags(judgement):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from ls_tempura.audit.mixture import Cases, Prior, fit_mixture
+from ls_tempura.audit.scorer.mixture import Observations, Prior, fit_mixture
 
 WEIGHTS, BIAS, MISTAKES = np.array([4, -2]), np.array([0.6, 0, -0.6]), 0.1
 
@@ -14,7 +14,7 @@ def test_a_fit_finds_the_parameters_that_made_the_labels(default):
     chances = softmax(np.tensordot(WEIGHTS, signals, 1) + BIAS[:, None], axis=0)
     truth = (rng.random(count) > chances.cumsum(axis=0)[:-1]).sum(axis=0)
     given = np.eye(3, dtype=np.float32)[:, (truth + (rng.random(count) < MISTAKES) * rng.integers(1, 3, count)) % 3]
-    cases = Cases(signals, np.indices(given.shape)[0], np.zeros(1), np.stack([given, (1 - given) / 2]))
+    cases = Observations(signals, np.indices(given.shape)[0], np.zeros(1), np.stack([given, (1 - given) / 2]))
     fit = fit_mixture(cases, Prior(np.array(default), 0.1, np.array([50, 1])), 3)
     np.testing.assert_allclose(fit.weights, WEIGHTS, rtol=0.12)
     np.testing.assert_allclose(fit.bias, BIAS, atol=0.15)

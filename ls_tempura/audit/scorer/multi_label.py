@@ -1,13 +1,13 @@
-"""The true labels of each text, when a query may have several."""
+"""The posterior of each text's true labels, when a query may have several."""
 
 import numpy as np
 from scipy import sparse
 
 from ls_tempura.arrays import Bools, Floats
-from ls_tempura.audit.candidates import Candidates
-from ls_tempura.audit.likeness import Likeness
-from ls_tempura.audit.mixture import Cases, Prior, fit_mixture, fitted_texts
-from ls_tempura.audit.signals import Signals
+from ls_tempura.audit.scorer.candidates import Candidates
+from ls_tempura.audit.scorer.mixture import Observations, Prior, fit_mixture, fitted_texts
+from ls_tempura.audit.scorer.signals import Signals
+from ls_tempura.audit.scorer.similarities import Similarities
 
 _ROUNDS = (3, 0)  # how many siblings each round holds out
 # The habits are being right, leaving a label out, and adding one.
@@ -16,14 +16,14 @@ _LEAST_MISSING = 0.02  # of true labels are left out: a fit alone explains rare 
 _LEAST_SURPLUS = 0.03  # of sets have a label too many, likewise
 
 
-def believe(likeness: Likeness, shares: sparse.csr_array, trusted: Bools) -> tuple[Floats, Floats]:
+def fit_posterior(similarities: Similarities, shares: sparse.csr_array, trusted: Bools) -> tuple[Floats, Floats]:
     """The log-odds of each (label, text), without the text's own labels and with them.
 
     Each is a question of yes or no. The labels share all that is learnt, but for a bias each.
     """
     labelled, count = shares.sum(axis=1) > 0, shares.shape[1]
     candidates = Candidates(np.arange(count)[:, None].repeat(len(labelled), axis=1), count)
-    signals, texts = Signals(likeness, labelled, candidates), fitted_texts(labelled, cases_each=count // 5 + 1)
+    signals, texts = Signals(similarities, labelled, candidates), fitted_texts(labelled, cases_each=count // 5 + 1)
     truth = given = candidates.pick(shares)
     seen, fit = given[:, texts].ravel(), None
     # The answers are yes and no. No has no signals, and a bias of its own.
@@ -32,7 +32,7 @@ def believe(likeness: Likeness, shares: sparse.csr_array, trusted: Bools) -> tup
     for siblings in _ROUNDS:
         stack = _stack(signals, candidates, truth * labelled, siblings)
         yes = stack[..., texts].reshape(len(stack), -1)
-        cases = Cases(np.stack([yes, np.zeros_like(yes)], axis=1), classes, np.zeros(1, np.float32), habits)
+        cases = Observations(np.stack([yes, np.zeros_like(yes)], axis=1), classes, np.zeros(1, np.float32), habits)
         fit = fit_mixture(cases, _PRIOR, count + 1, fit)
         held_out = np.tensordot(fit.weights, stack, 1) + (fit.bias[:-1] - fit.bias[-1])[:, None]
         missing, surplus = max(fit.shares[1], _LEAST_MISSING), max(fit.shares[2], _LEAST_SURPLUS / count)

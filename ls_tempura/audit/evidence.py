@@ -16,7 +16,7 @@ from ls_tempura.language.units import Form
 from ls_tempura.templates.grouping import Members, TemplateIndex
 from ls_tempura.templates.notation import GAP
 
-LEAST_WITNESSES, LEAST_SHARE = 3, 0.75
+LEAST_AGREEING, LEAST_SHARE = 3, 0.75
 """A template explains a flag when this many of its other labelled queries, and this share, bear out the suggestion."""
 WELL_ATTESTED = 6
 """Among a query's many templates, three queries easily agree by chance, so one with this many is preferred."""
@@ -27,7 +27,7 @@ WORD_PAIRS = 10
 _PRODUCTS = 2**22  # pairs of texts compared at once
 
 
-class Testimony(NamedTuple):
+class TemplateEvidence(NamedTuple):
     """A template's other labelled rows."""
 
     template: Members
@@ -35,7 +35,7 @@ class Testimony(NamedTuple):
     disagreeing: Ints
 
 
-class Witnesses:
+class EvidenceFinder:
     def __init__(self, corpus: Corpus, grouping: TemplateIndex, vectors: Floats, judgement: Judgement) -> None:
         self._corpus, self._grouping, self._vectors, self._suggestion = corpus, grouping, vectors, judgement.suggestion
         labels = Cells(corpus, corpus.table["label"].to_numpy(object))
@@ -56,21 +56,21 @@ class Witnesses:
         """Whether each of the other rows bears out the row's suggestion."""
         return self._bears_out(row)[self._codes[others]]
 
-    def templates(self, rows: Ints) -> dict[int, Testimony]:
+    def templates(self, rows: Ints) -> dict[int, TemplateEvidence]:
         """The most specific template that explains each of these flagged rows, where one does."""
         rows, found = rows[self._suggestion[rows] != ""], {}
         for row, proposals in zip(rows.tolist(), self._mined(rows), strict=True):
             for template in chain(map(self._grouping.recount, proposals), self._word_pairs(row)):
-                heard = self.testimony(row, template)
+                heard = self.of_template(row, template)
                 if _explains(len(heard.agreeing), len(heard.agreeing) + len(heard.disagreeing)):
                     found[row] = heard
                     break
         return found
 
-    def testimony(self, row: int, template: Members) -> Testimony:
+    def of_template(self, row: int, template: Members) -> TemplateEvidence:
         others = self._others(row, template.texts)
         agrees = self.agree(row, others)
-        return Testimony(template, others[agrees], others[~agrees])
+        return TemplateEvidence(template, others[agrees], others[~agrees])
 
     def twins(self, row: int) -> Ints:
         """The other labelled rows with the same text."""
@@ -142,4 +142,4 @@ class Witnesses:
 
 
 def _explains(agreeing: Ints | int, labelled: Ints | int) -> Bools:
-    return np.logical_and(agreeing >= LEAST_WITNESSES, agreeing >= LEAST_SHARE * labelled)
+    return np.logical_and(agreeing >= LEAST_AGREEING, agreeing >= LEAST_SHARE * labelled)

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from ls_tempura.arrays import Bools, Floats, Ints, ranges, runs
-from ls_tempura.audit.candidates import Candidates
-from ls_tempura.audit.likeness import Likeness
-from ls_tempura.audit.neighbours import weighted_sums
+from ls_tempura.audit.scorer.candidates import Candidates
+from ls_tempura.audit.scorer.neighbours import weighted_sums
+from ls_tempura.audit.scorer.similarities import Similarities
 
 _TELLING = 0.15  # a keyword speaks for the classes that have this share of its texts
 _DOUBT = 3  # imagined texts of no class that have each keyword, so that rare ones say little
@@ -15,12 +15,12 @@ _FEW_TEXTS = 2000  # with fewer labelled texts than this, that spread is mostly 
 _RANKING_SIBLINGS = 3  # held out when classes are ranked
 
 
-def rank_classes(likeness: Likeness, labels: sparse.csr_array, ranks: Ints) -> Candidates:
+def rank_classes(similarities: Similarities, labels: sparse.csr_array, ranks: Ints) -> Candidates:
     """The classes at these ranks for each text: its own labels, then by its neighbours' votes and by closeness."""
-    neighbours, sums = likeness.neighbours(labels.sum(axis=1) > 0), labels.T @ likeness.sketch
+    neighbours, sums = similarities.neighbours(labels.sum(axis=1) > 0), labels.T @ similarities.sketch
     votes = sum(neighbours.votes(labels, _RANKING_SIBLINGS), 100 * (labels.sign() + labels))
     centres = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-6)
-    merits = (votes[run].toarray() + likeness.sketch[run] @ centres.T for run in runs(*labels.shape))
+    merits = (votes[run].toarray() + similarities.sketch[run] @ centres.T for run in runs(*labels.shape))
     return Candidates(np.vstack([np.argsort(-merit)[:, ranks] for merit in merits]).T, labels.shape[1])
 
 
@@ -30,10 +30,10 @@ class Signals:
     `siblings` is how many of each text's nearest neighbours are held out along with it.
     """
 
-    def __init__(self, likeness: Likeness, labelled: Bools, candidates: Candidates) -> None:
-        self._likeness, self._labelled, self._candidates = likeness, labelled, candidates
-        self._neighbours = likeness.neighbours(labelled)
-        self._uses = likeness.keywords @ labelled.astype(np.float32)
+    def __init__(self, similarities: Similarities, labelled: Bools, candidates: Candidates) -> None:
+        self._similarities, self._labelled, self._candidates = similarities, labelled, candidates
+        self._neighbours = similarities.neighbours(labelled)
+        self._uses = similarities.keywords @ labelled.astype(np.float32)
 
     def ridges(self, labels: sparse.csr_array, siblings: int) -> list[Floats]:
         """Kernel ridge on sentence vectors, and on words."""
@@ -41,7 +41,7 @@ class Signals:
 
     def keyword(self, labels: sparse.csr_array, siblings: int) -> Floats:
         """The largest share that the class has among the other texts with one of this text's keywords."""
-        having, candidates = self._likeness.keywords, self._candidates
+        having, candidates = self._similarities.keywords, self._candidates
         pairs = (having @ labels).tocoo()
         telling = pairs.data > _TELLING * self._uses[pairs.row]
         words, classes, counts = pairs.row[telling], pairs.col[telling], pairs.data[telling]
@@ -61,14 +61,14 @@ class Signals:
 
     def centre(self, labels: sparse.csr_array) -> Floats:
         """The cosine to the mean of the class's other texts."""
-        return self._cosine_to_others(self._likeness.vectors, labels, slice(None))
+        return self._cosine_to_others(self._similarities.vectors, labels, slice(None))
 
     def discriminant(self, labels: sparse.csr_array) -> Floats:
         """`centre`, after shrinking the directions in which texts of one class differ.
 
         Those directions are learnt on the other half of the texts, or each text would vouch for its own label.
         """
-        points, cosines = self._likeness.sketch, []
+        points, cosines = self._similarities.sketch, []
         means = labels.T @ points / labels.sum(axis=0)[:, None].clip(1)
         middle, whitened = points.mean(axis=0), np.empty_like(points)
         # Texts are in alphabetical order, so a template's members tend to share a half.

@@ -15,7 +15,7 @@ _LONGEST_STEP = 4  # a longer one could reach the mirrored fit, in which the sig
 _HIDDEN = 0.5  # about this share of the loss's curvature is lost by not knowing each case's true answer
 
 
-class Cases(NamedTuple):
+class Observations(NamedTuple):
     """Each case has one true answer among its candidates. Arrays end in the axes (candidate, case)."""
 
     signals: Floats
@@ -27,8 +27,8 @@ class Cases(NamedTuple):
     habits: Floats
     """For each habit of annotators, its chance of giving the observed label if the candidate is true."""
 
-    def of(self, cases: Ints) -> "Cases":
-        return Cases(
+    def of(self, cases: Ints) -> "Observations":
+        return Observations(
             self.signals.take(cases, -1), self.classes.take(cases, -1), self.offsets, self.habits.take(cases, -1)
         )
 
@@ -50,7 +50,7 @@ class Mixture(NamedTuple):
     bias: Floats
     shares: Floats
 
-    def belief(self, cases: Cases) -> Floats:
+    def predict(self, cases: Observations) -> Floats:
         """The probability of each candidate, by its signals alone."""
         return _softmax(np.tensordot(self.weights, cases.signals, 1) + self.bias.take(cases.classes) + cases.offsets)
 
@@ -61,8 +61,8 @@ def fitted_texts(labelled: Bools, cases_each: int = 1) -> Ints:
     return texts[np.random.default_rng(0).random(len(labelled))[texts] * len(texts) * cases_each < _MOST_CASES]
 
 
-def fit_mixture(cases: Cases, prior: Prior, classes: int, earlier: Mixture | None = None) -> Mixture:
-    """The most probable parameters. The search starts from an `earlier` fit, or else from the prior."""
+def fit_mixture(cases: Observations, prior: Prior, classes: int, earlier: Mixture | None = None) -> Mixture:
+    """The maximum a posteriori parameters. The search starts from an `earlier` fit, or else from the prior."""
     signals, habits = (array.reshape(len(array), -1) for array in (cases.signals, cases.habits))
     count, flat = len(prior.weights), cases.classes.ravel()
 
@@ -72,10 +72,10 @@ def fit_mixture(cases: Cases, prior: Prior, classes: int, earlier: Mixture | Non
 
     def loss(point: Floats) -> tuple[float, Floats]:
         fit = unpack(point)
-        belief, likelihood = fit.belief(cases), (fit.shares @ habits).reshape(cases.classes.shape)
-        chance = (belief * likelihood).sum(axis=0) + 1e-30
-        claims = belief / chance
-        surprise, moves = (belief - claims * likelihood).ravel(), fit.weights - prior.weights
+        predicted, likelihood = fit.predict(cases), (fit.shares @ habits).reshape(cases.classes.shape)
+        chance = (predicted * likelihood).sum(axis=0) + 1e-30
+        claims = predicted / chance
+        surprise, moves = (predicted - claims * likelihood).ravel(), fit.weights - prior.weights
         penalty = prior.pull * moves @ moves + _BIAS_PULL * fit.bias @ fit.bias - prior.habits @ np.log(fit.shares)
         uses = fit.shares * (habits @ claims.ravel()) + prior.habits
         slopes = [
@@ -92,15 +92,15 @@ def fit_mixture(cases: Cases, prior: Prior, classes: int, earlier: Mixture | Non
     return unpack(_minimise(loss, start, _newton_guess(cases, prior, unpack(start))))
 
 
-def _newton_guess(cases: Cases, prior: Prior, fit: Mixture) -> Callable[[Floats], Floats]:
+def _newton_guess(cases: Observations, prior: Prior, fit: Mixture) -> Callable[[Floats], Floats]:
     """Divides a slope by the loss's rough curvature at a fit, in which only the weights interact."""
-    belief, count = fit.belief(cases).astype(float), len(fit.weights)
-    spread = ((cases.signals - (cases.signals * belief).sum(axis=1, keepdims=True)) * np.sqrt(belief)).reshape(
+    predicted, count = fit.predict(cases).astype(float), len(fit.weights)
+    spread = ((cases.signals - (cases.signals * predicted).sum(axis=1, keepdims=True)) * np.sqrt(predicted)).reshape(
         count, -1
     )
     of_weights = np.linalg.inv(_HIDDEN * spread @ spread.T + 2 * prior.pull * np.eye(count))
-    of_bias = _HIDDEN * np.bincount(cases.classes.ravel(), (belief * (1 - belief)).ravel(), len(fit.bias))
-    of_rest = np.concatenate([of_bias + 2 * _BIAS_PULL, _HIDDEN * fit.shares * belief.shape[1] + prior.habits])
+    of_bias = _HIDDEN * np.bincount(cases.classes.ravel(), (predicted * (1 - predicted)).ravel(), len(fit.bias))
+    of_rest = np.concatenate([of_bias + 2 * _BIAS_PULL, _HIDDEN * fit.shares * predicted.shape[1] + prior.habits])
     return lambda slope: np.concatenate([of_weights @ slope[:count], slope[count:] / of_rest])
 
 

@@ -1,4 +1,4 @@
-"""Cut the texts into cells of similar ones, each with a block of labelled texts to learn from."""
+"""Partition the texts by k-means, so that kernel ridge regression can be solved one Voronoi cell at a time."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,7 +16,7 @@ _POOL = 2500  # texts searched for a cell's surroundings, which keeps the time l
 _ENOUGH = 60  # neighbours within its cell that a text compares outsiders with
 
 
-class Cell(NamedTuple):
+class VoronoiCell(NamedTuple):
     labelled: Ints
     unlabelled: Ints
     block: Ints
@@ -43,7 +43,7 @@ def cut(points: Floats) -> Ints:
     return _closest(points, centres)
 
 
-def surround(sketch: Floats, cell_of: Ints, labelled: Bools) -> Iterator[Cell]:
+def surround(sketch: Floats, cell_of: Ints, labelled: Bools) -> Iterator[VoronoiCell]:
     """Each cell with its block. A cell that is too large for one solve comes in parts."""
     known = np.flatnonzero(labelled)
     size, cell_of = (_BLOCK, cell_of) if len(known) > _WHOLE else (_WHOLE, np.zeros_like(cell_of))
@@ -53,7 +53,7 @@ def surround(sketch: Floats, cell_of: Ints, labelled: Bools) -> Iterator[Cell]:
             own = texts[labelled[texts]]
             outside = np.delete(np.arange(len(known)), np.searchsorted(known, own))
             around = _surroundings(sketch[texts], points, outside, max(size - len(own), _CELL))
-            yield Cell(own, texts[~labelled[texts]], np.concatenate([own, known[around]]))
+            yield VoronoiCell(own, texts[~labelled[texts]], np.concatenate([own, known[around]]))
 
 
 def _surroundings(members: Floats, points: Floats, outside: Ints, count: int) -> Ints:

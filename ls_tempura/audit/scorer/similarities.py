@@ -1,4 +1,4 @@
-"""How the texts resemble each other: all that judging can keep when labels change."""
+"""The similarities between texts. They do not depend on what the labels are, so they outlast a verdict."""
 
 from functools import cached_property
 from typing import Any, Protocol
@@ -8,32 +8,32 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ls_tempura.arrays import Bools, Floats
-from ls_tempura.audit import cells, wording
-from ls_tempura.audit.neighbours import Neighbours
+from ls_tempura.audit.scorer import cells, tfidf
+from ls_tempura.audit.scorer.neighbours import RidgeWeights
 
 Arrays = dict[str, NDArray[Any]]
 
 _AXES = 192  # of the sketch
 
 
-class Shelf(Protocol):
-    """Where arrays outlast the process."""
+class ArrayCache(Protocol):
+    """A store of arrays on disk."""
 
     def digest(self, *parts: NDArray[Any] | str) -> str: ...
     def load(self, kind: str, key: str) -> Arrays | None: ...
     def save(self, kind: str, key: str, arrays: Arrays) -> None: ...
 
 
-class Likeness:
-    """Each part is made on first use, and is the same whether it was made or found on the shelf."""
+class Similarities:
+    """Each part is made on first use, and is the same whether it was made or found in the cache."""
 
-    def __init__(self, keys: list[str], vectors: Floats, shelf: Shelf | None = None) -> None:
-        self.keys, self.vectors, self._shelf = keys, vectors, shelf
+    def __init__(self, keys: list[str], vectors: Floats, cache: ArrayCache | None = None) -> None:
+        self.keys, self.vectors, self._cache = keys, vectors, cache
         self._solved: Arrays | None = None
 
     @property
     def sketch(self) -> Floats:
-        """The vectors on their principal axes, which keep most of what tells them apart at half the cost."""
+        """The principal components of the vectors, which keep most of what tells them apart at half the cost."""
         return self._outline["sketch"]
 
     @cached_property
@@ -42,7 +42,7 @@ class Likeness:
         texts, starts = self._outline["keyword_texts"], self._outline["keyword_starts"]
         return sparse.csr_array((np.ones(len(texts), np.float32), texts, starts), (len(starts) - 1, len(self.keys)))
 
-    def neighbours(self, labelled: Bools) -> Neighbours:
+    def neighbours(self, labelled: Bools) -> RidgeWeights:
         """Each text's neighbours among these. Only the cells whose block has changed are solved again."""
         solved = self._solved or self._load("neighbours")
         if not solved or not np.array_equal(solved["labelled"], labelled):
@@ -51,10 +51,10 @@ class Likeness:
         return _neighbours_in(solved)
 
     def _solve(self, labelled: Bools, earlier: Arrays | None) -> Arrays:
-        from ls_tempura.audit import ridge
+        from ls_tempura.audit.scorer import ridge
 
         count, stale = int(labelled.sum()), []
-        found, stamps = Neighbours.blank(len(labelled), count), np.zeros(len(labelled), np.uint64)
+        found, stamps = RidgeWeights.blank(len(labelled), count), np.zeros(len(labelled), np.uint64)
         for cell in cells.surround(self.sketch, self._outline["cells"], labelled):
             stamps[cell.texts] = cell.stamp
             if earlier and np.array_equal(earlier["stamps"][cell.texts], stamps[cell.texts]):
@@ -68,8 +68,8 @@ class Likeness:
 
     @cached_property
     def _words(self) -> sparse.csr_array:
-        found = wording.terms(self.keys)
-        return wording.weigh(found, wording.rarity(found))
+        found = tfidf.terms(self.keys)
+        return tfidf.weigh(found, tfidf.idf(found))
 
     @cached_property
     def _outline(self) -> Arrays:
@@ -77,7 +77,7 @@ class Likeness:
 
     def _draw_outline(self) -> Arrays:
         axes = np.linalg.eigh(self.vectors.T @ self.vectors).eigenvectors[:, -_AXES:]
-        sketch, having = self.vectors @ axes, wording.keywords(self._words).T.tocsr()
+        sketch, having = self.vectors @ axes, tfidf.keywords(self._words).T.tocsr()
         return {
             "sketch": sketch,
             "cells": cells.cut(sketch),
@@ -86,17 +86,17 @@ class Likeness:
         }
 
     def _load(self, kind: str) -> Arrays | None:
-        return self._shelf.load(kind, self._digest) if self._shelf else None
+        return self._cache.load(kind, self._digest) if self._cache else None
 
     def _save(self, kind: str, arrays: Arrays) -> Arrays:
-        if self._shelf:
-            self._shelf.save(kind, self._digest, arrays)
+        if self._cache:
+            self._cache.save(kind, self._digest, arrays)
         return arrays
 
     @cached_property
     def _digest(self) -> str:
-        return self._shelf.digest("\n".join(self.keys), self.vectors) if self._shelf else ""
+        return self._cache.digest("\n".join(self.keys), self.vectors) if self._cache else ""
 
 
-def _neighbours_in(solved: Arrays) -> Neighbours:
-    return Neighbours._make(solved[name] for name in Neighbours._fields)
+def _neighbours_in(solved: Arrays) -> RidgeWeights:
+    return RidgeWeights._make(solved[name] for name in RidgeWeights._fields)

@@ -1,4 +1,4 @@
-"""What the statistics make of each row's label, before any rule about duplicates, votes or verdicts."""
+"""The probability that each row's label is wrong, before any rule about duplicates, votes or verdicts."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -10,8 +10,8 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from ls_tempura.arrays import Bools, Floats, Ints, pair_counts
-from ls_tempura.audit import multi_label, single_label
-from ls_tempura.audit.likeness import Likeness
+from ls_tempura.audit.scorer import multi_label, single_label
+from ls_tempura.audit.scorer.similarities import Similarities
 from ls_tempura.corpus.table import Corpus
 
 Strings = NDArray[Any]
@@ -27,7 +27,7 @@ _TOO_FEW = (
 )
 
 
-class Opinion(NamedTuple):
+class LabelScores(NamedTuple):
     """One entry a row."""
 
     wrong: Floats
@@ -75,17 +75,17 @@ class _Doubts(NamedTuple):
     held_out: Strings
 
 
-def form_opinion(corpus: Corpus, likeness: Callable[[], Likeness]) -> Opinion:
+def score_labels(corpus: Corpus, similarities: Callable[[], Similarities]) -> LabelScores:
     """Learn from all the labels, and judge each without sight of itself."""
     labels, nothing = _Labels(corpus), np.full(len(corpus), "", object)
     if not len(labels.names):
-        return Opinion(np.zeros(len(corpus)), nothing, nothing, ("No query has a label, so no label was judged.",))
+        return LabelScores(np.zeros(len(corpus)), nothing, nothing, ("No query has a label, so no label was judged.",))
     # Its repeats are all that can speak against a rare label.
     outvoted = abs(labels.shares[labels.text] - labels.of_row).max(axis=1).toarray()
     if labels.judged.sum() < 2:
-        return Opinion(outvoted, nothing, nothing, (_TOO_FEW,))
+        return LabelScores(outvoted, nothing, nothing, (_TOO_FEW,))
 
-    alike, several = likeness(), labels.texts_with(np.diff(labels.of_row.indptr) > 1).sum()
+    alike, several = similarities(), labels.texts_with(np.diff(labels.of_row.indptr) > 1).sum()
     doubts = _Doubts(np.full(len(corpus), -np.inf), nothing, nothing)
     with threadpool_limits(1):  # on a busy machine, BLAS threads spend most of their time waiting for each other
         if several < _MOSTLY_SINGLE * np.count_nonzero(np.diff(labels.shares.indptr)):
@@ -95,25 +95,31 @@ def form_opinion(corpus: Corpus, likeness: Callable[[], Likeness]) -> Opinion:
             better = np.where(of_sets.log_odds > doubts.log_odds, of_sets.better, doubts.better)
             doubts = _Doubts(np.maximum(doubts.log_odds, of_sets.log_odds), better, of_sets.held_out)
     wrong = np.where(labels.of_row @ labels.judged > 0, _calibrate(doubts.log_odds), outvoted)
-    return Opinion(wrong, doubts.better, doubts.held_out, _too_rare(labels.names[~labels.judged]))
+    return LabelScores(wrong, doubts.better, doubts.held_out, _too_rare(labels.names[~labels.judged]))
 
 
-def _doubt_labels(labels: _Labels, likeness: Likeness) -> _Doubts:
+def _doubt_labels(labels: _Labels, similarities: Similarities) -> _Doubts:
     """The odds against each row's label, and the best other one, which junk lacks."""
-    beliefs = single_label.believe(likeness, _divided(labels.shares, labels.shares.sum(axis=1)), labels.trusted)
-    classes, truth, junk = beliefs.classes[:, labels.text], beliefs.truth[:, labels.text], beliefs.junk[labels.text]
+    posterior = single_label.fit_posterior(
+        similarities, _divided(labels.shares, labels.shares.sum(axis=1)), labels.trusted
+    )
+    classes, truth, junk = (
+        posterior.classes[:, labels.text],
+        posterior.truth[:, labels.text],
+        posterior.junk[labels.text],
+    )
     rows = np.arange(len(labels.text))
     own = labels.of_row[np.tile(rows, len(classes)), classes.ravel()].reshape(classes.shape) > 0
     others = truth * (labels.judged[classes] & ~own)
     odds = others.sum(axis=0, dtype=float) / (truth * own).sum(axis=0, dtype=float).clip(1e-30)
-    best = labels.names[classes[(others / beliefs.stands_for).argmax(axis=0), rows]]
+    best = labels.names[classes[(others / posterior.stands_for).argmax(axis=0), rows]]
     better = np.where((junk <= 1) & others.any(axis=0), best, "")
-    return _Doubts(np.log(odds + (1 + odds) * junk), better, labels.names[beliefs.held_out[labels.text]])
+    return _Doubts(np.log(odds + (1 + odds) * junk), better, labels.names[posterior.held_out[labels.text]])
 
 
-def _doubt_sets(labels: _Labels, likeness: Likeness) -> _Doubts:
+def _doubt_sets(labels: _Labels, similarities: Similarities) -> _Doubts:
     """The odds that some label of each row is missing or surplus, and the set with those put right."""
-    held_out, truth = multi_label.believe(likeness, labels.shares, labels.trusted)
+    held_out, truth = multi_label.fit_posterior(similarities, labels.shares, labels.trusted)
     has, truth = labels.of_row.astype(bool).T.toarray(), truth[:, labels.text]
     against = np.where(labels.judged[:, None], np.where(has, -truth, truth), -np.inf)
     # The set is doubted by its weakest label: faint doubts about many labels add up to no remedy.

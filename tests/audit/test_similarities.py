@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from ls_tempura.audit import cells, ridge, wording
-from ls_tempura.audit.likeness import Likeness
-from ls_tempura.audit.neighbours import SIBLINGS
+from ls_tempura.audit.scorer import cells, ridge, tfidf
+from ls_tempura.audit.scorer.neighbours import SIBLINGS
+from ls_tempura.audit.scorer.similarities import Similarities
 from ls_tempura.cache import disk
 from tests.audit.topics import embed, queries
 
@@ -30,25 +30,25 @@ def solved(monkeypatch, tmp_path):
 
 def test_neighbours_never_depend_on_those_found_before(solved):
     rng, vectors = np.random.default_rng(0), embed(KEYS)
-    kept, labelled = Likeness(KEYS, vectors), np.zeros(len(KEYS), bool)
+    kept, labelled = Similarities(KEYS, vectors), np.zeros(len(KEYS), bool)
     for changes in 12, 1, 50, 45, 1, 400, 1, 0, 5:
         labelled = labelled ^ (rng.permutation(len(KEYS)) < changes)
-        fresh = Likeness(KEYS, vectors).neighbours(labelled)
+        fresh = Similarities(KEYS, vectors).neighbours(labelled)
         np.testing.assert_equal(kept.neighbours(labelled), fresh)
-        np.testing.assert_equal(Likeness(KEYS, vectors, disk).neighbours(labelled), fresh)
+        np.testing.assert_equal(Similarities(KEYS, vectors, disk).neighbours(labelled), fresh)
 
 
 def test_a_later_run_solves_only_the_cells_around_a_new_label(solved):
     vectors, everyone = embed(KEYS), np.arange(len(KEYS))
     for labelled in everyone > 0, everyone > 0, everyone >= 0:
-        Likeness(KEYS, vectors, disk).neighbours(labelled)
+        Similarities(KEYS, vectors, disk).neighbours(labelled)
     first, after_the_label = solved
     assert 0 < after_the_label < first / 2
 
 
-def test_other_vectors_for_the_same_texts_take_nothing_from_the_shelf(solved):
+def test_other_vectors_for_the_same_texts_take_nothing_from_the_cache(solved):
     vectors, labelled = embed(KEYS), np.ones(len(KEYS), bool)
-    one, other = (Likeness(KEYS, each, disk).neighbours(labelled) for each in (vectors, vectors[::-1].copy()))
+    one, other = (Similarities(KEYS, each, disk).neighbours(labelled) for each in (vectors, vectors[::-1].copy()))
     assert not np.array_equal(one.nearest, other.nearest)
 
 
@@ -57,9 +57,9 @@ def test_votes_are_those_of_a_ridge_fitted_without_the_text_and_its_siblings(sib
     keys = KEYS[::10]
     vectors, labelled = embed(keys), np.arange(len(keys)) % 7 > 0
     labels = np.eye(3)[np.arange(len(keys)) % 3] * labelled[:, None]
-    neighbours = Likeness(keys, vectors).neighbours(labelled)
+    neighbours = Similarities(keys, vectors).neighbours(labelled)
     votes = neighbours.votes(sparse.csr_array(labels), siblings)[0].toarray()
-    kernel = ridge.meaning_kernel(vectors @ vectors.T)
+    kernel = ridge.rbf_kernel(vectors @ vectors.T)
     for text in range(len(keys)):
         hidden = [text, *neighbours.nearest[text, : siblings * labelled[text]]]
         rest = np.setdiff1d(np.flatnonzero(labelled), hidden)
@@ -68,9 +68,9 @@ def test_votes_are_those_of_a_ridge_fitted_without_the_text_and_its_siblings(sib
 
 
 def test_terms_are_words_pairs_and_pieces_whatever_the_other_texts():
-    found = wording.terms(["play jazz", "jazz play jazz", "", "snow\ud800"])
+    found = tfidf.terms(["play jazz", "jazz play jazz", "", "snow\ud800"])
     # Two words, three pairs with the two ends, and three pieces of each word.
     assert np.diff(found.indptr)[:3].tolist() == [2 + 3 + 6, 2 + 4 + 6, 1]
-    assert (found[[0]] != wording.terms(["play jazz"])).nnz == 0
-    words = wording.weigh(found, wording.rarity(found))
-    np.testing.assert_allclose(wording.cosines(words, 2), (words @ words[:2].T).toarray(), atol=1e-6)
+    assert (found[[0]] != tfidf.terms(["play jazz"])).nnz == 0
+    words = tfidf.weigh(found, tfidf.idf(found))
+    np.testing.assert_allclose(tfidf.cosines(words, 2), (words @ words[:2].T).toarray(), atol=1e-6)

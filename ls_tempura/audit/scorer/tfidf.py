@@ -1,4 +1,4 @@
-"""Texts as sparse vectors of their words, which keep the form that sentence vectors blur."""
+"""TF-IDF vectors of words, word pairs and character 4-grams. They keep the form that sentence vectors blur."""
 
 import re
 from collections.abc import Iterable
@@ -31,8 +31,8 @@ def terms(keys: list[str]) -> sparse.csr_array:
     return sparse.hstack([_unit_rows(half.sign().astype(np.float32)) for half in (by_word, by_piece)], format="csr")
 
 
-def rarity(found: sparse.csr_array) -> Floats:
-    """A weight for each column of `terms`. The root of the usual one, since common words carry a query's form."""
+def idf(found: sparse.csr_array) -> Floats:
+    """The square root of each term's inverse document frequency, since common words carry a query's form."""
     texts = np.bincount(found.indices, minlength=found.shape[1])
     return np.sqrt(1 + np.log((1 + found.shape[0]) / (1 + texts))).astype(np.float32)
 

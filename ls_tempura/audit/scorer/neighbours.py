@@ -1,4 +1,4 @@
-"""How much each labelled text says about every other text, whatever its label is."""
+"""The weights with which kernel ridge regression predicts each text from the labelled ones, whatever their labels."""
 
 from typing import NamedTuple, Self
 
@@ -16,11 +16,11 @@ _KEPT = 80  # weights for each text and kernel; the rest are too small to matter
 _NEAREST = 30
 
 
-class Neighbours(NamedTuple):
+class RidgeWeights(NamedTuple):
     """No text draws on itself, so its weighted labels are a held-out prediction. Arrays end in (text, neighbour)."""
 
     sources: Ints
-    """For the kernels of meaning and of wording, the labelled texts that each text draws on."""
+    """For the kernels on sentence vectors and on TF-IDF, the labelled texts that each text draws on."""
     weights: Ints
     """For each kernel and each of `SIBLINGS`, how much it draws on them."""
     nearest: Ints
@@ -34,10 +34,10 @@ class Neighbours(NamedTuple):
         sources, weights = np.zeros((2, *kept), np.int32), np.zeros((2, len(SIBLINGS), *kept), np.int16)
         return cls(sources, weights, np.zeros(listed, np.int32), np.zeros(listed, np.float32))
 
-    def of(self, texts: Ints) -> "Neighbours":
-        return Neighbours._make(array[..., texts, :] for array in self)
+    def of(self, texts: Ints) -> "RidgeWeights":
+        return RidgeWeights._make(array[..., texts, :] for array in self)
 
-    def fill(self, texts: Ints, theirs: "Neighbours") -> None:
+    def fill(self, texts: Ints, theirs: "RidgeWeights") -> None:
         for array, rows in zip(self, theirs, strict=True):
             array[..., texts, :] = rows
 

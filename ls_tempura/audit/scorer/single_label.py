@@ -1,4 +1,4 @@
-"""The true class of each text, when a query has one label."""
+"""The posterior of each text's true class, when a query has one label."""
 
 from typing import NamedTuple
 
@@ -7,10 +7,10 @@ import pandas as pd
 from scipy import sparse
 
 from ls_tempura.arrays import Bools, Floats, Ints
-from ls_tempura.audit.candidates import Candidates
-from ls_tempura.audit.likeness import Likeness
-from ls_tempura.audit.mixture import Cases, Mixture, Prior, fit_mixture, fitted_texts
-from ls_tempura.audit.signals import Signals, rank_classes
+from ls_tempura.audit.scorer.candidates import Candidates
+from ls_tempura.audit.scorer.mixture import Mixture, Observations, Prior, fit_mixture, fitted_texts
+from ls_tempura.audit.scorer.signals import Signals, rank_classes
+from ls_tempura.audit.scorer.similarities import Similarities
 
 # How many siblings each round holds out. Each learns from the labels as the last one corrected them, so a run of
 # siblings with the same wrong label is corrected before its members are allowed to speak for each other.
@@ -35,7 +35,7 @@ _JUNK_SLOPE = 20  # log-odds of junk for each unit of shortfall
 _TINY = 1e-18  # keeps probabilities, and their products, within the range of fast floats
 
 
-class Beliefs(NamedTuple):
+class Posterior(NamedTuple):
     """What the labels of all texts say about each one."""
 
     classes: Ints
@@ -50,13 +50,13 @@ class Beliefs(NamedTuple):
     """The odds that the text belongs to no class."""
 
 
-def believe(likeness: Likeness, shares: sparse.csr_array, trusted: Bools) -> Beliefs:
+def fit_posterior(similarities: Similarities, shares: sparse.csr_array, trusted: Bools) -> Posterior:
     """`shares` holds each class's share of a text's labels, so that repeats of a text count once."""
     labelled, count = shares.sum(axis=1) > 0, shares.shape[1]
     edges = np.array([*(rank for rank in _RANKS if rank < count), count])
-    candidates = rank_classes(likeness, shares, (edges[:-1] + edges[1:] - 1) // 2)
+    candidates = rank_classes(similarities, shares, (edges[:-1] + edges[1:] - 1) // 2)
     stands_for = np.diff(edges).astype(np.float32)[:, None]
-    signals, given = Signals(likeness, labelled, candidates), candidates.pick(shares)
+    signals, given = Signals(similarities, labelled, candidates), candidates.pick(shares)
     sizes, texts = np.bincount(shares.indices, minlength=count), fitted_texts(labelled)
     taught, habits, discriminant = given, _habits(candidates, given), None
     fit: Mixture | None = None
@@ -69,11 +69,11 @@ def believe(likeness: Likeness, shares: sparse.csr_array, trusted: Bools) -> Bel
             discriminant = signals.discriminant(labels) if discriminant is None else discriminant
             stack += [discriminant, signals.nearest(candidates.best(taught), siblings)]
             habits[-1] = (habits[-1] + _lookalike(stack[-1], given, stands_for)) / 2
-        cases = Cases(np.stack(stack), candidates.classes, np.log(stands_for), habits)
+        cases = Observations(np.stack(stack), candidates.classes, np.log(stands_for), habits)
         # From a fit to other signals, the search may end where it takes the mistakes for its own uncertainty.
         earlier = fit if siblings > _FEW_SIBLINGS else None
         fit = fit_mixture(cases.of(texts), Prior(_WEIGHTS[: len(stack)], _WEIGHT_PULL, _HABITS), count, earlier)
-        held_out = fit.belief(cases)
+        held_out = fit.predict(cases)
         mix = fit.shares + max(0, _LEAST_MISTAKES[siblings] - fit.shares[1:].sum()) / (len(habits) - 1)
         truth = _normalise(np.where(trusted, given, held_out * np.where(labelled, np.tensordot(mix, habits, 1), 1)))
         habits = _habits(candidates, given, held_out / stands_for, truth / stands_for)
@@ -83,7 +83,7 @@ def believe(likeness: Likeness, shares: sparse.csr_array, trusted: Bools) -> Bel
     own, best = _shortfalls(candidates, signals.centre(labels) + ridges[0] + ridges[1], given, truth)
     truth = _normalise(truth * np.exp(_POOR_FIT * (_FAIR_FIT - own) * given))
     junk = np.exp(_JUNK_SLOPE * (np.minimum(own, best) - _JUNK))
-    return Beliefs(candidates.classes, stands_for, truth, candidates.best(held_out / stands_for), junk)
+    return Posterior(candidates.classes, stands_for, truth, candidates.best(held_out / stands_for), junk)
 
 
 def _normalise(chances: Floats) -> Floats:

@@ -11,22 +11,22 @@ from scipy.linalg import lapack
 from threadpoolctl import threadpool_limits
 
 from ls_tempura.arrays import Floats, Ints
-from ls_tempura.audit import wording
-from ls_tempura.audit.cells import Cell
-from ls_tempura.audit.neighbours import SIBLINGS, STEP, Neighbours
+from ls_tempura.audit.scorer import tfidf
+from ls_tempura.audit.scorer.cells import VoronoiCell
+from ls_tempura.audit.scorer.neighbours import SIBLINGS, STEP, RidgeWeights
 
 _PENALTY = 0.25  # the ridge, against kernels whose diagonal is 1
 _THREADS = 4  # cells solved at once, at most; each takes about 40 MB
 
 
-def meaning_kernel(cosines: Floats) -> Floats:
+def rbf_kernel(cosines: Floats) -> Floats:
     """A Gaussian kernel on unit vectors. This overwrites the cosines."""
     cosines -= 1
     cosines *= 2
     return np.exp(cosines, out=cosines)
 
 
-def solve(vectors: Floats, words: sparse.csr_array, cells: list[Cell], labelled: int) -> Iterator[Neighbours]:
+def solve(vectors: Floats, words: sparse.csr_array, cells: list[VoronoiCell], labelled: int) -> Iterator[RidgeWeights]:
     """The neighbours of each cell's texts, when this many texts have labels."""
     threads = ThreadPoolExecutor(min(cpu_count(), _THREADS))
     try:
@@ -36,19 +36,19 @@ def solve(vectors: Floats, words: sparse.csr_array, cells: list[Cell], labelled:
         threads.shutdown(cancel_futures=True)
 
 
-def _solve(vectors: Floats, words: sparse.csr_array, labelled: int, cell: Cell) -> Neighbours:
-    found, size = Neighbours.blank(len(cell.texts), labelled), len(cell.block)
+def _solve(vectors: Floats, words: sparse.csr_array, labelled: int, cell: VoronoiCell) -> RidgeWeights:
+    found, size = RidgeWeights.blank(len(cell.texts), labelled), len(cell.block)
     # Columns are the block. Rows are the block, then the unlabelled texts; `own` are those of the cell.
     texts, inside = np.concatenate([cell.block, cell.unlabelled]), np.arange(len(cell.labelled))
     own = np.concatenate([inside, np.arange(size, len(texts))])
-    cosines, shared = vectors[texts] @ vectors[cell.block].T, wording.cosines(words[texts], size)
+    cosines, shared = vectors[texts] @ vectors[cell.block].T, tfidf.cosines(words[texts], size)
     similarity = (cosines[own] + shared[own]) / 2
     similarity[inside, inside] = -np.inf
     nearest = _largest(similarity, found.nearest.shape[1])
     nearest = np.take_along_axis(nearest, np.argsort(-np.take_along_axis(similarity, nearest, 1), axis=1), 1)
     found.nearest[:], found.similarity[:] = cell.block[nearest], np.take_along_axis(similarity, nearest, 1)
     groups = np.column_stack([inside, nearest[inside]])
-    for sources, weights, kernel in zip(found.sources, found.weights, (meaning_kernel(cosines), shared), strict=True):
+    for sources, weights, kernel in zip(found.sources, found.weights, (rbf_kernel(cosines), shared), strict=True):
         inverse = _inverse(kernel[:size])
         unlabelled = kernel[size:] @ inverse
         every = [np.vstack([_held_out(inverse, groups[:, : 1 + count]), unlabelled]) for count in SIBLINGS]
