@@ -14,7 +14,7 @@ from packaging.utils import canonicalize_name
 PACKAGE = Path(__file__).parents[1] / "ls_tempura"
 LAYERS = [
     {"arrays", "errors", "progress"},
-    {"paths"},
+    {"paths", "processes"},
     {"cache"},
     {"corpus"},
     {"language"},

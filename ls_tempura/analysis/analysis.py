@@ -13,8 +13,6 @@ from ls_tempura.audit.evidence import NEAREST, EvidenceFinder
 from ls_tempura.audit.explanations import Evidence, Explainer, Explanation, ranked
 from ls_tempura.audit.judgement import Judgement, judge
 from ls_tempura.audit.scorer.similarities import Similarities
-from ls_tempura.cache import disk
-from ls_tempura.cache.records import LEAST_QUERIES
 from ls_tempura.clusters.cluster import Cluster, Filters
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Tally
@@ -258,8 +256,7 @@ class Analysis:
 
     @cached_property
     def _similarities(self) -> Similarities:
-        keys = self.corpus.distinct.keys
-        return Similarities(keys, self.vectors, disk if len(keys) >= LEAST_QUERIES else None)
+        return Similarities(self.corpus.distinct.keys, self.vectors)
 
     @cached_property
     def _finder(self) -> EvidenceFinder:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ls_tempura.arrays import Floats
-from ls_tempura.cache.records import Keeper, keeper
+from ls_tempura.cache.records import RecordCache
 from ls_tempura.clusters.hierarchy import Hierarchy
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.language.merging import merge
@@ -61,7 +61,7 @@ class TextIndex:
     @contextmanager
     def parsing_meanwhile(self) -> Iterator[None]:
         """Have other processes parse the texts while the block does other work."""
-        if "words" in vars(self) or self._keeper.holds(Words):
+        if "words" in vars(self) or self._cache.holds(Words):
             yield
             return
         with self._language.parsing(self._texts, self.progress) as parsed:
@@ -79,11 +79,11 @@ class TextIndex:
             mentions = [*self._spans, *listed_words(self._texts, self._slots)]
             return merge(self.words, mentions, map(slot_name, self._slots))
 
-        return TemplateIndex(self._keeper.kept(Units, merged, words=self.words), self._repeats, self._keeper)
+        return TemplateIndex(self._cache.get(Units, merged, words=self.words), self._repeats, self._cache)
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
-        return self._keeper.kept(Hierarchy, lambda: Hierarchy.of(self.words), words=self.words)
+        return self._cache.get(Hierarchy, lambda: Hierarchy.of(self.words), words=self.words)
 
     @cached_property
     def families(self) -> list[Family]:
@@ -97,16 +97,16 @@ class TextIndex:
         if (cover, as_paper) not in self.overviews:
             grouping = self.grouping
             variant = "" if (cover, as_paper) == (overview.DEFAULT_COVER, False) else f"-{cover}-{as_paper}"
-            picks = self._keeper.kept(Picks, picked, variant)
+            picks = self._cache.get(Picks, picked, variant)
             self.overviews[cover, as_paper] = grouping.listed(picks)
         return self.overviews[cover, as_paper]
 
     @cached_property
-    def _keeper(self) -> Keeper:
+    def _cache(self) -> RecordCache:
         def inputs() -> list[Any]:
             return [self._language.version(self.progress), self._texts, self._repeats, self._spans, self._slots]
 
-        return keeper(len(self._texts), inputs)
+        return RecordCache.of(len(self._texts), inputs)
 
     def _kept_words(self, parse: Callable[[], Words]) -> Words:
-        return self._keeper.kept(Words, parse, texts=self._texts)
+        return self._cache.get(Words, parse, texts=self._texts)

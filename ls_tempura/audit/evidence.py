@@ -121,7 +121,7 @@ class EvidenceFinder:
                 likely = _explains(agreeing - bearing[flag, own], counts.sum(axis=1)[group] - (own > 0))
                 found.append(np.array([batch.start + held[group], flag, agreeing])[:, likely])
         proposals, flag, agreeing = np.hstack(found)
-        order = np.lexsort((-self._grouping.merit.bits[proposals], agreeing < WELL_ATTESTED, flag))
+        order = np.lexsort((-self._grouping.readability.bits[proposals], agreeing < WELL_ATTESTED, flag))
         ends = np.searchsorted(flag[order], np.arange(1, len(rows)))
         return [own.tolist() for own in np.split(proposals[order], ends)]
 

@@ -1,1 +1,1 @@
-"""Results kept on disk between runs: by text, and by whole source. Losing any of them costs only time."""
+"""Results cached on disk between runs, for each text and for whole sources. Losing any of them costs only time."""

@@ -1,12 +1,9 @@
-"""Arrays worked out from a whole source, kept on disk between runs. Losing any of them costs only time."""
+"""Files of named arrays in the cache folder. A missing or damaged file is a cache miss, and never an error."""
 
-import functools
-import hashlib
 import logging
 import os
 import uuid
 import zipfile
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,18 +17,8 @@ log = logging.getLogger(__name__)
 
 Arrays = dict[str, NDArray[Any]]
 
-KEPT = 6
-"""Files of each kind. The least recently used go first."""
-
-
-def digest(*parts: NDArray[Any] | str) -> str:
-    """The key for what is worked out from these values. It also changes with the code."""
-    hashed = hashlib.sha256(_code_version().encode())
-    for part in parts:
-        array = np.frombuffer(part.encode(errors="surrogatepass"), np.uint8) if isinstance(part, str) else part
-        hashed.update(f"{array.dtype}{array.shape}".encode())
-        hashed.update(np.ravel(array).view(np.uint8).data)
-    return hashed.hexdigest()[:32]
+MAX_FILES = 6
+"""The files that are kept of each kind, dropping the least recently used. It allows for a few sources at a time."""
 
 
 def load(kind: str, key: str) -> Arrays | None:
@@ -53,7 +40,7 @@ def holds(kind: str, key: str) -> bool:
 
 
 def save(kind: str, key: str, arrays: Arrays) -> None:
-    """Readers see all of the file or none. One that fails halfway, as on a full disk, is removed."""
+    """Write the arrays atomically. A file that fails halfway, as on a full disk, is removed."""
     folder = _folder(kind)
     draft = folder / f"{uuid.uuid4()}.draft"
     try:
@@ -62,7 +49,7 @@ def save(kind: str, key: str, arrays: Arrays) -> None:
         with draft.open("wb") as stream:
             np.savez(stream, allow_pickle=False, **arrays)
         draft.replace(folder / f"{key}.npz")
-        for stale in sorted(folder.iterdir(), key=lambda file: -file.stat().st_mtime_ns)[KEPT:]:
+        for stale in sorted(folder.iterdir(), key=lambda file: -file.stat().st_mtime_ns)[MAX_FILES:]:
             stale.unlink()
     except OSError as error:
         log.info("Skipping the cache %s: %s", folder, error)
@@ -71,25 +58,14 @@ def save(kind: str, key: str, arrays: Arrays) -> None:
             draft.unlink()
 
 
-def fingerprint(files: Iterable[Path]) -> str:
-    """Changes when any of the files does, as when a model is trained again in place."""
-    stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(files) if file.is_file()]
-    return hashlib.blake2b(repr(stamps).encode(), digest_size=16).hexdigest()
-
-
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> tuple[str, NDArray[Any]]:
-    """`np.load` stops where a damaged header tells it to, and so never reaches the checksum."""
+    """Read one array to its end, which checks its CRC. `np.load` would stop where a damaged header tells it to."""
     with archive.open(member) as stream:
         array = np.lib.format.read_array(stream)
-        if stream.read(1) or member.comment:  # a comment, which we never write, has swallowed later members
+        if stream.read(1) or member.comment:  # we write no comments: this one has swallowed later members
             raise ValueError(f"{member.filename} is damaged")
     return member.filename.removesuffix(".npy"), array
 
 
 def _folder(kind: str) -> Path:
     return paths.home() / "cache" / kind
-
-
-@functools.cache
-def _code_version() -> str:
-    return fingerprint(Path(__file__).parents[1].rglob("*.py"))

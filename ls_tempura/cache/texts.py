@@ -1,4 +1,4 @@
-"""What a model made of each text, kept on disk. Losing any of it costs only time."""
+"""The cache of a model's result for each text."""
 
 import hashlib
 import logging
@@ -11,18 +11,18 @@ from ls_tempura import paths
 
 log = logging.getLogger(__name__)
 
-_KEYS_PER_QUERY = 900
+_KEYS_PER_QUERY = 900  # SQLite before 3.32 allows 999 parameters
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-class Cache:
-    """One SQLite file for each kind of result and each model."""
+class TextCache:
+    """One SQLite file for each `model_key`. A missing or damaged entry is a cache miss, and never an error."""
 
-    def __init__(self, kind: str, version: str) -> None:
-        self.path = paths.home() / "cache" / f"{kind}-{version}.sqlite"
+    def __init__(self, key: str) -> None:
+        self.path = paths.home() / "cache" / f"{key}.sqlite"
 
     def read(self, texts: list[str]) -> Iterator[tuple[int, bytes]]:
-        """The place and the value of each text that has one."""
+        """The index and the cached value of each text that has one."""
         with self._tolerating_faults(), self._connect() as database:
             for start in range(0, len(texts), _KEYS_PER_QUERY):
                 keys = list(map(_key, texts[start : start + _KEYS_PER_QUERY]))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura.arrays import Ints, postings, ranges
-from ls_tempura.cache.records import keeper
+from ls_tempura.cache.records import RecordCache
 from ls_tempura.corpus.text import tidy, tidy_text_key
 
 
@@ -23,7 +23,7 @@ class Distinct:
 
     @classmethod
     def among(cls, texts: pd.Series) -> Self:
-        return keeper(len(texts), lambda: [texts.tolist()]).kept(cls, lambda: cls._found(texts))
+        return RecordCache.of(len(texts), lambda: [texts.tolist()]).get(cls, lambda: cls._found(texts))
 
     @classmethod
     def _found(cls, column: pd.Series) -> Self:

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura.arrays import Ints
-from ls_tempura.cache import disk
-from ls_tempura.cache.records import keeper
+from ls_tempura.cache.keys import fingerprint
+from ls_tempura.cache.records import RecordCache
 from ls_tempura.corpus.cells import as_labels, as_text, why_no_query
 from ls_tempura.corpus.columns import ReadOptions, find_columns
 from ls_tempura.corpus.frames import date_readings, from_frame, without_missing
@@ -37,8 +37,8 @@ def is_log(path: Path, options: ReadOptions) -> bool:
 
 def read_log(path: Path, options: ReadOptions, progress: Progress) -> Corpus:
     """A query for each text, prediction and day, with the number of its first row and the sum of the frequencies."""
-    of_file = keeper(LOG_LINES, lambda: [str(path), disk.fingerprint([path]), asdict(options)])
-    log = of_file.kept(_Log, lambda: _Log.of(read_parts(path, options), options, progress))
+    of_file = RecordCache.of(LOG_LINES, lambda: [str(path), fingerprint([path]), asdict(options)])
+    log = of_file.get(_Log, lambda: _Log.of(read_parts(path, options), options, progress))
     corpus = from_frame(pd.DataFrame(log.cells, dtype="str"), options, pd.Series(log.first_rows).astype("str"))
     table = corpus.table.assign(
         frequency=corpus.table["frequency"] * log.repeats[corpus.places], date=corpus.table["date"].dt.normalize()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ls_tempura import paths
-from ls_tempura.cache.disk import fingerprint
+from ls_tempura.cache.keys import fingerprint
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress
 

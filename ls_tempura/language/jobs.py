@@ -25,8 +25,7 @@ class Parsing:
     model: str
     version: str
     """Of the model's files on the machine that asks. With `kind`, it names the cache."""
-    kind: ClassVar = "words3"
-    """Raise its number whenever the same model would give other results than those in users' caches."""
+    kind: ClassVar = "words"
     stage: ClassVar = "Parsing queries"
     characters_per_batch: ClassVar = 25_000
 
@@ -44,7 +43,7 @@ class Embedding:
 
     model: str
     version: str
-    kind: ClassVar = "vectors1"
+    kind: ClassVar = "vectors"
     stage: ClassVar = "Embedding queries"
     characters_per_batch: ClassVar = 6_000
 

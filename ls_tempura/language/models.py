@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ls_tempura.arrays import Floats
-from ls_tempura.cache.texts import Cache
+from ls_tempura.cache.keys import model_key
+from ls_tempura.cache.texts import TextCache
 from ls_tempura.corpus.text import whole_characters
 from ls_tempura.language.encoders import ENGLISH, MULTILINGUAL, find_encoder
 from ls_tempura.language.foreign import check_language
@@ -34,7 +35,7 @@ class Language:
 
     def version(self, progress: Progress = silent) -> str:
         """Changes whenever `parse` would give other words."""
-        return f"{Parsing.kind}-{find_pipeline(self.model, progress).version}"
+        return model_key(Parsing.kind, find_pipeline(self.model, progress).version)
 
     def parse(self, texts: list[str], progress: Progress = silent) -> Words:
         """The words of each text."""
@@ -81,7 +82,7 @@ class Language:
         self, job: Job, texts: list[str], language: str, keep: Keep, progress: Progress, beside: bool = False
     ) -> Iterator[Callable[[], None]]:
         """`keep` each cached value, and start the job on the other texts. What this gives waits, and keeps those."""
-        cache, readable = Cache(job.kind, job.version), list(map(whole_characters, texts))
+        cache, readable = TextCache(model_key(job.kind, job.version)), list(map(whole_characters, texts))
         is_missing = np.ones(len(texts), bool)
         for place, value in cache.read(readable):
             keep(place, value)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from ls_tempura.cache.disk import fingerprint
+from ls_tempura.cache.keys import fingerprint, model_key
 from ls_tempura.errors import TempuraError
 from ls_tempura.language.jobs import Job
 
@@ -66,7 +66,7 @@ def _run(job: Job, identity: tuple[str, int], texts: list[str]) -> list[bytes]:
 
 def _identity(job: Job) -> tuple[str, int]:
     files = job.files()
-    return job.kind, _checksum(tuple(files), fingerprint(files))
+    return model_key(job.kind, ""), _checksum(tuple(files), fingerprint(files))
 
 
 @functools.cache

@@ -2,21 +2,18 @@
 
 import gc
 import multiprocessing
-import os
 import re
-import signal
-import threading
-import time
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 
 import loky
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.language import remote
 from ls_tempura.language.jobs import Embedding, Job
+from ls_tempura.processes import ProcessPool
 
 TEXTS_PER_PROCESS = 1500
 """Fewer would not repay loading the pipeline again."""
@@ -58,14 +55,14 @@ def _result(future: Future[list[bytes]], job: Job) -> list[bytes]:
         raise TempuraError(f"{job.stage} failed in a worker ({cause}). Run again to go on from there.") from error
 
 
-def _local_pool(job: Job, texts: int, beside: bool) -> AbstractContextManager[Executor] | None:
+def _local_pool(job: Job, texts: int, beside: bool) -> AbstractContextManager[Executor | ProcessPool] | None:
     cores = loky.cpu_count()
     if isinstance(job, Embedding):  # it leaves Python's lock free
         return _threads(cores)
     count = min(cores // 2 if beside else cores, texts // TEXTS_PER_PROCESS)
     if count + beside < 2 or multiprocessing.current_process().daemon:  # a daemon may have no children
         return None
-    return _processes(count)
+    return closing(ProcessPool(count, _collect_garbage_rarely, environment=_ONE_THREAD))
 
 
 @contextmanager
@@ -77,29 +74,5 @@ def _threads(count: int) -> Iterator[Executor]:
         pool.shutdown(cancel_futures=True)
 
 
-@contextmanager
-def _processes(count: int) -> Iterator[Executor]:
-    """Unlike multiprocessing, loky neither forks this process's threads nor runs the user's script again."""
-    pool = loky.ProcessPoolExecutor(count, initializer=_start, initargs=(os.getpid(),), env=_ONE_THREAD)
-    try:
-        yield pool
-    finally:
-        pool.shutdown(kill_workers=True)
-
-
-def _start(parent: int) -> None:
-    gc.set_threshold(100_000)  # or a fifth of the time that spaCy takes to load goes on looking for cycles
-    _follow_parent(parent)
-
-
-def _follow_parent(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and stop if it is killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.name == "posix":  # elsewhere a launcher may stand between the two
-        threading.Thread(target=watch, daemon=True).start()
+def _collect_garbage_rarely() -> None:
+    gc.set_threshold(100_000)  # otherwise, a fifth of the time that spaCy takes to load goes on looking for cycles

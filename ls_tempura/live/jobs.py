@@ -12,8 +12,9 @@ import pandas as pd
 
 from ls_tempura.analysis.analysis import Analysis
 from ls_tempura.analysis.text_index import TextIndex
-from ls_tempura.live.background import Background, failed, result_of
+from ls_tempura.live.background import Background
 from ls_tempura.live.follower import LiveSource
+from ls_tempura.processes import failed, result_of
 from ls_tempura.templates.families import Family
 
 NICENESS = 15

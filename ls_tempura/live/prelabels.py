@@ -8,8 +8,9 @@ from ls_tempura.analysis.analysis import Analysis
 from ls_tempura.audit.prelabel import Prelabeller, fit_prelabeller
 from ls_tempura.corpus.text import tidy
 from ls_tempura.language.models import Language
-from ls_tempura.live.background import Background, failed, result_of
+from ls_tempura.live.background import Background
 from ls_tempura.live.snapshot import Snapshot
+from ls_tempura.processes import failed, result_of
 
 NICENESS = 15
 

@@ -11,7 +11,8 @@ from typing import Any
 from loky.backend import get_context
 
 from ls_tempura.analysis.analysis import Analysis
-from ls_tempura.live.background import IDLE_SECONDS, Background, result_of
+from ls_tempura.live.background import IDLE_SECONDS, Background
+from ls_tempura.processes import result_of
 from ls_tempura.progress import Progress
 from ls_tempura.sources.opening import SourceState
 

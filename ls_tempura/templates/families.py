@@ -57,7 +57,7 @@ def _candidates(grouping: TemplateIndex) -> list[int]:
     proposals, units = grouping.proposals, grouping.units
     is_class = proposals.piece_forms >= ENTITY
     hides_small_word = proposals.total(is_class & units.words.rows["stop"][units.head[proposals.piece_starts]]) > 0
-    usable = (proposals.total(is_class) > 0) & ~hides_small_word & (grouping.merit.legibility > 0)
+    usable = (proposals.total(is_class) > 0) & ~hides_small_word & (grouping.readability.legibility > 0)
     numbers = np.flatnonzero(
         usable & ~proposals.open_start & ~is_class[proposals.piece_offsets[:-1]] & (proposals.sizes >= LEAST_TEXTS)
     )

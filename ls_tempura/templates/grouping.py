@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ls_tempura.arrays import Ints, offsets_of, ranges, row_of, sets
-from ls_tempura.cache.records import Keeper
+from ls_tempura.cache.records import RecordCache
 from ls_tempura.language.units import Form, Units
 from ls_tempura.templates.lexicon import Compounds, Lexicon
 from ls_tempura.templates.matcher import Matcher
@@ -32,20 +32,20 @@ class Members(NamedTuple):
 
 
 class TemplateIndex:
-    def __init__(self, units: Units, repeats: Ints, keeper: Keeper) -> None:
-        self.units, self._keeper = units, keeper
+    def __init__(self, units: Units, repeats: Ints, cache: RecordCache) -> None:
+        self.units, self._cache = units, cache
         self.repeats = repeats
         """How many queries have each text."""
-        self.matcher = Matcher(Lexicon(units, keeper.kept(Compounds, lambda: Compounds.of(units))))
+        self.matcher = Matcher(Lexicon(units, cache.get(Compounds, lambda: Compounds.of(units))))
         self._recounted: dict[int, Members] = {}
 
     @cached_property
     def proposals(self) -> Proposals:
-        return self._keeper.kept(Proposals, lambda: mine(self.units, self.repeats))
+        return self._cache.get(Proposals, lambda: mine(self.units, self.repeats))
 
     @cached_property
-    def merit(self) -> Readability:
-        return self._keeper.kept(Readability, lambda: Readability.of(self.proposals, self.units))
+    def readability(self) -> Readability:
+        return self._cache.get(Readability, lambda: Readability.of(self.proposals, self.units))
 
     @cached_property
     def sizes(self) -> Ints:

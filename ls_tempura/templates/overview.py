@@ -35,11 +35,11 @@ def readable(grouping: TemplateIndex, cover: float) -> list[int]:
     """The narrowest groups that still make a short list, the large and whole ones first."""
     longest = int(LENGTH * np.sqrt(grouping.repeats.sum()))
     for focus in FOCUSES[:-1]:
-        picks = list(islice(_by_merit(grouping, grouping.merit.at(focus), cover), longest + 1))
+        picks = list(islice(_by_merit(grouping, grouping.readability.at(focus), cover), longest + 1))
         if len(picks) <= longest:
             break
     else:
-        picks = list(_by_merit(grouping, grouping.merit.at(FOCUSES[-1]), cover))
+        picks = list(_by_merit(grouping, grouping.readability.at(FOCUSES[-1]), cover))
 
     def rank(pick: Members) -> float:
         return -grouping.coverage(pick.texts) * (PARTIAL_RANK if pick.is_partial else 1)
@@ -91,7 +91,7 @@ def typical_of(grouping: TemplateIndex, texts: Ints) -> Iterator[Members]:
     for _ in range(TYPICAL):
         held, counts = np.unique(proposals.by_text[texts].indices, return_counts=True)
         share = counts / (proposals.sizes[held] + SMALL_GROUP)
-        values = (counts - 1) * share * np.sqrt(grouping.merit.legibility[held])
+        values = (counts - 1) * share * np.sqrt(grouping.readability.legibility[held])
         if not values.any():
             return
         yield (pick := grouping.recount(int(held[values.argmax()])))
@@ -108,7 +108,9 @@ def newly_covered(picks: Iterable[Members], text_count: int) -> Iterator[Ints]:
 
 def _by_interest(grouping: TemplateIndex, of_interest: Floats, cover: float) -> list[Members]:
     share = of_interest / (grouping.sizes + SMALL_GROUP)
-    return list(map(grouping.recount, _by_merit(grouping, grouping.merit.at(FOCUSES[0]) * (share + 0.01) ** 2, cover)))
+    return list(
+        map(grouping.recount, _by_merit(grouping, grouping.readability.at(FOCUSES[0]) * (share + 0.01) ** 2, cover))
+    )
 
 
 def _by_merit(grouping: TemplateIndex, merit: Floats, cover: float) -> Iterator[int]:

@@ -17,9 +17,9 @@ TEXTS = [
 
 
 @pytest.fixture(autouse=True)
-def own_shelf(monkeypatch, tmp_path):
+def own_cache(monkeypatch, tmp_path):
     monkeypatch.setenv("TEMPURA_HOME", str(tmp_path))
-    monkeypatch.setattr(records, "LEAST_QUERIES", len(TEXTS))
+    monkeypatch.setattr(records, "MIN_QUERIES", len(TEXTS))
 
 
 def results(analysis):
@@ -77,7 +77,7 @@ def test_a_damaged_shelf_costs_only_time():
 )
 def test_what_was_kept_of_another_source_is_not_used(monkeypatch, change):
     before, after = results(opened()), results(opened(**change))
-    monkeypatch.setattr(records, "LEAST_QUERIES", 10**9)
+    monkeypatch.setattr(records, "MIN_QUERIES", 10**9)
     assert before != after == results(opened(**change))
 
 

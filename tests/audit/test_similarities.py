@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -5,7 +7,7 @@ from scipy import sparse
 from ls_tempura.audit.scorer import cells, ridge, tfidf
 from ls_tempura.audit.scorer.neighbours import SIBLINGS
 from ls_tempura.audit.scorer.similarities import Similarities
-from ls_tempura.cache import disk
+from ls_tempura.cache import records
 from tests.audit.topics import embed, queries
 
 KEYS = sorted(set(queries(each=150)[0]))
@@ -15,6 +17,7 @@ KEYS = sorted(set(queries(each=150)[0]))
 def solved(monkeypatch, tmp_path):
     """How many cells each search has solved, with cells small enough that there are many."""
     monkeypatch.setenv("TEMPURA_HOME", str(tmp_path))
+    monkeypatch.setattr(records, "MIN_QUERIES", 0)
     monkeypatch.setattr(cells, "_CELL", 40)
     monkeypatch.setattr(cells, "_BLOCK", 100)
     monkeypatch.setattr(cells, "_WHOLE", 100)
@@ -33,22 +36,23 @@ def test_neighbours_never_depend_on_those_found_before(solved):
     kept, labelled = Similarities(KEYS, vectors), np.zeros(len(KEYS), bool)
     for changes in 12, 1, 50, 45, 1, 400, 1, 0, 5:
         labelled = labelled ^ (rng.permutation(len(KEYS)) < changes)
-        fresh = Similarities(KEYS, vectors).neighbours(labelled)
+        with mock.patch.object(records, "MIN_QUERIES", len(KEYS) + 1):
+            fresh = Similarities(KEYS, vectors).neighbours(labelled)
         np.testing.assert_equal(kept.neighbours(labelled), fresh)
-        np.testing.assert_equal(Similarities(KEYS, vectors, disk).neighbours(labelled), fresh)
+        np.testing.assert_equal(Similarities(KEYS, vectors).neighbours(labelled), fresh)
 
 
 def test_a_later_run_solves_only_the_cells_around_a_new_label(solved):
     vectors, everyone = embed(KEYS), np.arange(len(KEYS))
     for labelled in everyone > 0, everyone > 0, everyone >= 0:
-        Similarities(KEYS, vectors, disk).neighbours(labelled)
+        Similarities(KEYS, vectors).neighbours(labelled)
     first, after_the_label = solved
     assert 0 < after_the_label < first / 2
 
 
 def test_other_vectors_for_the_same_texts_take_nothing_from_the_cache(solved):
     vectors, labelled = embed(KEYS), np.ones(len(KEYS), bool)
-    one, other = (Similarities(KEYS, each, disk).neighbours(labelled) for each in (vectors, vectors[::-1].copy()))
+    one, other = (Similarities(KEYS, each).neighbours(labelled) for each in (vectors, vectors[::-1].copy()))
     assert not np.array_equal(one.nearest, other.nearest)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from ls_tempura.cache import disk
+from ls_tempura.cache.keys import source_key
 
 
 @pytest.fixture(autouse=True)
@@ -19,32 +20,32 @@ def numbers(last):
     return lambda: {"numbers": np.arange(last)}
 
 
-def shelved(kind, key, make):
+def cached(kind, key, make):
     if (arrays := disk.load(kind, key)) is None:
         disk.save(kind, key, arrays := make())
     return arrays
 
 
 def test_arrays_are_made_once_for_each_key():
-    assert len(shelved("sums", "a", numbers(3))["numbers"]) == 3
-    assert len(shelved("sums", "a", numbers(4))["numbers"]) == 3
-    assert len(shelved("sums", "b", numbers(4))["numbers"]) == 4
+    assert len(cached("sums", "a", numbers(3))["numbers"]) == 3
+    assert len(cached("sums", "a", numbers(4))["numbers"]) == 3
+    assert len(cached("sums", "b", numbers(4))["numbers"]) == 4
 
 
-def test_a_digest_tells_apart_values_types_and_boundaries():
+def test_a_key_tells_apart_values_types_and_boundaries():
     zeros = np.zeros(4, np.int32)
     parts = [("ab", "c"), ("a", "bc"), (zeros,), (zeros + 1,), (zeros.view(np.float32),), (zeros.reshape(2, 2),)]
-    assert len({disk.digest(*some) for some in parts}) == len(parts)
-    assert disk.digest(np.arange(8)[::2]) == disk.digest(np.arange(0, 8, 2))
+    assert len({source_key(some) for some in parts}) == len(parts)
+    assert source_key([np.arange(8)[::2]]) == source_key([np.arange(0, 8, 2)])
 
 
 @pytest.mark.parametrize(
     "damage", [lambda data: b"", lambda data: data[:5000], lambda data: data[:5000] + b"\xff" + data[5001:]]
 )
 def test_a_damaged_file_is_made_again(folder, damage):
-    shelved("sums", "a", numbers(2000))
+    cached("sums", "a", numbers(2000))
     (folder / "a.npz").write_bytes(damage((folder / "a.npz").read_bytes()))
-    assert shelved("sums", "a", numbers(2000))["numbers"].tolist() == list(range(2000))
+    assert cached("sums", "a", numbers(2000))["numbers"].tolist() == list(range(2000))
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -80,13 +81,13 @@ def test_a_file_that_cannot_be_touched_is_still_read(monkeypatch):
 
 def test_a_folder_that_cannot_be_written_costs_only_time(folder):
     folder.parent.write_text("in the way")
-    assert len(shelved("sums", "a", numbers(3))["numbers"]) == 3
+    assert len(cached("sums", "a", numbers(3))["numbers"]) == 3
 
 
 def test_the_least_recently_used_goes_first(folder):
-    for number in range(disk.KEPT):
-        shelved("sums", str(number), numbers(1))
+    for number in range(disk.MAX_FILES):
+        cached("sums", str(number), numbers(1))
         os.utime(folder / f"{number}.npz", (number, number))
     disk.load("sums", "0")
-    shelved("sums", "new", numbers(1))
-    assert {file.stem for file in folder.iterdir()} == {"0", "new", *map(str, range(2, disk.KEPT))}
+    cached("sums", "new", numbers(1))
+    assert {file.stem for file in folder.iterdir()} == {"0", "new", *map(str, range(2, disk.MAX_FILES))}

@@ -4,13 +4,13 @@ from contextlib import closing
 
 import pytest
 
-from ls_tempura.cache.texts import Cache
+from ls_tempura.cache.texts import TextCache
 
 
 def test_values_are_kept_for_each_model():
-    Cache("words", "one").write(["a", "b"], [b"A", b"B"])
-    assert dict(Cache("words", "one").read(["c", "b", "b"])) == {1: b"B", 2: b"B"}
-    assert dict(Cache("words", "two").read(["a"])) == {}
+    TextCache("one").write(["a", "b"], [b"A", b"B"])
+    assert dict(TextCache("one").read(["c", "b", "b"])) == {1: b"B", 2: b"B"}
+    assert dict(TextCache("two").read(["a"])) == {}
 
 
 def alter_a_value(path):
@@ -28,7 +28,7 @@ def alter_a_value(path):
     ],
 )
 def test_a_damaged_cache_mends_itself(damage):
-    cache = Cache("words", "one")
+    cache = TextCache("one")
     cache.write(["a"], [b"A"])
     damage(cache.path)
     assert dict(cache.read(["a"])) == {}
@@ -37,7 +37,7 @@ def test_a_damaged_cache_mends_itself(damage):
 
 
 def test_an_unwritable_cache_is_done_without():
-    cache = Cache("words", "one")
+    cache = TextCache("one")
     cache.path.parent.write_text("a file where the folder should be")
     cache.write(["a"], [b"A"])
     assert dict(cache.read(["a"])) == {}
@@ -45,7 +45,7 @@ def test_an_unwritable_cache_is_done_without():
 
 def test_concurrent_writers_lose_nothing():
     values = {number: b"%d" % number for number in range(1000)}
-    texts, cache = [f"text {number}" for number in values], Cache("words", "one")
+    texts, cache = [f"text {number}" for number in values], TextCache("one")
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(lambda first: cache.write(texts[first::100], [*values.values()][first::100]), range(100)))
     assert dict(cache.read(texts)) == values

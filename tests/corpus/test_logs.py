@@ -109,7 +109,7 @@ def test_a_short_file_keeps_its_repeats(write):
 
 
 def test_a_log_is_read_once_until_it_changes(write, monkeypatch):
-    monkeypatch.setattr("ls_tempura.cache.records.LEAST_QUERIES", 0)
+    monkeypatch.setattr("ls_tempura.cache.records.MIN_QUERIES", 0)
     path, stages = write("log.txt", LINES), []
     for _ in range(2):
         assert open_source(str(path)).read(lambda stage, *_: stages.append(stage)).table["frequency"].sum() == 6

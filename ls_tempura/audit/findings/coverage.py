@@ -25,7 +25,9 @@ def narrow_labels(survey: Survey) -> Iterator[Finding]:
     groups = np.flatnonzero(rests & is_phrasing & survey.beyond_chance(log_chance))
     for code in np.unique(label[groups]):
         own = groups[label[groups] == code]
-        _, template = next(survey.apart(own, survey.grouping.merit.bits[survey.proposals[own]], survey.label == code))
+        _, template = next(
+            survey.apart(own, survey.grouping.readability.bits[survey.proposals[own]], survey.label == code)
+        )
         rows = survey.labelled_rows(template)
         rows, name = rows[survey.row_label[rows] == code], survey.names[code]
         summary = (

@@ -37,7 +37,7 @@ def mixed_templates(survey: Survey) -> Iterator[Finding]:
     proposals = survey.grouping.proposals
     has_slot = proposals.total(proposals.piece_forms >= ENTITY)[survey.proposals] > 0
     mixed = np.flatnonzero((fewer >= 3) & (most <= 0.8 * labelled) & has_slot & ~proposals.open_start[survey.proposals])
-    strength = (labelled * survey.grouping.merit.at(1)[survey.proposals])[mixed]
+    strength = (labelled * survey.grouping.readability.at(1)[survey.proposals])[mixed]
     tried = list(islice(survey.apart(mixed, strength, survey.label > 0), SLOT_TEMPLATES))
     for _, template in tried:
         split_by = max(_slot_splits(survey, template), key=lambda split: split.accounted)

@@ -51,7 +51,7 @@ class Survey:
         self.flagged: Bools = np.bincount(corpus.distinct.of_row, judgement.kind != "") > 0
 
         self.proposals: Ints = np.flatnonzero(
-            (grouping.proposals.sizes >= LEAST_TEXTS) & (grouping.merit.legibility > 0)
+            (grouping.proposals.sizes >= LEAST_TEXTS) & (grouping.readability.legibility > 0)
         )
         self.members: sparse.csr_array = grouping.proposals.members[self.proposals].astype(np.int32)
         """Groups by texts."""
@@ -75,7 +75,7 @@ class Survey:
     def apart(self, groups: Ints, strength: Floats, at_stake: Bools) -> Iterator[tuple[int, Members]]:
         """Of groups that share most of their texts at stake, only the strongest. Yields their places in `groups`."""
         seen = np.zeros(len(at_stake), bool)
-        legibility = self.grouping.merit.legibility[self.proposals[groups]]
+        legibility = self.grouping.readability.legibility[self.proposals[groups]]
         for place in np.lexsort((-legibility, -np.round(strength, 6))):
             texts = row_of(self.members, group := groups[place])
             texts = texts[at_stake[texts]]

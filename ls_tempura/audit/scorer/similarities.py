@@ -1,34 +1,24 @@
 """The similarities between texts. They do not depend on what the labels are, so they outlast a verdict."""
 
 from functools import cached_property
-from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from ls_tempura.arrays import Bools, Floats
 from ls_tempura.audit.scorer import cells, tfidf
 from ls_tempura.audit.scorer.neighbours import RidgeWeights
-
-Arrays = dict[str, NDArray[Any]]
+from ls_tempura.cache.disk import Arrays
+from ls_tempura.cache.records import RecordCache
 
 _AXES = 192  # of the sketch
-
-
-class ArrayCache(Protocol):
-    """A store of arrays on disk."""
-
-    def digest(self, *parts: NDArray[Any] | str) -> str: ...
-    def load(self, kind: str, key: str) -> Arrays | None: ...
-    def save(self, kind: str, key: str, arrays: Arrays) -> None: ...
 
 
 class Similarities:
     """Each part is made on first use, and is the same whether it was made or found in the cache."""
 
-    def __init__(self, keys: list[str], vectors: Floats, cache: ArrayCache | None = None) -> None:
-        self.keys, self.vectors, self._cache = keys, vectors, cache
+    def __init__(self, keys: list[str], vectors: Floats) -> None:
+        self.keys, self.vectors = keys, vectors
         self._solved: Arrays | None = None
 
     @property
@@ -44,9 +34,9 @@ class Similarities:
 
     def neighbours(self, labelled: Bools) -> RidgeWeights:
         """Each text's neighbours among these. Only the cells whose block has changed are solved again."""
-        solved = self._solved or self._load("neighbours")
+        solved = self._solved or self._cache.load("neighbours")
         if not solved or not np.array_equal(solved["labelled"], labelled):
-            solved = self._save("neighbours", self._solve(labelled, solved))
+            solved = self._cache.save("neighbours", self._solve(labelled, solved))
         self._solved = solved
         return _neighbours_in(solved)
 
@@ -73,7 +63,7 @@ class Similarities:
 
     @cached_property
     def _outline(self) -> Arrays:
-        return self._load("outline") or self._save("outline", self._draw_outline())
+        return self._cache.load("outline") or self._cache.save("outline", self._draw_outline())
 
     def _draw_outline(self) -> Arrays:
         axes = np.linalg.eigh(self.vectors.T @ self.vectors).eigenvectors[:, -_AXES:]
@@ -85,17 +75,9 @@ class Similarities:
             "keyword_starts": having.indptr,
         }
 
-    def _load(self, kind: str) -> Arrays | None:
-        return self._cache.load(kind, self._digest) if self._cache else None
-
-    def _save(self, kind: str, arrays: Arrays) -> Arrays:
-        if self._cache:
-            self._cache.save(kind, self._digest, arrays)
-        return arrays
-
     @cached_property
-    def _digest(self) -> str:
-        return self._cache.digest("\n".join(self.keys), self.vectors) if self._cache else ""
+    def _cache(self) -> RecordCache:
+        return RecordCache.of(len(self.keys), lambda: [self.keys, self.vectors])
 
 
 def _neighbours_in(solved: Arrays) -> RidgeWeights:
