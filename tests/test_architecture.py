@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 
 PACKAGE = Path(__file__).parents[1] / "ls_tempura"
 LAYERS = [
-    {"arrays", "errors", "progress"},
+    {"arrays", "atomic", "errors", "progress"},
     {"paths", "processes"},
     {"cache"},
     {"corpus"},

@@ -2,7 +2,7 @@
 
 import logging
 import os
-import uuid
+import shutil
 import zipfile
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ls_tempura import paths
+from ls_tempura.atomic import replacing
 
 log = logging.getLogger(__name__)
 
@@ -42,20 +43,15 @@ def holds(kind: str, key: str) -> bool:
 def save(kind: str, key: str, arrays: Arrays) -> None:
     """Write the arrays atomically. A file that fails halfway, as on a full disk, is removed."""
     folder = _folder(kind)
-    draft = folder / f"{uuid.uuid4()}.draft"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        draft.touch(0o600)  # it holds the user's words
-        with draft.open("wb") as stream:
+        with replacing(folder / f"{key}.npz") as draft, draft.open("wb") as stream:
+            draft.chmod(0o600)  # it holds the user's words
             np.savez(stream, allow_pickle=False, **arrays)
-        draft.replace(folder / f"{key}.npz")
         for stale in sorted(folder.iterdir(), key=lambda file: -file.stat().st_mtime_ns)[MAX_FILES:]:
-            stale.unlink()
+            shutil.rmtree(stale) if stale.is_dir() else stale.unlink()  # a killed writer leaves a folder
     except OSError as error:
         log.info("Skipping the cache %s: %s", folder, error)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> tuple[str, NDArray[Any]]:

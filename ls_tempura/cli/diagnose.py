@@ -16,8 +16,8 @@ from ls_tempura.cli.output import format_option, note, print_table, progress_bar
 from ls_tempura.cli.sampling import COUNT, seed_option
 from ls_tempura.corpus.readers import read_text
 from ls_tempura.corpus.saving import check_outputs, write_file
+from ls_tempura.corpus.writers import to_json_lines, to_records
 from ls_tempura.diagnostics import building, reports, runs
-from ls_tempura.diagnostics.cases import to_json_lines
 from ls_tempura.diagnostics.recipes import parse_tests
 from ls_tempura.diagnostics.runs import Model
 from ls_tempura.errors import TempuraError
@@ -61,7 +61,7 @@ def build(
     if output:
         sets.write_set(cases, output)
     else:
-        click.echo(to_json_lines(cases).encode(errors="replace"), nl=False)
+        click.echo(to_json_lines(to_records(cases)).encode(errors="replace"), nl=False)
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in cases["kind"].value_counts().items())
     note(f"Wrote {len(cases):,} queries of {cases['template'].nunique():,} templates ({kinds}).")
 

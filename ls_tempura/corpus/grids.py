@@ -5,8 +5,8 @@ import io
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice, starmap
-from typing import Any, TextIO
+from itertools import chain, islice, starmap
+from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
@@ -21,19 +21,22 @@ SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"
 """Reads a lone column, which needs no quotes around its commas."""
 ROWS_ABOVE_HEADER = 30
+_OPENING_LINES = 1000
+"""Enough lines to hold those rows, even with empty lines between them and line breaks in their cells."""
 
 Row = tuple[int, list[Any]]
 """The line on which a row ends, and its cells."""
 Rank = tuple[int, int]
-"""How like a header a row is: its known names if one is the text's, and else its width."""
+"""How much a row looks like a header: its number of known names if one is the text's, and else its width."""
 
 csv.field_size_limit(MAX_FILE_BYTES)  # one long cell must not stop the reading
 
 
-def read_delimited(text: TextIO, options: ReadOptions) -> Iterator[pd.DataFrame]:
-    """The rows in parts, indexed by line. `attrs["separator"]` is the one that was found."""
-    _, separator, above = _find_separator(text, options)
-    rows = islice(_rows(text, separator), above, None)
+def read_delimited(lines: Iterator[str], options: ReadOptions) -> Iterator[pd.DataFrame]:
+    """The rows in parts, indexed by line. `attrs` has the `separator` and the number of `title_rows`."""
+    opening = list(islice(lines, _OPENING_LINES))
+    _, separator, above = _find_separator(opening, options)
+    rows = islice(_rows(chain(opening, lines), separator), above, None)
     _, header = next(rows, (0, []))
 
     def checked(line: int, row: list[str]) -> Row:
@@ -44,20 +47,25 @@ def read_delimited(text: TextIO, options: ReadOptions) -> Iterator[pd.DataFrame]
             )
         return line, row
 
-    return (_table(header, part, separator=separator) for part in in_parts(starmap(checked, rows)))
+    return (_table(header, part, separator=separator, title_rows=above) for part in in_parts(starmap(checked, rows)))
 
 
-def read_lines(text: TextIO, options: ReadOptions) -> Iterator[pd.DataFrame]:
+def read_lines(lines: Iterator[str], options: ReadOptions) -> Iterator[pd.DataFrame]:
     """A query to a line, with the line's number as its id. But spreadsheets also save tables as .txt."""
-    (known, _), separator, _ = _find_separator(text, options)
+    opening = list(islice(lines, _OPENING_LINES))
+    (known, _), separator, _ = _find_separator(opening, options)
+    lines = chain(opening, lines)
     if known > 1 or options.text_column or (known and separator == "\t"):
-        return read_delimited(text, options)
-    lines = ((number, [number, query]) for number, line in enumerate(text, 1) if (query := line.strip()))
-    return (_table(["id", "text"], part, ids_are_ours=True) for part in in_parts(lines))
+        return read_delimited(lines, options)
+    rows = ((number, [number, query]) for number, line in enumerate(lines, 1) if (query := line.strip()))
+    return (_table(["id", "text"], part, ids_are_ours=True) for part in in_parts(rows))
 
 
 def read_workbook(content: bytes, options: ReadOptions) -> pd.DataFrame:
-    """The first visible sheet that has a text column. A formula gives its last result."""
+    """The first visible sheet that has a text column. A formula gives its last result.
+
+    `attrs` has the `sheet`'s name, its `part` in the archive, the `other_sheets` and the number of `title_rows`.
+    """
     from openpyxl import load_workbook
 
     try:
@@ -67,8 +75,11 @@ def read_workbook(content: bytes, options: ReadOptions) -> pd.DataFrame:
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             headers = {sheet: _find_header(_sheet_rows(sheet), options) for sheet in sheets}
             sheet = max(sheets, key=lambda sheet: (headers[sheet][0][0] > 0, headers[sheet][0][1]))
-            rows = islice(_sheet_rows(sheet), headers[sheet][1], None)
-            return _table(next(rows, (0, []))[1], rows)
+            above, others = headers[sheet][1], [name for name in book.sheetnames if name != sheet.title]
+            rows = list(islice(_sheet_rows(sheet), above, None)) or [(0, [])]
+            header = rows[0][1] + [""] * (max(len(row) for _, row in rows) - len(rows[0][1]))
+            part = vars(sheet)["_worksheet_path"]
+            return _table(header, rows[1:], sheet=sheet.title, part=part, other_sheets=others, title_rows=above)
     except TempuraError:
         raise
     except Exception as error:  # a damaged workbook fails in its zip, its XML or any of its parts
@@ -89,10 +100,10 @@ def _table(header: list[Any], rows: Iterable[Row], **attrs: object) -> pd.DataFr
     return table
 
 
-def _rows(text: TextIO, separator: str) -> Iterator[Row]:
+def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
     """The rows that are not empty."""
     # Strictness keeps an unclosed quote from swallowing the rows after it.
-    reader, line = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True), 0
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 0
     try:
         for row in reader:
             if cells := "".join(row).strip():
@@ -115,18 +126,17 @@ def _sheet_rows(sheet: Any) -> Iterator[Row]:
 
 
 def _unguarded(cell: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running a cell."""
+    """A cell without the apostrophe that keeps a spreadsheet from running it as a formula."""
     return cell[1:] if cell[:1] == "'" and FORMULA.match(cell, 1) else cell
 
 
-def _find_separator(text: TextIO, options: ReadOptions) -> tuple[Rank, str, int]:
-    """The separator that gives the best header, between that header's rank and its number."""
-    opening, found = text.read(100_000), []
-    text.seek(0)
+def _find_separator(opening: list[str], options: ReadOptions) -> tuple[Rank, str, int]:
+    """The best header's rank, the separator that gives it, and the number of rows above it."""
+    found = []
     for separator in SEPARATORS:
         rows: list[Row] = []
         with suppress(TempuraError):
-            rows.extend(islice(_rows(io.StringIO(opening, newline=""), separator), ROWS_ABOVE_HEADER + 1))
+            rows.extend(islice(_rows(opening, separator), ROWS_ABOVE_HEADER + 1))
         rank, number = _find_header(rows, options)
         found.append((rank, separator if rows and len(rows[number][1]) > 1 else NO_SEPARATOR, number))
     return max(found, key=lambda one: one[0])

@@ -2,8 +2,8 @@
 
 import io
 import json
-from collections.abc import Iterator
-from typing import Any, TextIO
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -12,26 +12,30 @@ from ls_tempura.corpus.limits import check_size, in_parts
 from ls_tempura.corpus.text import whole_characters
 from ls_tempura.errors import TempuraError
 
-_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
 def read_json(text: str) -> pd.DataFrame:
-    """A list of objects or of texts, perhaps wrapped in an object; or JSON Lines."""
+    """A list of objects or of texts, perhaps wrapped in an object; or JSON Lines.
+
+    If the rows are in a list, `attrs` has the keys of the `path` to it, and the `other_keys` of a wrapping object.
+    """
     try:
         content = loads(text)
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
             raise TempuraError(f"It is not valid JSON ({error}). Correct it, or export it again.") from error
-        return _table(list(_json_lines(io.StringIO(text, newline=None))))
+        return _table(list(parse_json_lines(io.StringIO(text, newline=None))))
     if isinstance(content, dict):
-        lists = [value for value in content.values() if isinstance(value, list)]
+        keys = [key for key, value in content.items() if isinstance(value, list)]
         is_record = isinstance(content.get("data"), dict) or any(map(names_text, content))
-        content = lists[0] if len(lists) == 1 and not is_record else [content]
-    return _table(content if isinstance(content, list) else [content])
+        if len(keys) == 1 and not is_record:
+            return _table(content.pop(keys[0]), path=keys, other_keys=list(content))
+    return _table(content, path=[]) if isinstance(content, list) else _table([content])
 
 
-def read_json_lines(text: TextIO) -> Iterator[pd.DataFrame]:
-    return (_table(list(part)) for part in in_parts(_json_lines(text)))
+def read_json_lines(lines: Iterable[str]) -> Iterator[pd.DataFrame]:
+    return (_table(list(part)) for part in in_parts(parse_json_lines(lines)))
 
 
 def read_parquet(content: bytes) -> pd.DataFrame:
@@ -53,26 +57,32 @@ def objects(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def loads(text: str) -> Any:
-    """JSON's value, with null for NaN and with whole characters only."""
+    """Parse JSON. NaN becomes null, and half of a surrogate pair becomes "?"."""
     try:
-        value = _DECODER.decode(text)
+        value = DECODER.decode(text)
     except RecursionError as error:
         raise TempuraError("Its JSON is nested too deeply. Flatten it.") from error
     has_halves = "\\ud" in text.lower()
     return json.loads(whole_characters(json.dumps(value, ensure_ascii=False))) if has_halves else value
 
 
-def _json_lines(text: TextIO) -> Iterator[Any]:
-    for number, line in enumerate(text, 1):
-        try:
-            if line.strip():
-                yield loads(line)
-        except ValueError as error:
-            raise TempuraError(f"Line {number} is not valid JSON. Write one object a line.") from error
+def parse_json_lines(lines: Iterable[str], allowed: type = object) -> Iterator[Any]:
+    """The value on each line that is not empty. Each must be of the `allowed` type."""
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            try:
+                value = loads(line)
+            except ValueError as error:
+                raise TempuraError(f"Line {number} is not valid JSON. Write one object a line.") from error
+            if not isinstance(value, allowed):
+                raise TempuraError(f"Line {number} is not a JSON object. Write one object a line.")
+            yield value
 
 
-def _table(values: list[Any]) -> pd.DataFrame:
+def _table(values: list[Any], **attrs: object) -> pd.DataFrame:
     """A key that an object lacks is NaN there. Among objects, any other value is a row with no cells."""
     if not any(isinstance(value, dict) for value in values):
         values = [{"text": value} for value in values]
-    return pd.DataFrame([value if isinstance(value, dict) else {} for value in values], dtype=object)
+    table = pd.DataFrame([value if isinstance(value, dict) else {} for value in values], dtype=object)
+    table.attrs.update(attrs.items())
+    return table

@@ -2,16 +2,16 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ls_tempura.atomic import replacing
 from ls_tempura.errors import TempuraError
 
 
 def write_file(path: Path, content: str | bytes) -> None:
-    """A failure leaves the file that was there as it was."""
+    """Replace a file atomically. It keeps its permissions, and a symbolic link is followed."""
     encoded = content.encode(errors="replace") if isinstance(content, str) else content
     with _writing(path):
         named = path.expanduser()
@@ -34,16 +34,16 @@ def check_outputs(*outputs: Path | None, inputs: Iterable[str | Path | None]) ->
 
 
 def _replace(target: Path, content: bytes) -> None:
-    with tempfile.TemporaryDirectory(prefix=".ls-tempura-", dir=target.parent) as scratch:
-        draft = Path(scratch, target.name)
+    with replacing(target) as draft:
         with draft.open("wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             os.close(os.open(target, os.O_WRONLY))  # a rename would not respect a read-only file
+            with suppress(PermissionError, AttributeError):  # not every user may set an owner, and Windows has none
+                os.chown(draft, (old := target.stat()).st_uid, old.st_gid)
             shutil.copymode(target, draft)
-        draft.replace(target)
 
 
 def _is_same(one: Path, other: Path) -> bool:

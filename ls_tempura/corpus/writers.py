@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -14,6 +15,10 @@ def to_records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """Rows as JSON values, with null for what is missing."""
     records: list[dict[str, Any]] = json.loads(table.to_json(orient="records", date_format="iso", double_precision=15))
     return records
+
+
+def to_json_lines(rows: Iterable[dict[str, Any]]) -> str:
+    return "".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in rows)
 
 
 def to_csv(table: pd.DataFrame, separator: str = ",") -> str:

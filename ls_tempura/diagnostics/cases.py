@@ -1,13 +1,11 @@
 """A diagnostic set: a table with a row for each query to test, kept as JSON Lines."""
 
-import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
 
 from ls_tempura.corpus.cells import LABEL_SEP, as_text
-from ls_tempura.corpus.writers import to_records
 from ls_tempura.errors import TempuraError
 
 KINDS = EXPECTED, INVARIANCE, SLICE = "expected", "invariance", "slice"
@@ -30,20 +28,6 @@ def to_set(cases: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     if not rows:
         raise TempuraError("The set holds no queries. Make one with `ls-tempura diagnose build`.")
     return pd.DataFrame(rows).fillna("")
-
-
-def from_json_lines(text: str, name: str) -> list[dict[str, Any]]:
-    objects = []
-    for number, line in enumerate(text.split("\n"), 1):
-        try:
-            objects += [{**json.loads(line)}] if line.strip() else []
-        except (ValueError, TypeError):
-            raise TempuraError(f"Line {number} of {name} is not a JSON object. Write one object a line.") from None
-    return objects
-
-
-def to_json_lines(table: pd.DataFrame) -> str:
-    return "".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in to_records(table))
 
 
 def label_cell(answer: Any) -> str:

@@ -14,7 +14,7 @@ from ls_tempura.corpus.cells import as_text
 from ls_tempura.corpus.rasa import with_markup
 from ls_tempura.corpus.records import loads
 from ls_tempura.corpus.table import Corpus
-from ls_tempura.corpus.writers import FORMULA, to_csv
+from ls_tempura.corpus.writers import FORMULA, to_csv, to_json_lines
 
 LISTED = 10
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -44,7 +44,7 @@ def exact_records(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def as_json_lines(table: pd.DataFrame) -> Export:
-    return Export.of("".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in exact_records(table)))
+    return Export.of(to_json_lines(exact_records(table)))
 
 
 def as_csv(table: pd.DataFrame, separator: str = ",") -> Export:

@@ -2,12 +2,12 @@
 
 import json
 import re
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ls_tempura import paths
+from ls_tempura.atomic import replacing
 from ls_tempura.cache.keys import fingerprint
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress
@@ -35,9 +35,8 @@ class EncoderFiles:
         if not converted.exists():
             from ls_tempura.language import bert
 
-            with tempfile.TemporaryDirectory(dir=converted.parent) as scratch:
-                bert.convert(self.weights, json.loads(self.config.read_bytes()), Path(scratch, "model"))
-                Path(scratch, "model").replace(converted)
+            with replacing(converted) as draft:
+                bert.convert(self.weights, json.loads(self.config.read_bytes()), draft)
         return converted
 
 

@@ -4,7 +4,6 @@ import asyncio
 import importlib.util
 import json
 import re
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from ls_tempura import paths
+from ls_tempura.atomic import replacing
 from ls_tempura.cache.keys import fingerprint
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress
@@ -85,11 +85,11 @@ def _unknown_pipeline(name: str) -> TempuraError:
 def _fetch_pipeline(name: str, place: Path, progress: Progress) -> None:
     stage = f"Fetching {name}"
     progress(stage, 0, 0)
-    with FileLock(f"{place}.lock"), tempfile.TemporaryDirectory(dir=place.parent) as scratch:
+    with FileLock(f"{place}.lock"):
         if not place.exists():
             # In a thread, since a notebook's own event loop may be running in this one.
-            with ThreadPoolExecutor(1) as thread:
-                thread.submit(asyncio.run, _download_package(name, Path(scratch))).result().rename(place)
+            with replacing(place) as draft, ThreadPoolExecutor(1) as thread:
+                thread.submit(asyncio.run, _download_package(name, draft.parent)).result().rename(draft)
     progress(stage, 1, 1)
 
 

@@ -10,10 +10,11 @@ from typing import Any
 import pandas as pd
 
 from ls_tempura.corpus.columns import ReadOptions
-from ls_tempura.corpus.readers import read_text
+from ls_tempura.corpus.readers import naming, read_text
+from ls_tempura.corpus.records import parse_json_lines
 from ls_tempura.corpus.saving import write_file
-from ls_tempura.corpus.writers import to_records
-from ls_tempura.diagnostics.cases import from_json_lines, to_json_lines, to_set
+from ls_tempura.corpus.writers import to_json_lines, to_records
+from ls_tempura.diagnostics.cases import to_set
 from ls_tempura.diagnostics.runs import Model, Run, looking_up
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
@@ -41,11 +42,13 @@ def read_run(path: str | PathLike[str]) -> Run:
 
 
 def write_set(cases: pd.DataFrame, path: str | PathLike[str]) -> None:
-    write_file(Path(path), to_json_lines(cases))
+    write_file(Path(path), to_json_lines(to_records(cases)))
 
 
 def read_json_lines(path: Path) -> list[dict[str, Any]]:
-    return from_json_lines(read_text(path.expanduser()), str(path))
+    lines = read_text(path.expanduser()).split("\n")
+    with naming(path):
+        return list(parse_json_lines(lines, dict))
 
 
 def read_predictions(path: str | PathLike[str]) -> Model:

@@ -8,9 +8,9 @@ from flask import Blueprint, Response, abort, request
 from werkzeug.exceptions import BadRequest
 
 from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.corpus.writers import to_json_lines, to_records
 from ls_tempura.datasets import comparison
 from ls_tempura.diagnostics import building, reports
-from ls_tempura.diagnostics.cases import to_json_lines
 from ls_tempura.diagnostics.recipes import parse_tests
 from ls_tempura.diagnostics.runs import Model, Run, run_set
 from ls_tempura.live import uploads
@@ -104,7 +104,7 @@ def results(slug: str) -> Response:
 def download_set(slug: str) -> Response:
     match optional("type", "jsonl"):
         case "jsonl":
-            name, content = "set.jsonl", to_json_lines(_stored(slug).load(required("name")))
+            name, content = "set.jsonl", to_json_lines(to_records(_stored(slug).load(required("name"))))
         case "html":
             name, content = "run.html", reports.to_html(*_chosen_runs(slug))
         case "junit":
