@@ -20,10 +20,10 @@ import click
 import pandas as pd
 import spacy
 
+from ls_tempura.language.extraction import extract_words
 from ls_tempura.language.models import Language
 from ls_tempura.language.packing import pack, unpack
 from ls_tempura.language.pipelines import find_pipeline
-from ls_tempura.language.reading import read_words
 from ls_tempura.language.words import BEGINS, INSIDE, Words
 from ls_tempura.progress import silent
 
@@ -73,7 +73,7 @@ def main(files: list[Path]) -> None:
     nlp = spacy.load(find_pipeline(Language.model, silent).folder)
 
     def plain(texts: list[str]) -> Words:
-        return unpack(texts, [pack(list(read_words(doc))) for doc in nlp.pipe(texts)], ())
+        return unpack(texts, [pack(list(extract_words(doc))) for doc in nlp.pipe(texts)], ())
 
     for file in files:
         written = [text for text in pd.read_csv(file).text.dropna().unique() if len(text.lower()) == len(text)]

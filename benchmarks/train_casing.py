@@ -21,7 +21,7 @@ import numpy as np
 from sklearn.neural_network import MLPClassifier
 
 from ls_tempura.corpus.text import tidy
-from ls_tempura.language.casing import DATA, TRAIT_STEP, TRAITS, Lexicon
+from ls_tempura.language.casing import DATA, TRAIT_STEP, TRAITS, CasingTable
 from ls_tempura.language.models import Language
 from ls_tempura.language.parsing import Parser
 from ls_tempura.language.pipelines import find_pipeline
@@ -46,7 +46,7 @@ def read_wordnet(corpora: Path) -> Iterator[tuple[str, list[str], str]]:
                 yield part, [spelling.partition("(")[0].replace("_", " ") for spelling in spellings], gloss
 
 
-def build_lexicon(corpora: Path, log_probability: dict[str, float]) -> Lexicon:
+def build_lexicon(corpora: Path, log_probability: dict[str, float]) -> CasingTable:
     roles, pairs = defaultdict(set), set()
     for part, spellings, _ in read_wordnet(corpora):
         for spelling in spellings:
@@ -69,7 +69,7 @@ def build_lexicon(corpora: Path, log_probability: dict[str, float]) -> Lexicon:
     words = ["", *sorted(counted | set(roles))]
     table = np.array([[0] * len(TRAITS), *map(traits, words[1:])])
     steps = np.rint(table / TRAIT_STEP)
-    return Lexicon({word: row for row, word in enumerate(words)}, steps.astype(np.int8), frozenset(pairs))
+    return CasingTable({word: row for row, word in enumerate(words)}, steps.astype(np.int8), frozenset(pairs))
 
 
 def read_masc(corpora: Path) -> Iterator[Sentence]:

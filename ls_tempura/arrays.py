@@ -1,4 +1,4 @@
-"""Array types and the few index tricks that NumPy lacks."""
+"""Array types and a few indexing operations that NumPy lacks."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ Bools = NDArray[np.bool_]
 
 
 def ranges(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
-    """All the ranges [start, end) laid end to end, and for each value the range that it came from."""
+    """The concatenation of the ranges [start, end), and for each value the index of its range."""
     lengths = ends - starts
     source = np.repeat(np.arange(len(starts)), lengths)
     return np.arange(len(source)) + (ends - np.cumsum(lengths))[source], source
 
 
 def offsets_of(lengths: Ints | list[int]) -> Ints:
-    """Where each of these runs starts when they are laid end to end, and then where the last one ends."""
+    """The offsets of consecutive runs with these lengths: where each starts, and then where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int32)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
@@ -38,7 +38,7 @@ def run_starts(values: NDArray[Any]) -> Bools:
 
 
 def scramble(numbers: Ints) -> Ints:
-    """Well-mixed 64-bit values (SplitMix64), whose sum identifies a set."""
+    """Hash integers to 64 bits with SplitMix64. The sum of the hashes serves as a hash of their set."""
     mixed = numbers.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed ^= mixed >> np.uint64(shift)
@@ -48,14 +48,14 @@ def scramble(numbers: Ints) -> Ints:
 
 
 def pair_counts(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> sparse.csr_array:
-    """How often each row comes with each column."""
+    """A sparse contingency table: how often each (row, column) pair occurs."""
     from scipy import sparse
 
     return sparse.csr_array((np.ones(np.shape(rows), np.int32), (rows, columns)), shape=shape)
 
 
 def sets(members: Ints, offsets: Ints, width: int) -> sparse.csr_array:
-    """A row for each run of `members`, which are below `width`. Their order and their repeats are kept."""
+    """A Boolean CSR matrix with `members` as its column indices. Their order and their repeats are kept."""
     from scipy import sparse
 
     parts = np.ones(len(members), bool), members.astype(np.int32, copy=False), offsets.astype(np.int32, copy=False)
@@ -63,22 +63,22 @@ def sets(members: Ints, offsets: Ints, width: int) -> sparse.csr_array:
 
 
 def row_of(matrix: sparse.csr_array, row: int) -> Ints:
-    """The columns that a row has."""
+    """The column indices of one row's entries."""
     return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
 
 
 def postings(values: Ints, count: int) -> sparse.csr_array:
-    """For each number below `count`, where it is among the values, in order. This is a counting sort."""
+    """An inverted index, made by counting sort: row `n` lists the indices at which `values` is `n`."""
     return sets(values, np.arange(len(values) + 1, dtype=np.int32), count).T.tocsr()
 
 
 def batches(offsets: Ints, size: int = 2**20) -> Iterator[slice]:
-    """Consecutive runs with about `size` values in all, so that work on them fits the processor's cache."""
+    """Slices of consecutive runs with about `size` values in all, so that each fits in the processor's cache."""
     cuts = (1 + np.flatnonzero(np.diff(offsets[:-1] // size))).tolist()
     return map(slice, [0, *cuts], [*cuts, len(offsets) - 1])
 
 
 def runs(texts: int, others: int, pairs: int = 2**18) -> list[slice]:
-    """Runs of the texts, each short enough to be compared with all the others in about this many pairs."""
+    """Slices of the texts, each of which makes about this many pairs with all the others. It bounds memory."""
     size = pairs // others + 1
     return [slice(start, start + size) for start in range(0, texts, size)]

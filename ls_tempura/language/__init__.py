@@ -1,1 +1,1 @@
-"""Texts into words, units and sentence vectors."""
+"""Turns texts into words, units and sentence vectors."""

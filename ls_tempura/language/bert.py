@@ -80,7 +80,7 @@ class _Graph:
 
 
 def _quantise(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    """Integers and a scale for each row. Seven bits, since eight overflow on processors without VNNI."""
+    """Quantise with a scale for each row. It uses seven bits, since eight overflow on processors without VNNI."""
     scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12) / 63
     scaled = matrix / scales[:, None]
     return np.rint(scaled, out=scaled).astype(np.int8), scales

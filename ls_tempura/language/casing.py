@@ -1,6 +1,6 @@
-"""Gives the names in lower-case English their capitals back, since the pipeline relies on those to find them.
+"""Truecasing: restores the capitals of names in lower-case English, since the pipeline finds names by them.
 
-A small network scores each word from the pipeline's own view of it, and from how it and its neighbours are usually
+A small network scores each word from the pipeline's vector for it, and from how it and its neighbours are usually
 written. `benchmarks/train_casing.py` makes the network and the table.
 """
 
@@ -18,19 +18,20 @@ from ls_tempura.arrays import Bools, Floats, run_starts
 from ls_tempura.language.tokens import by_doc, read, spaced
 
 PIPELINE = "en_core_web_md-3.8.0"
-"""The network reads this pipeline's word states, and no other's."""
+"""The network reads this pipeline's token vectors, so it works with no other."""
 DATA = Path(__file__).with_name("casing.npz")
 
 TRAITS = ("known", "capital_odds", "acronym_odds", "frequency", "common_noun", "other_common", "proper", "name_part")
 TRAIT_STEP = 0.25
-"""The table holds traits as whole numbers of this."""
+"""The table holds traits as integer multiples of this step."""
 
 SURE, LIKELY = 0.8, 0.5
-"""A run of likely words is a name if one of them is sure."""
+"""A run of words with a probability over `LIKELY` is a name if one is over `SURE`. Both were tuned on 1,200 queries
+of each data set of `benchmarks/names.py`."""
 
 
 @dataclass(frozen=True)
-class Lexicon:
+class CasingTable:
     """How words are usually written."""
 
     rows: dict[str, int]
@@ -40,8 +41,7 @@ class Lexicon:
     """Two words that follow each other in a well-known name."""
 
     def features(self, docs: list[Doc]) -> Floats:
-        """A row for each token of docs that have been through the pipeline: its state, and its own and four
-        neighbours' traits."""
+        """A row for each token of parsed docs: its vector, and the traits of it and of its four neighbours."""
         lower, is_alpha, is_stop, tag, entity = read(docs, [LOWER, IS_ALPHA, IS_STOP, TAG, ENT_TYPE]).T
         strings = docs[0].vocab.strings
         spelling = {word: strings[word].rstrip(".") for word in set(lower.tolist())}
@@ -66,7 +66,7 @@ class Lexicon:
 
 @dataclass(frozen=True)
 class Recaser:
-    lexicon: Lexicon
+    table: CasingTable
     layers: list[tuple[Floats, Floats]]
     """The weights and biases of the hidden layer, and of the output."""
 
@@ -74,11 +74,11 @@ class Recaser:
     def load(cls) -> Self:
         with np.load(DATA) as data:
             words, pairs = (data[name].tobytes().decode().split("\n") for name in ("words", "pairs"))
-            lexicon = Lexicon({word: row for row, word in enumerate(words)}, data["traits"], frozenset(pairs))
-            return cls(lexicon, [(data[f"weights{layer}"], data[f"biases{layer}"]) for layer in range(2)])
+            table = CasingTable({word: row for row, word in enumerate(words)}, data["traits"], frozenset(pairs))
+            return cls(table, [(data[f"weights{layer}"], data[f"biases{layer}"]) for layer in range(2)])
 
     def recase(self, docs: list[Doc]) -> dict[int, str]:
-        """The texts with capitals on their names, by place, where that marks a word not yet part of an entity."""
+        """The recased texts, by index. A text is left out unless a new capital falls outside its known entities."""
         unmarked = {place: doc for place, doc in enumerate(docs) if len(doc) and not _writer_marks_names(doc)}
         recased = {}
         for (place, doc), is_name in zip(unmarked.items(), self._name_words([*unmarked.values()]), strict=True):
@@ -86,7 +86,7 @@ class Recaser:
             if not all(token.ent_type for token in names):
                 letters = list(doc.text)
                 for token in names:
-                    letters[token.idx : token.idx + len(token)] = self.lexicon.capitalised(token.text)
+                    letters[token.idx : token.idx + len(token)] = self.table.capitalised(token.text)
                 recased[place] = "".join(letters)
         return recased
 
@@ -94,13 +94,13 @@ class Recaser:
         if not docs:
             return []
         (hidden_weights, hidden_biases), (weights, biases) = self.layers
-        hidden = np.maximum(self.lexicon.features(docs) @ hidden_weights + hidden_biases, 0)
-        chance = (1 + np.tanh((hidden @ weights + biases)[:, 0] / 2)) / 2
-        run = np.cumsum(run_starts(chance > LIKELY) | (np.diff(spaced(docs, 1), prepend=0) > 1))
-        return by_doc(np.bincount(run, chance > SURE)[run] > 0, docs)
+        hidden = np.maximum(self.table.features(docs) @ hidden_weights + hidden_biases, 0)
+        probability = (1 + np.tanh((hidden @ weights + biases)[:, 0] / 2)) / 2
+        run = np.cumsum(run_starts(probability > LIKELY) | (np.diff(spaced(docs, 1), prepend=0) > 1))
+        return by_doc(np.bincount(run, probability > SURE)[run] > 0, docs)
 
 
 def _writer_marks_names(doc: Doc) -> bool:
-    """Whether a capital shows that. Those of "I", of acronyms and of a sentence's first word do not."""
+    """Whether the text has a capitalised word, other than "I", an acronym or the first word of a sentence."""
     titled = doc.to_array(IS_TITLE).nonzero()[0].tolist()
     return any(at and len(doc[at]) > 1 and doc[at - 1].text not in ".?!" for at in titled)

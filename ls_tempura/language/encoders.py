@@ -14,6 +14,11 @@ from ls_tempura.progress import Progress
 
 ENGLISH = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+REVISIONS = {
+    ENGLISH: "751bff37182d3f1213fa05d7196b954e230abad9",
+    MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
+"""The default encoders are pinned to these commits, so that a change upstream cannot change our results."""
 
 
 @dataclass(frozen=True)
@@ -70,11 +75,12 @@ def _download(encoder: str, choices: list[str], folder: Path, progress: Progress
 
     stage = f"Fetching {encoder}"
     progress(stage, 0, 0)
+    revision, bar = REVISIONS.get(encoder), _reporting_bar(stage, progress)
     try:
-        if offered := set(choices).intersection(list_repo_files(encoder)):
+        if offered := set(choices).intersection(list_repo_files(encoder, revision=revision)):
             best = min(offered, key=choices.index)
-            hf_hub_download(encoder, best, local_dir=folder, tqdm_class=_reporting_bar(stage, progress))
-    except Exception as error:  # the hub's, its HTTP client's and the disk's
+            hf_hub_download(encoder, best, revision=revision, local_dir=folder, tqdm_class=bar)
+    except Exception as error:  # it may come from the hub, its HTTP client or the disk
         raise TempuraError(
             f"Could not fetch the encoder {encoder!r} from Hugging Face. Check its name and the network. "
             f"{paths.how_to_fetch()}"

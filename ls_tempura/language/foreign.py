@@ -1,4 +1,4 @@
-"""Notices when texts are plainly not in the pipeline's language.
+"""Detects texts that are clearly not in the pipeline's language.
 
 The evidence is stop words. Names, keywords and codes have none, so they raise no alarm.
 """
@@ -13,10 +13,10 @@ from pathlib import Path
 
 from ls_tempura.errors import TempuraError
 
+# These limits are judgements. They favour missing a foreign language over refusing the right one.
 MIN_TEXTS = 10
-MIN_STOP_WORDS = 8
-"""Different ones, since a few may be a product's name or a term of the trade."""
-_SAMPLE = 400
+MIN_STOP_WORDS = 8  # distinct ones, since a few may be a product's name or jargon
+_SAMPLE = 400  # texts, which estimate a share to within about five points
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\d_]{2,}")  # Chinese and Japanese go by character
 _NEWS_PIPELINES = "ca da de el es fi fr hr it ja ko lt mk nb nl pl pt ro ru sl sv uk"
@@ -54,7 +54,7 @@ def check_language(texts: list[str], language: str) -> None:
 
 @functools.cache
 def _stop_words() -> dict[str, frozenset[str]]:
-    """spaCy's lists by language, read without the seconds that importing it takes."""
+    """spaCy's stop words by language. Their files are read directly, since importing spaCy takes seconds."""
     spec = importlib.util.find_spec("spacy")
     assert spec and spec.origin
     files = sorted(Path(spec.origin).parent.glob("lang/*/stop_words.py"))

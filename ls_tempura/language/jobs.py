@@ -1,4 +1,4 @@
-"""The work on a batch of texts. A job names its model, so it runs alike in any thread, process or machine."""
+"""Jobs that parse or embed a batch of texts. A job holds only its model's name, so it can be sent to any worker."""
 
 import functools
 import threading
@@ -20,14 +20,14 @@ _PARSING, _LOADING = threading.Lock(), threading.Lock()
 
 @dataclass(frozen=True)
 class Parsing:
-    """Gives each text's words, packed."""
+    """Parses texts into packed words."""
 
     model: str
     version: str
-    """Of the model's files on the machine that asks. With `kind`, it names the cache."""
+    """The fingerprint of the model's files on the machine that submits the job."""
     kind: ClassVar = "words"
     stage: ClassVar = "Parsing queries"
-    characters_per_batch: ClassVar = 25_000
+    characters_per_batch: ClassVar = 25_000  # under a second's work, which bounds what an interrupt loses
 
     def files(self) -> list[Path]:
         return find_pipeline(self.model, silent).files
@@ -39,13 +39,13 @@ class Parsing:
 
 @dataclass(frozen=True)
 class Embedding:
-    """Gives each text's vector, as float32."""
+    """Embeds texts as float32 vectors."""
 
     model: str
     version: str
     kind: ClassVar = "vectors"
     stage: ClassVar = "Embedding queries"
-    characters_per_batch: ClassVar = 6_000
+    characters_per_batch: ClassVar = 6_000  # likewise
 
     def files(self) -> list[Path]:
         return find_encoder(self.model, silent).files
@@ -60,7 +60,7 @@ Job = Parsing | Embedding
 
 
 def in_batches(job: Job, texts: list[str]) -> Iterator[list[str]]:
-    """Batches of about equal work and memory, however long the texts are."""
+    """Split texts into batches of about the same number of characters, and so of about equal work and memory."""
     batch: list[str] = []
     characters = 0
     for text in texts:

@@ -15,7 +15,7 @@ NAME_TYPES = ("PERSON", "PER", "ORG", "GPE", "LOC", "FAC", "PRODUCT", "EVENT", "
 
 
 def merge(words: Words, mentions: Sequence[Mention], own_types: Iterable[str]) -> Units:
-    """The units of some words, with the user's own entities among them. Of two that overlap, the first holds."""
+    """Merge words into units. `mentions` are the user's own entities, and of two that overlap, the first is used."""
     return _Merger(words, mentions, own_types).units()
 
 
@@ -36,18 +36,18 @@ class _Merger:
         head, end = _heads_and_ends(joined, rows["head"])
         is_pronoun = self.word_pos == self.numbers["PRON"]
         is_name = self._is_among(entity, NAME_TYPES)
-        is_name &= is_pronoun | joined | np.roll(joined, -1)  # a lone word's tag is surer than its entity
+        is_name &= is_pronoun | joined | np.roll(joined, -1)  # for a single word, the tag is more reliable
         lemma = np.where((rows["lemma"] == 0) | (is_name & is_pronoun), rows["text"], rows["lemma"])
         pos = np.where(is_name, self.numbers["NOUN"], self.word_pos)
         takes_head = np.arange(len(rows)) <= head
         slots = [values[head] * takes_head for values in (lemma, entity, pos)]
-        is_small = rows["stop"] | rows["asks"] | self._is_among(self.word_pos, ["NUM", "SYM"])
+        is_function = rows["stop"] | rows["asks"] | self._is_among(self.word_pos, ["NUM", "SYM"])
         return Units(
             words=self.words,
             strings=list(self.numbers),
             entity_types=self.entity_types,
             is_word=self.is_word,
-            is_content=self.is_word & ~is_small,
+            is_content=self.is_word & ~is_function,
             is_determiner=self.is_determiner,
             word_pos=self.word_pos,
             begins=~joined & self.is_word,
@@ -88,9 +88,9 @@ class _Merger:
         return entity, joined & self.is_word & np.roll(self.is_word, 1)
 
     def _entities(self) -> tuple[Ints, Bools, Bools]:
-        """The pipeline's entities with the user's laid over them: types, continuations, and the words after the user's.
+        """For each word: its entity type, whether it continues an entity, and whether it follows one of the user's.
 
-        A unit ends with the user's entity, so that "aspirin dose" is `$DRUG $NOUN`.
+        The user's entities replace the pipeline's. They also end a unit, so that "aspirin dose" is `$DRUG $NOUN`.
         """
         rows = self.words.rows
         entity, in_entity = rows["entity"].copy(), rows["entity_edge"] == INSIDE

@@ -18,8 +18,8 @@ from ls_tempura.language.pipelines import find_pipeline
 from ls_tempura.language.words import Words
 from ls_tempura.progress import Progress, silent
 
-Keep = Callable[[int, bytes], None]
-"""Takes a text's place and its value."""
+Collect = Callable[[int, bytes], None]
+"""Receives a text's index and its result."""
 
 
 @dataclass(frozen=True)
@@ -34,17 +34,19 @@ class Language:
     """The address of a Dask scheduler, whose workers then parse and embed."""
 
     def version(self, progress: Progress = silent) -> str:
-        """Changes whenever `parse` would give other words."""
+        """A cache key that changes whenever `parse` would give other words."""
         return model_key(Parsing.kind, find_pipeline(self.model, progress).version)
 
     def parse(self, texts: list[str], progress: Progress = silent) -> Words:
         """The words of each text."""
-        with self.parsing(texts, progress, beside=False) as words:
+        with self.parsing(texts, progress, in_background=False) as words:
             return words()
 
     @contextmanager
-    def parsing(self, texts: list[str], progress: Progress, beside: bool = True) -> Iterator[Callable[[], Words]]:
-        """Parse while the block does other work. What this gives waits for the words."""
+    def parsing(
+        self, texts: list[str], progress: Progress, in_background: bool = True
+    ) -> Iterator[Callable[[], Words]]:
+        """Start parsing while the block does other work. Yields a function that waits for the words."""
         pipeline, packed = find_pipeline(self.model, progress), [b""] * len(texts)
 
         def words() -> Words:
@@ -52,40 +54,46 @@ class Language:
             return unpack(texts, packed, pipeline.entity_types)
 
         job = Parsing(self.model, pipeline.version)
-        with self._doing(job, texts, pipeline.language, packed.__setitem__, progress, beside) as finish:
+        with self._computing(job, texts, pipeline.language, packed.__setitem__, progress, in_background) as finish:
             yield words
 
     def embed(self, texts: list[str], progress: Progress = silent) -> Floats:
-        """A float32 row of length one for each text."""
+        """A float32 unit vector for each text."""
         vectors = np.zeros((0, 0), np.float32)
         if not texts:
             return vectors
         if len(distinct := {text: place for place, text in enumerate(dict.fromkeys(texts))}) < len(texts):
             return self.embed(list(distinct), progress)[[distinct[text] for text in texts]]
 
-        def keep(place: int, value: bytes) -> None:
+        def collect(place: int, value: bytes) -> None:
             nonlocal vectors
             vector = np.frombuffer(value, np.float32)
-            if not len(vectors):  # only a vector tells the encoder's width
+            if not len(vectors):  # the number of dimensions is known only from the first vector
                 vectors = np.empty((len(texts), len(vector)), np.float32)
             vectors[place] = vector
 
         language = "" if self.encoder else find_pipeline(self.model, progress).language
         encoder = self.encoder or (ENGLISH if language == "en" else MULTILINGUAL)
         job = Embedding(encoder, find_encoder(encoder, progress).version)
-        with self._doing(job, texts, language, keep, progress) as finish:
+        with self._computing(job, texts, language, collect, progress) as finish:
             finish()
         return vectors
 
     @contextmanager
-    def _doing(
-        self, job: Job, texts: list[str], language: str, keep: Keep, progress: Progress, beside: bool = False
+    def _computing(
+        self,
+        job: Job,
+        texts: list[str],
+        language: str,
+        collect: Collect,
+        progress: Progress,
+        in_background: bool = False,
     ) -> Iterator[Callable[[], None]]:
-        """`keep` each cached value, and start the job on the other texts. What this gives waits, and keeps those."""
+        """Collect the cached results, and start the job on the other texts. Yields a function that collects those."""
         cache, readable = TextCache(model_key(job.kind, job.version)), list(map(whole_characters, texts))
         is_missing = np.ones(len(texts), bool)
         for place, value in cache.read(readable):
-            keep(place, value)
+            collect(place, value)
             is_missing[place] = False
         if not (missing := np.flatnonzero(is_missing).tolist()):
             yield lambda: None
@@ -97,10 +105,10 @@ class Language:
             for batch, values in zip(batches, results, strict=True):
                 cache.write(batch, values)  # at once, so that an interrupted run resumes
                 for nth, value in enumerate(values, done):
-                    keep(missing[nth], value)
+                    collect(missing[nth], value)
                 progress(job.stage, done := done + len(batch), len(missing))
 
         batches = list(in_batches(job, [readable[place] for place in missing]))
-        with running(job, batches, self.dask, beside) as results:
+        with running(job, batches, self.dask, in_background) as results:
             check_language(readable, language)
             yield finish

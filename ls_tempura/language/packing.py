@@ -1,4 +1,4 @@
-"""A parsed text as bytes, for the cache and for worker processes, and many of them as `Words`."""
+"""Serialises a text's words for the cache and for worker processes, and reads many texts back as `Words`."""
 
 from collections import defaultdict
 from itertools import chain, count
@@ -17,7 +17,7 @@ _END: Word = (("",) * len(STRING_FIELDS), (0,) * len(_NUMBERS.names or ()))
 
 
 def pack(words: list[Word]) -> bytes:
-    """The number of rows, their numeric fields, then a line of string fields for each."""
+    """Encode words as the number of rows, their numeric fields, and then a line of string fields for each."""
     strings, numbers = zip(*words, _END, strict=True)
     lines = "\n".join(map("\t".join, strings))
     return len(numbers).to_bytes(_COUNT_BYTES) + np.array(list(numbers), _NUMBERS).tobytes() + lines.encode()

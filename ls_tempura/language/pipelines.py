@@ -22,7 +22,7 @@ _PIPELINE_NAME = re.compile(r"[a-z]{2,3}(_[a-z]+){3}")
 
 @dataclass(frozen=True)
 class Pipeline:
-    """What is known of a pipeline without loading it."""
+    """A pipeline's metadata, which is read without loading it."""
 
     folder: Path
     name: str
@@ -70,7 +70,7 @@ def _package_folders(name: str) -> list[Path]:
 
 
 def _pipeline_in(place: Path) -> Path | None:
-    """A packaged pipeline lies one folder down, in NAME-VERSION."""
+    """The folder that holds the pipeline: `place` itself or, in a package, its subfolder NAME-VERSION."""
     configs = [place / "config.cfg", *place.glob("*-*/config.cfg")]
     return next((c.parent.absolute() for c in configs if c.is_file() and c.with_name("meta.json").is_file()), None)
 

@@ -13,8 +13,8 @@ from ls_tempura.cache.keys import fingerprint, model_key
 from ls_tempura.errors import TempuraError
 from ls_tempura.language.jobs import Job
 
-PATIENCE_SECONDS = 20
-"""For the scheduler to answer, and again for it to have a worker."""
+TIMEOUT_SECONDS = 20
+"""How long to wait for the scheduler, and then for its first worker. It is a judgement of a person's patience."""
 
 T = TypeVar("T")
 
@@ -26,33 +26,33 @@ def connected(address: str) -> Iterator[Executor]:
     except ImportError as error:
         raise TempuraError("Dask is not installed. Run `pip install distributed`, or leave out --dask.") from error
     try:
-        client = Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
+        client = Client(address, timeout=TIMEOUT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise TempuraError(
             f"No Dask scheduler answers at {address!r}. Give its address as tcp://HOST:8786, or leave out --dask."
         ) from error
     with client:
         try:
-            client.wait_for_workers(1, PATIENCE_SECONDS)
+            client.wait_for_workers(1, TIMEOUT_SECONDS)
         except TimeoutError as error:
             raise TempuraError(f"The Dask cluster has no worker. Start one with `dask worker {address}`.") from error
         yield client.get_executor(pure=False)
 
 
 def watched(futures: Iterable[Future[T]], address: str) -> Iterator[Future[T]]:
-    """Each future once it is done. Dask itself would wait for ever on a cluster that has lost all its workers."""
+    """Yield each future when it is done. Dask itself would wait for ever on a cluster that has lost all its workers."""
     for future in futures:
-        while not wait([future], PATIENCE_SECONDS).done:
+        while not wait([future], TIMEOUT_SECONDS).done:
             with connected(address):
                 pass
         yield future
 
 
 def checked(job: Job) -> Callable[[list[str]], list[bytes]]:
-    """The job, refused by a worker with another model or release, whose results would stay in our cache."""
-    sealed = pickle.dumps(functools.partial(_run, job, _identity(job)))
-    # A worker shuts down if it cannot unpickle a task. This one names nothing of ours, so there it merely fails.
-    return lambda texts: pickle.loads(sealed)(texts)
+    """Wrap the job so that a worker with another model or release refuses it. Its results would corrupt our cache."""
+    pickled = pickle.dumps(functools.partial(_run, job, _identity(job)))
+    # A worker shuts down if it cannot unpickle a task. Pickled twice, a task fails cleanly if it lacks our package.
+    return lambda texts: pickle.loads(pickled)(texts)
 
 
 def _run(job: Job, identity: tuple[str, int], texts: list[str]) -> list[bytes]:
@@ -71,5 +71,5 @@ def _identity(job: Job) -> tuple[str, int]:
 
 @functools.cache
 def _checksum(files: tuple[Path, ...], version: str) -> int:
-    """The same for every copy of the files, which their `version` is not."""
+    """A checksum of the files' contents. Unlike their fingerprint, `version`, it is the same on every machine."""
     return sum(zlib.crc32(file.read_bytes()) for file in files)

@@ -34,6 +34,7 @@ def read_slots(path: Path) -> dict[str, list[str]]:
 
 
 def word_lists(lists: object, origin: str) -> dict[str, list[str]]:
+    """Check that `lists` maps names to lists of words. An error names their `origin`."""
     if not isinstance(lists, Mapping) or not all(
         pd.api.types.is_list_like(words) and all(isinstance(word, str) for word in words) for words in lists.values()
     ):
@@ -42,7 +43,7 @@ def word_lists(lists: object, origin: str) -> dict[str, list[str]]:
 
 
 def slot_name(name: str) -> str:
-    """A list's or span label's name as a class: "drug name" is `$DRUG_NAME`, and "noun" is `$MY_NOUN`."""
+    """The slot for a word list or a span label: "drug name" is `$DRUG_NAME`, and "noun" is `$MY_NOUN`."""
     upper = re.sub(r"\W+", "_", name).strip("_").upper()
     usable = upper.isupper() and not upper[0].isdigit() and upper not in (*PARTS_OF_SPEECH, *FOLDED_PARTS)
     return upper if usable else f"MY_{upper}"
@@ -63,7 +64,7 @@ def labelled_spans(corpus: Corpus) -> list[Mention]:
 
 
 def listed_words(texts: list[str], lists: Mapping[str, Sequence[str]]) -> Iterator[Mention]:
-    """Where the listed words are. Within a text, the longer phrases come first."""
+    """Find the listed words in the texts. Within a text, the longer phrases come first."""
     pieces = re.compile(r"\w+|[^\w\s]")
     phrases = {
         tuple(pieces.findall(tidy(word).lower())): slot_name(name) for name, words in lists.items() for word in words

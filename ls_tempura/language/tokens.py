@@ -1,4 +1,4 @@
-"""The tokens of a batch of docs, as one table."""
+"""Reads and writes the token attributes of a batch of docs as one array."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,12 +9,12 @@ from spacy.tokens import Doc
 
 from ls_tempura.arrays import Ints, offsets_of, scramble
 
-Step = Callable[[list[Doc]], list[Doc]]
-"""A part of a pipeline."""
+Component = Callable[[list[Doc]], list[Doc]]
+"""One or more components of a pipeline, which annotate a batch of docs."""
 
 
 def distinct_tokens(docs: list[Doc], attributes: Sequence[int]) -> tuple[Doc, Ints]:
-    """A doc of the tokens that differ in text or in these attributes, and where in it each token of the docs is."""
+    """A doc with one token for each distinct text and attributes, and the index in it of each token of `docs`."""
     table = read(docs, [ORTH, *attributes])
     keys: Ints = np.zeros(len(table), np.uint64)
     for column in table.T:
@@ -27,17 +27,17 @@ def distinct_tokens(docs: list[Doc], attributes: Sequence[int]) -> tuple[Doc, In
 
 
 def read(docs: list[Doc], attributes: Sequence[int]) -> Ints:
-    """A row for each token of the docs."""
+    """The attributes of the docs, with a row for each token."""
     return np.concatenate([doc.to_array(list(attributes)) for doc in docs])
 
 
 def annotate(docs: list[Doc], attributes: Sequence[int], table: Ints) -> list[Doc]:
-    """The reverse of `read`."""
+    """Set the attributes of the docs from an array like that of `read`."""
     return [doc.from_array(list(attributes), rows) for doc, rows in zip(docs, by_doc(table, docs), strict=True)]
 
 
 def spaced(docs: list[Doc], gap: int) -> Ints:
-    """Each token's place when the docs lie in one line, each after a gap."""
+    """Each token's index when the docs are concatenated, with `gap` rows of padding before each."""
     gaps = gap * np.repeat(np.arange(1, len(docs) + 1), [len(doc) for doc in docs])
     return gaps + np.arange(len(gaps))
 
@@ -49,5 +49,5 @@ def bounds(docs: list[Doc]) -> tuple[Ints, Ints]:
 
 
 def by_doc(rows: np.ndarray, docs: list[Doc]) -> list[Any]:
-    """One row a token, cut into a part for each doc."""
+    """Split an array with a row for each token into one array for each doc."""
     return [rows[start:end] for start, end in np.column_stack(bounds(docs)).tolist()]

@@ -39,11 +39,11 @@ class Units:
     is_determiner: Bools
     word_pos: Ints
     begins: Bools
-    """Whether a unit begins there."""
+    """Whether a unit begins at each place."""
     head: Ints
-    """The place of its unit's head."""
+    """For each place, the place of its unit's head."""
     end: Ints
-    """The place after its unit."""
+    """For each place, the place after its unit."""
     by_form: Ints
     """A row for each `Form`. See `forms`."""
 
@@ -94,11 +94,11 @@ class Units:
 
     @cached_property
     def bits(self) -> dict[Form, Floats]:
-        """How much it says about a place that a string is there: the rarer, the more."""
+        """The information content of each string in each form: -log2 of the share of places that have it."""
         return {form: np.log2(len(self.is_word) / np.maximum(counts, 1)) for form, counts in self.counts.items()}
 
     def characters(self, start: int, end: int) -> tuple[int, int]:
-        """Where the words at these places are in their text."""
+        """The character offsets, in their text, of the words from place `start` up to `end`."""
         return int(self.words.rows["start"][start]), int(self.words.rows["end"][end - 1])
 
     def quote(self, start: int, end: int) -> str:
@@ -106,7 +106,7 @@ class Units:
         return self.words.texts[self.text_of[start]][slice(*self.characters(start, end))]
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without what is quicker to work out again than to send."""
+        """Pickle without the cached properties, which are quicker to compute again than to send."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property

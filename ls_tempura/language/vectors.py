@@ -2,24 +2,24 @@
 
 import os
 
-# ONNX Runtime reports its use to Microsoft, unless told otherwise before it is imported.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer, Truncation
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.language.encoders import EncoderFiles
 
 MAX_TOKENS = 128
-"""The rest of a longer text is not embedded."""
+"""The rest of a longer text is not embedded. The default encoders were trained on this length."""
 
 
 class Encoder:
-    """Embeds one text a run. In a quantised model, the texts of a batch would affect each other."""
+    """Embeds one text at a time. In a quantised model, the texts of a batch would affect each other."""
 
     def __init__(self, files: EncoderFiles) -> None:
+        # ONNX Runtime reports its use to Microsoft, unless told otherwise before it is imported.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
         onnxruntime.disable_telemetry_events()  # Windows has a second channel
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1

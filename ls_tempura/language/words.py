@@ -1,4 +1,4 @@
-"""What the parser found in many texts, as one flat array."""
+"""The parsed words of many texts, as one flat array."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -41,14 +41,14 @@ class Words:
 
     texts: list[str]
     strings: list[str]
-    """What the string fields index. Sorted, so that it begins with "" and does not depend on what was cached."""
+    """The strings that `STRING_FIELDS` index. They are sorted, so "" is first and the cache cannot affect the order."""
     rows: NDArray[np.void]
     offsets: Ints
     entity_types: Sequence[str]
     """Every entity type that the pipeline knows, whether or not it occurs."""
 
     def number(self, string: str) -> int:
-        """Its place in `strings`, or -1."""
+        """The string's index in `strings`, or -1."""
         place = bisect_left(self.strings, string)
         return place if self.strings[place : place + 1] == [string] else -1
 

@@ -1,4 +1,4 @@
-"""Runs a job on its batches: here, on every core, or on a Dask cluster."""
+"""Runs a job on its batches: in this thread, on every core, or on a Dask cluster."""
 
 import gc
 import multiprocessing
@@ -16,22 +16,22 @@ from ls_tempura.language.jobs import Embedding, Job
 from ls_tempura.processes import ProcessPool
 
 TEXTS_PER_PROCESS = 1500
-"""Fewer would not repay loading the pipeline again."""
+"""A process is started for each this many texts, which take about as long to parse as the pipeline takes to load."""
 TEXTS_FOR_DASK = 10
-"""Fewer, as when a page asks about one query, stay on this machine."""
+"""Fewer texts, as when a page asks about one query, stay on this machine. The number is a judgement."""
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
 @contextmanager
-def running(job: Job, batches: list[list[str]], dask: str, beside: bool) -> Iterator[Iterator[list[bytes]]]:
-    """The results of each batch, in order. Workers begin at once, and stop when the block ends.
+def running(job: Job, batches: list[list[str]], dask: str, in_background: bool) -> Iterator[Iterator[list[bytes]]]:
+    """Yield an iterator over the batches' results, in order. Workers begin at once, and stop when the block ends.
 
-    `beside` says that this process has work of its own to do first, for which it keeps half of the cores.
+    With `in_background`, half of the cores are left for other work in this process.
     """
     texts = sum(map(len, batches))
     is_remote = dask and texts >= TEXTS_FOR_DASK
-    pool = remote.connected(dask) if is_remote else _local_pool(job, texts, beside)
+    pool = remote.connected(dask) if is_remote else _local_pool(job, texts, in_background)
     if pool is None:
         yield map(job, batches)
         return
@@ -55,12 +55,12 @@ def _result(future: Future[list[bytes]], job: Job) -> list[bytes]:
         raise TempuraError(f"{job.stage} failed in a worker ({cause}). Run again to go on from there.") from error
 
 
-def _local_pool(job: Job, texts: int, beside: bool) -> AbstractContextManager[Executor | ProcessPool] | None:
+def _local_pool(job: Job, texts: int, in_background: bool) -> AbstractContextManager[Executor | ProcessPool] | None:
     cores = loky.cpu_count()
-    if isinstance(job, Embedding):  # it leaves Python's lock free
+    if isinstance(job, Embedding):  # ONNX Runtime releases the GIL
         return _threads(cores)
-    count = min(cores // 2 if beside else cores, texts // TEXTS_PER_PROCESS)
-    if count + beside < 2 or multiprocessing.current_process().daemon:  # a daemon may have no children
+    count = min(cores // 2 if in_background else cores, texts // TEXTS_PER_PROCESS)
+    if count + in_background < 2 or multiprocessing.current_process().daemon:  # a daemon may have no children
         return None
     return closing(ProcessPool(count, _collect_garbage_rarely, environment=_ONE_THREAD))
 

@@ -7,6 +7,7 @@ import spacy
 
 from ls_tempura import paths
 from ls_tempura.errors import TempuraError
+from ls_tempura.language import encoders
 from ls_tempura.language.models import Language
 from ls_tempura.language.pipelines import find_pipeline
 from ls_tempura.progress import silent
@@ -87,12 +88,32 @@ def test_a_damaged_pipeline_gets_one_line(tmp_path):
 
 
 def test_an_unreachable_encoder_says_what_to_fetch(monkeypatch):
-    def offline(name):
+    def offline(name, revision):
         raise OSError("no network")
 
     monkeypatch.setattr(huggingface_hub, "list_repo_files", offline)
     with pytest.raises(TempuraError, match=r"Could not fetch the encoder 'some/encoder'.*--encoder"):
         Language(encoder="some/encoder").embed(["hello"])
+
+
+@pytest.mark.parametrize("name", [encoders.ENGLISH, encoders.MULTILINGUAL])
+def test_a_default_encoder_is_fetched_once_at_its_pinned_commit(name, monkeypatch):
+    revisions = []
+
+    def list_files(name, revision):
+        revisions.append(revision)
+        return ["config.json", "tokenizer.json", "onnx/model.onnx"]
+
+    def download(name, file, revision, local_dir, tqdm_class):
+        revisions.append(revision)
+        (local_dir / file).parent.mkdir(parents=True, exist_ok=True)
+        (local_dir / file).write_text("{}")
+
+    monkeypatch.setattr(huggingface_hub, "list_repo_files", list_files)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    assert encoders.find_encoder(name, silent) == encoders.find_encoder(name, silent)
+    assert revisions == [encoders.REVISIONS[name]] * 6
+    assert len(revisions[0]) == 40
 
 
 def test_a_folder_that_is_no_encoder_says_what_it_lacks(tmp_path):

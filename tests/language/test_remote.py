@@ -100,7 +100,7 @@ def test_results_are_the_same_though_a_worker_is_killed_midway(cluster, monkeypa
 def test_a_worker_of_another_release_and_a_lost_scheduler_are_named(cluster, monkeypatch):
     language = Language(dask=cluster.address)
     with monkeypatch.context() as patch, pytest.raises(TempuraError, match="has no worker"):
-        patch.setattr(remote, "PATIENCE_SECONDS", 2)
+        patch.setattr(remote, "TIMEOUT_SECONDS", 2)
         language.embed(TEXTS)
 
     cluster.add_workers(1)
@@ -108,7 +108,7 @@ def test_a_worker_of_another_release_and_a_lost_scheduler_are_named(cluster, mon
         patch.setattr(jobs.Embedding, "kind", "vectors0")
         language.embed(TEXTS)
 
-    monkeypatch.setattr(remote, "PATIENCE_SECONDS", 2)
+    monkeypatch.setattr(remote, "TIMEOUT_SECONDS", 2)
     cluster.client.close()
     with pytest.raises(TempuraError, match="Run again"):
         language.embed(TEXTS, lambda stage, done, total: done and cluster.scheduler.kill())
@@ -123,14 +123,14 @@ def test_a_worker_without_the_package_is_named_and_lives_on(cluster, without_us)
 
 def test_it_does_not_wait_for_ever_after_the_last_worker_is_lost(cluster, monkeypatch):
     [worker] = cluster.add_workers(1)
-    monkeypatch.setattr(remote, "PATIENCE_SECONDS", 2)
+    monkeypatch.setattr(remote, "TIMEOUT_SECONDS", 2)
     with pytest.raises(TempuraError, match="has no worker"):
         Language(dask=cluster.address).parse(TEXTS, lambda *_: worker.kill())
 
 
 @pytest.mark.parametrize("address", [free_address(), "carrier-pigeon://home", "127.0.0.1:port"], ids=range(3))
 def test_a_wrong_address_is_named(address, monkeypatch):
-    monkeypatch.setattr(remote, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(remote, "TIMEOUT_SECONDS", 0.2)
     with pytest.raises(TempuraError, match="No Dask scheduler answers"):
         Language(dask=address).parse(TEXTS)
 

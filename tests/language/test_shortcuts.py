@@ -1,6 +1,7 @@
 """The shortcuts give what spaCy gives."""
 
 from importlib.resources import files
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -25,10 +26,7 @@ def load(name):
 
 
 def check_agreement(nlp, texts):
-    expected, docs = list(nlp.pipe(texts)), list(map(nlp.make_doc, texts))
-    steps = shortcuts.steps(nlp)
-    for step in steps:
-        docs = step(docs)
+    expected, docs = list(nlp.pipe(texts)), shortcuts.with_shortcuts(nlp)(list(map(nlp.make_doc, texts)))
     for ours, theirs in zip(docs, expected, strict=True):
         assert ours.to_array(ATTRIBUTES).tolist() == theirs.to_array(ATTRIBUTES).tolist(), ours.text
         assert np.allclose(ours.tensor, theirs.tensor, atol=1e-4)
@@ -40,10 +38,28 @@ def test_a_stock_pipeline_takes_the_shortcuts_and_agrees(name):
     nlp = load(name)
     docs = check_agreement(nlp, SAMPLE + AWKWARD)
     assert any(len(entity) > 2 for doc in docs for entity in doc.ents)
-    assert shortcuts.entities.step(nlp.get_pipe("ner"))
-    assert shortcuts.dependencies.step(nlp.get_pipe("parser"))
-    assert shortcuts.rules.step(nlp.get_pipe("attribute_ruler"))
-    assert nlp.get_pipe("tok2vec").model._func is shortcuts.convolutions._encode
+    assert shortcuts.entities.component(nlp.get_pipe("ner"))
+    assert shortcuts.dependencies.component(nlp.get_pipe("parser"))
+    assert shortcuts.rules.component(nlp.get_pipe("attribute_ruler"))
+    assert nlp.get_pipe("tok2vec").model in shortcuts.convolutions.find_encoders(nlp)
+    with mock.patch.object(shortcuts.entities, "annotate", wraps=shortcuts.entities.annotate) as shortcut:
+        shortcuts.checked(nlp)([nlp.make_doc("Paris")])
+    assert shortcut.call_count == 2  # for the check, and then for the text
+
+
+@pytest.mark.parametrize(
+    ("name", "fault"),
+    [
+        ("entities._recognise", lambda part, docs: None),
+        ("dependencies._parse", mock.Mock(side_effect=AttributeError)),
+        ("convolutions._convolve", lambda layer, windows: windows[:, 1]),
+    ],
+)
+def test_spacy_itself_parses_when_a_shortcut_disagrees_or_fails(name, fault, monkeypatch):
+    nlp = load("en_core_web_md")
+    expected = list(nlp.pipe(AWKWARD))
+    monkeypatch.setattr(f"ls_tempura.language.shortcuts.{name}", fault)
+    assert all(map(shortcuts.agree, shortcuts.checked(nlp)(list(map(nlp.make_doc, AWKWARD))), expected))
 
 
 def test_a_users_own_sentences_entities_and_rules_still_hold():

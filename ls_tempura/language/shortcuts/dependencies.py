@@ -7,13 +7,14 @@ from spacy.attrs import DEP, HEAD
 from spacy.pipeline import DependencyParser
 from spacy.tokens import Doc
 
-from ls_tempura.language.shortcuts.moves import NO_WORD, Moves, is_greedy, sparing
-from ls_tempura.language.tokens import Step, annotate, bounds
+from ls_tempura.language.shortcuts.moves import NO_WORD, Moves, is_greedy, unless_annotated
+from ls_tempura.language.tokens import Component, annotate, bounds
 
 
-def step(part: Any) -> Step | None:
+def component(part: Any) -> Component | None:
+    """The faster version of a pipeline's component, or None if this shortcut does not apply to it."""
     is_usual = is_greedy(part, DependencyParser, words_seen=8) and "subtok" not in part.labels
-    return sparing(part, "SENT_START", _parse) if is_usual else None
+    return unless_annotated(part, "SENT_START", _parse) if is_usual else None
 
 
 def _parse(part: DependencyParser, docs: list[Doc]) -> None:

@@ -7,14 +7,15 @@ from spacy.attrs import ENT_IOB, ENT_TYPE, IS_SPACE, SENT_START
 from spacy.pipeline import EntityRecognizer
 from spacy.tokens import Doc
 
-from ls_tempura.language.shortcuts.moves import NO_WORD, Moves, is_greedy, sparing
-from ls_tempura.language.tokens import Step, annotate, bounds, read
+from ls_tempura.language.shortcuts.moves import NO_WORD, Moves, is_greedy, unless_annotated
+from ls_tempura.language.tokens import Component, annotate, bounds, read
 
 _IOB = {"B": 3, "U": 3, "I": 1, "L": 1, "O": 2, "M": 0}
 
 
-def step(part: Any) -> Step | None:
-    return sparing(part, "ENT_IOB", _recognise) if is_greedy(part, EntityRecognizer, words_seen=3) else None
+def component(part: Any) -> Component | None:
+    """The faster version of a pipeline's component, or None if this shortcut does not apply to it."""
+    return unless_annotated(part, "ENT_IOB", _recognise) if is_greedy(part, EntityRecognizer, words_seen=3) else None
 
 
 def _recognise(part: EntityRecognizer, docs: list[Doc]) -> None:

@@ -1,36 +1,28 @@
-"""spaCy's rules for attributes and lemmas, tried once on each distinct word rather than on every word."""
+"""spaCy's attribute ruler, with each token test run once for each distinct word."""
 
 from collections import defaultdict
-from functools import partial
 from typing import Any
 
 import numpy as np
 from spacy.attrs import DEP, LEMMA, MORPH, POS, TAG
-from spacy.lang.en.lemmatizer import EnglishLemmatizer
 from spacy.matcher import Matcher
 from spacy.pipeline import AttributeRuler
 from spacy.tokens import Doc
 
-from ls_tempura.language.tokens import Step, annotate, distinct_tokens, read
+from ls_tempura.language.tokens import Component, annotate, distinct_tokens, read
 
 _READ = {"ORTH", "LOWER", "IS_SPACE", "TAG", "DEP", "POS"}
 _WRITTEN = [TAG, DEP, POS, MORPH, LEMMA]
 
 
-def step(part: Any) -> Step | None:
-    if type(part) is EnglishLemmatizer:
-        return partial(_lemmatise, part)
+def component(part: Any) -> Component | None:
+    """The faster version of a pipeline's component, or None if this shortcut does not apply to it."""
     if type(part) is not AttributeRuler:
         return None
     rules: list[Any] = part.patterns
     tests = [test for rule in rules for pattern in rule["patterns"] for test in pattern]
     is_plain = all(set(test) <= _READ for test in tests) and all(set(some) <= set(_WRITTEN) for some in part.attrs)
     return _Rules(part) if tests and is_plain else None
-
-
-def _lemmatise(lemmatizer: EnglishLemmatizer, docs: list[Doc]) -> list[Doc]:
-    words, place = distinct_tokens(docs, [POS, MORPH, LEMMA])
-    return annotate(docs, [LEMMA], read([lemmatizer(words)], [LEMMA])[place])
 
 
 class _Rules:

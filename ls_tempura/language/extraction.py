@@ -1,4 +1,4 @@
-"""Reads the words off a parsed text."""
+"""Extracts the words of a spaCy doc, with the annotations that templates and clusters need."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,10 +8,10 @@ from ls_tempura.language.packing import Word
 from ls_tempura.language.words import BEGINS, INSIDE, OUTSIDE
 
 _QUESTION_TAGS = {"WDT", "WP", "WP$", "WRB", "PWS", "PWAT", "PWAV"}
-"""Of the English and German tag sets. Other languages say so in their morphology."""
+"""The tags of question words in English and German. Other languages mark them in their morphology."""
 
 
-def read_words(doc: Doc) -> Iterator[Word]:
+def extract_words(doc: Doc) -> Iterator[Word]:
     """The doc's words. Without a parser each is a root, and without a parser or a chunker none is in a noun chunk."""
     tokens = list(doc)
     kept = [token for token in tokens if not (token.is_punct or token.is_space or token.text == "|")]
@@ -34,6 +34,7 @@ def _asks(token: Token) -> bool:
 
 
 def _edges(spans: Iterable[Span], places: dict[int, int]) -> list[int]:
+    """The IOB tag of each word."""
     edges = [OUTSIDE] * len(places)
     for span in spans:
         for nth, place in enumerate(places[i] for i in range(span.start, span.end) if i in places):
@@ -42,7 +43,7 @@ def _edges(spans: Iterable[Span], places: dict[int, int]) -> list[int]:
 
 
 def _heads(token_heads: list[int], places: dict[int, int]) -> Iterator[int]:
-    """Each word's nearest ancestor that is a word. Under a root that is none, the first word takes over."""
+    """Each word's head, skipping punctuation. If the root is punctuation, the first word under it becomes the root."""
     stand_ins: dict[int, int] = {}
     for token, place in places.items():
         head = token_heads[token]
