@@ -14,7 +14,7 @@ from packaging.utils import canonicalize_name
 PACKAGE = Path(__file__).parents[1] / "ls_tempura"
 LAYERS = [
     {"arrays", "atomic", "errors", "progress"},
-    {"paths", "processes"},
+    {"paths", "processes", "significance"},
     {"cache"},
     {"corpus"},
     {"language"},

@@ -55,11 +55,13 @@ def compare(first: Analysis, second: Analysis) -> pd.DataFrame:
 
 def _shares(what: str, groups: dict[str, Ints], in_second: Bools, sizes: Ints) -> Iterator[Difference]:
     """The templates or labels whose shares differ beyond chance, by Fisher's test, the surest first."""
-    from scipy.stats import false_discovery_control, hypergeom
+    from scipy.stats import false_discovery_control
+
+    from ls_tempura.significance import fisher_test
 
     counts = np.array([np.bincount(in_second[rows], minlength=2) for rows in groups.values()], int).reshape(-1, 2)
-    drawn = hypergeom(sizes.sum(), sizes[0], counts.sum(axis=1))
-    chances = np.minimum(2 * np.minimum(drawn.cdf(counts[:, 0]), drawn.sf(counts[:, 0] - 1)), 1)
+    one_sided = fisher_test(counts, sizes, counts.sum(axis=1, keepdims=True), sizes.sum())
+    chances = np.minimum(2 * np.exp(one_sided.min(axis=1)), 1)
     is_sure, names = false_discovery_control(chances) <= FALSE_DISCOVERIES, list(groups)
     for at in np.argsort(chances, kind="stable"):
         (one, two), name = counts[at].tolist(), names[at]

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.audit.findings import coverage
+from ls_tempura.audit.findings.kinds import Finding, FindingKind
 from ls_tempura.corpus.table import Corpus, Vote
 from ls_tempura.demo.sample import SAMPLE
 
@@ -41,6 +43,16 @@ def about(found, texts, clean):
     """The findings whose queries are mostly among these."""
     ids = set(clean.corpus.table.query("text in @texts")["id"])
     return found.loc[[len(ids.intersection(theirs)) > len(theirs) / 2 for theirs in found["ids"]]]
+
+
+def test_a_kind_needs_only_its_record(clean, monkeypatch):
+    def first_rows(stats):
+        yield Finding("", "The first rows.", (), np.arange(2))
+
+    monkeypatch.setattr(coverage, "KINDS", [FindingKind("first", "First rows", "Read them.", 1000, first_rows)])
+    first = findings(clean).iloc[0]
+    assert first[["kind", "title", "remedy"]].tolist() == ["first", "First rows", "Read them."]
+    assert first["ids"] == clean.corpus.table["id"][:2].tolist()
 
 
 def test_clean_labels_and_a_perfect_model_have_no_fault(clean):

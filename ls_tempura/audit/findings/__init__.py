@@ -6,26 +6,14 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura.audit.findings import annotators, coverage, labels, model
-from ls_tempura.audit.findings.survey import Survey
+from ls_tempura.audit.findings.stats import GroupStats
 from ls_tempura.audit.judgement import Judgement
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.templates.families import Family
 from ls_tempura.templates.grouping import TemplateIndex
 
-WEIGHTS = {
-    "inconsistent": 4,
-    "annotator": 4,
-    "overfit": 3,
-    "underfit": 3,
-    "overlap": 2,
-    "paraphrase": 1,
-    "lone_error": 1,
-    "unlabelled": 0.5,
-    "narrow_label": 0.1,
-    "slot_decides": 0.02,
-}
-"""Findings are ranked by the queries at stake, times how much each matters for this kind."""
-_COLUMNS = ["kind", "template", "summary", "labels", "ids"]
+_MODULES = annotators, labels, coverage, model
+_COLUMNS = ["kind", "template", "summary", "labels", "ids", "title", "remedy"]
 
 
 def find(
@@ -35,17 +23,22 @@ def find(
     families: Callable[[], list[Family]],
     muted: Collection[frozenset[str]],
 ) -> pd.DataFrame:
-    """Every finding, the weightiest first."""
+    """Every finding, the most important first."""
     if np.isnan(judgement.score).all():  # no label and no vote
         return pd.DataFrame([], columns=_COLUMNS)
-    survey = Survey(corpus, grouping(), judgement)
-    found = list(annotators.outliers(survey))
-    if survey.label.any():
-        found += [*labels.mixed_templates(survey), *labels.overlaps(survey), *labels.paraphrases(survey, families())]
-        found += [*coverage.narrow_labels(survey), *coverage.unlabelled_templates(survey)]
-        found += [*model.failing_templates(survey), *model.lone_errors(survey)] if corpus.model else []
-    found = [one for one in found if one.kind not in ("inconsistent", "overlap") or frozenset(one.labels) not in muted]
-    found.sort(key=lambda one: (-WEIGHTS[one.kind] * len(one.rows), one.summary))
+    stats = GroupStats(corpus, grouping(), judgement, families)
+    has = {"votes": True, "labels": stats.label.any(), "predictions": stats.label.any() and corpus.model}
+    kinds = [kind for module in _MODULES for kind in module.KINDS if has[kind.needs]]
+    found = [
+        (kind, one)
+        for kind in kinds
+        for one in kind.finder(stats)
+        if not (kind.can_be_muted and frozenset(one.labels) in muted)
+    ]
+    found.sort(key=lambda pair: (-pair[0].weight * len(pair[1].rows), pair[1].summary))
     ids = corpus.table["id"].to_numpy(object)
-    rows = [(one.kind, one.template, one.summary, list(one.labels), ids[one.rows].tolist()) for one in found]
+    rows = [
+        (kind.kind, one.template, one.summary, list(one.labels), ids[one.rows].tolist(), kind.title, kind.remedy)
+        for kind, one in found
+    ]
     return pd.DataFrame(rows, columns=_COLUMNS)

@@ -16,13 +16,14 @@ from ls_tempura.web.requests import optional, required
 
 bp = Blueprint("findings", __name__)
 
-PICTURED_LABELS = 16
+PICTURED_LABELS = 16  # the rows of the confusion matrix, a judgement of what fits on the page
 
 
 @bp.get("/findings")
 def findings(slug: str) -> Response:
     table, current = _findings(slug)
-    beside = {"current": current, "kinds": table["kind"].value_counts(sort=False).to_dict()}
+    counts, titles = table["kind"].value_counts(sort=False), table.groupby("kind")["title"].first()
+    beside = {"current": current, "kinds": counts.to_dict(), "titles": titles.to_dict()}
     return listing(table, "id", "kind", "template", beside=beside)
 
 
@@ -62,7 +63,7 @@ def _cell(analysis: Analysis) -> Ints:
 
 
 def _findings(slug: str) -> tuple[pd.DataFrame, bool]:
-    """Each has an `id` that lasts for as long as it is about the same template and labels."""
+    """The findings and whether they are current. Each gets an `id` for links, from its kind, template and labels."""
     table, current = sources().jobs.findings(source_named(slug))
     subjects = table["kind"] + table["template"] + table["labels"].map(str).astype("str")
     numbered = subjects + subjects.groupby(subjects).cumcount().astype("str")

@@ -3,7 +3,6 @@ import { go, href, link, offerCounts, picked, state } from "../shared/address.js
 import { route } from "../shared/api.js";
 import { figure, hasLabels, ofQueries } from "../shared/columns.js";
 import { byId, h } from "../shared/dom.js";
-import { FINDINGS, findingTitle } from "../shared/findings.js";
 import { table } from "../shared/table.js";
 import { sentence } from "../shared/text.js";
 import { view } from "../shared/view.js";
@@ -13,9 +12,9 @@ function about({ rows: [finding] }) {
   const [label, prediction] = finding.labels;
   const button = (page, changes, title) => h("a.button", { href: href(changes, page) }, title);
   return [
-    h("h2", findingTitle(finding.kind)),
+    h("h2", finding.title),
     h("p.lead", sentence(finding.summary)),
-    h("p.quiet", FINDINGS[finding.kind]?.[1]),
+    h("p.quiet", finding.remedy),
     h(
       "p.row",
       finding.template && button("templates", { pattern: finding.template }, "Open the template"),
@@ -25,15 +24,15 @@ function about({ rows: [finding] }) {
   ];
 }
 
-function offerKinds({ kinds, rows }) {
-  offerCounts(byId("kinds"), kinds, findingTitle);
+function offerKinds({ kinds, titles, rows }) {
+  offerCounts(byId("kinds"), kinds, (kind) => titles[kind]);
   if (!state.finding && rows.length) go({ finding: rows[0].id }, true);
 }
 
 function whyNone() {
   if (state.kind || state.q) return "No finding fits. Clear the search or the kind.";
   if (!hasLabels()) return "No group of queries stands out. Most findings are about labels, and no query has one yet.";
-  return "No group of queries stands out. A finding must be clear beyond chance, so a small or tidy source has few.";
+  return "No group of queries stands out. A finding must be statistically significant, so a small or tidy source has few.";
 }
 
 table(byId("findings"), {
@@ -44,9 +43,9 @@ table(byId("findings"), {
   onAnswer: offerKinds,
   columns: [
     {
-      title: "Finding, the weightiest first",
+      title: "Finding, the most important first",
       kind: "main",
-      cell: (row) => link({ finding: row.id }, h("b", findingTitle(row.kind)), h("p.brief", sentence(row.summary))),
+      cell: (row) => link({ finding: row.id }, h("b", row.title), h("p.brief", sentence(row.summary))),
     },
     figure("Queries", "queries"),
   ],

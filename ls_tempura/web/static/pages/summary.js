@@ -3,7 +3,6 @@ import { href } from "../shared/address.js";
 import { route } from "../shared/api.js";
 import { coverage, errors, figure, hasLabels } from "../shared/columns.js";
 import { byId, h } from "../shared/dom.js";
-import { findingTitle } from "../shared/findings.js";
 import { figures, mix } from "../shared/glyphs.js";
 import { source } from "../shared/source.js";
 import { table } from "../shared/table.js";
@@ -73,7 +72,7 @@ view(
         h(
           "a",
           { href: href({ finding: row.id }, "findings") },
-          h("span.tag", findingTitle(row.kind)),
+          h("span.tag", row.title),
           h("p", sentence(row.summary)),
         ),
       );

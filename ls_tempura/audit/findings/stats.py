@@ -1,8 +1,7 @@
-"""What every kind of finding counts with, and the guard against chance."""
+"""The counts that findings are tested on, and the correction for testing many groups."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -12,31 +11,26 @@ from ls_tempura.audit.judgement import Judgement
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Cells
 from ls_tempura.corpus.text import quoted
+from ls_tempura.templates.families import Family
 from ls_tempura.templates.grouping import Members, TemplateIndex
 
-LEAST_TEXTS = 6
-FALSE_ALARMS = 0.05
-"""The chance that a kind reports anything where there is nothing, however many groups it tries (Bonferroni)."""
+MIN_TEXTS = 6
+"""Smaller templates are not tested. It is a judgement: they are seldom significant, and would add many tests."""
+ALPHA = 0.05
+"""The conventional significance level. It holds for each kind over all its tests, by the Bonferroni correction."""
 
 
-class Finding(NamedTuple):
-    kind: str
-    template: str
-    summary: str
-    labels: tuple[str, ...]
-    rows: Ints
-    """The queries at stake."""
-
-
-class Survey:
+class GroupStats:
     """The templates worth testing, and one label, held-out label and prediction for each distinct text.
 
-    Tests count texts, so that repeats never vouch for each other; sentences count queries, as `match` does.
+    Tests count distinct texts, since repeats are no independent evidence. Summaries count queries, as `match` does.
     Labels are numbered as in `names`, where 0 is none.
     """
 
-    def __init__(self, corpus: Corpus, grouping: TemplateIndex, judgement: Judgement) -> None:
-        self.corpus, self.grouping = corpus, grouping
+    def __init__(
+        self, corpus: Corpus, grouping: TemplateIndex, judgement: Judgement, families: Callable[[], list[Family]]
+    ) -> None:
+        self.corpus, self.grouping, self.families = corpus, grouping, families
         table = corpus.table
         columns = table["label"].to_numpy(object), judgement.held_out, table["prediction"].to_numpy(object)
         voted = np.array(
@@ -51,10 +45,10 @@ class Survey:
         self.flagged: Bools = np.bincount(corpus.distinct.of_row, judgement.kind != "") > 0
 
         self.proposals: Ints = np.flatnonzero(
-            (grouping.proposals.sizes >= LEAST_TEXTS) & (grouping.readability.legibility > 0)
+            (grouping.proposals.sizes >= MIN_TEXTS) & (grouping.readability.legibility > 0)
         )
         self.members: sparse.csr_array = grouping.proposals.members[self.proposals].astype(np.int32)
-        """Groups by texts."""
+        """A matrix of the tested groups by their texts."""
 
     @cached_property
     def label_counts(self) -> sparse.csr_array:
@@ -65,20 +59,21 @@ class Survey:
         return self.members @ texts.astype(np.int32)
 
     def count(self, values: Ints) -> sparse.csr_array:
-        """Groups by values: how many of a group's texts have each value but 0."""
+        """A matrix of groups by labels, which counts the texts that have each of these labels other than 0."""
         texts = np.flatnonzero(values)
         return self.members @ pair_counts(texts, values[texts], (len(values), len(self.names)))
 
-    def beyond_chance(self, log_chances: Floats, tests: int | None = None) -> Bools:
-        return log_chances < np.log(FALSE_ALARMS / max(len(self.proposals) if tests is None else tests, 1))
+    def is_significant(self, log_p: Floats, tests: int | None = None) -> Bools:
+        """Whether each log p-value is significant among this many tests, by default one for each group."""
+        return log_p < np.log(ALPHA / max(len(self.proposals) if tests is None else tests, 1))
 
-    def apart(self, groups: Ints, strength: Floats, at_stake: Bools) -> Iterator[tuple[int, Members]]:
-        """Of groups that share most of their texts at stake, only the strongest. Yields their places in `groups`."""
-        seen = np.zeros(len(at_stake), bool)
+    def without_overlap(self, groups: Ints, strength: Floats, affected: Bools) -> Iterator[tuple[int, Members]]:
+        """Yield groups with their indices, strongest first. Skip one if half of its affected texts came earlier."""
+        seen = np.zeros(len(affected), bool)
         legibility = self.grouping.readability.legibility[self.proposals[groups]]
         for place in np.lexsort((-legibility, -np.round(strength, 6))):
             texts = row_of(self.members, group := groups[place])
-            texts = texts[at_stake[texts]]
+            texts = texts[affected[texts]]
             if 2 * np.count_nonzero(seen[texts]) < len(texts):
                 seen[texts] = True
                 yield int(place), self.grouping.recount(int(self.proposals[group]))
@@ -94,15 +89,15 @@ class Survey:
     def _commonest(self, of_rows: Ints) -> Ints:
         rows, count = np.flatnonzero(of_rows), len(self.corpus.distinct.keys)
         pairs = self.corpus.distinct.of_row[rows], of_rows[rows]
-        return leaders(pair_counts(*pairs, (count, len(self.names))))[0]
+        return top_columns(pair_counts(*pairs, (count, len(self.names))))[0]
 
 
-def leaders(counts: sparse.csr_array, rank: int = 0) -> tuple[Ints, Ints]:
+def top_columns(counts: sparse.csr_array, rank: int = 0) -> tuple[Ints, Ints]:
     """For each row, the column with the highest count (or the next, for `rank` 1), and that count; 0 where none."""
     sizes, width = np.diff(counts.indptr), counts.shape[1]
     # One number holds the count and the column, and is greater for the first of equal columns.
-    merits, best = counts.data.astype(np.int64) * width + (width - 1 - counts.indices), np.zeros(len(sizes), np.int64)
+    keys, best = counts.data.astype(np.int64) * width + (width - 1 - counts.indices), np.zeros(len(sizes), np.int64)
     for _ in range(rank + 1):
-        merits[merits == best.repeat(sizes)] = 0
-        best[sizes > 0] = np.maximum.reduceat(merits, counts.indptr[:-1][sizes > 0])
+        keys[keys == best.repeat(sizes)] = 0
+        best[sizes > 0] = np.maximum.reduceat(keys, counts.indptr[:-1][sizes > 0])
     return np.where(best, width - 1 - best % width, 0), best // width

@@ -1,0 +1,29 @@
+"""The records of a finding, and of a kind of finding."""
+
+from collections.abc import Callable, Iterable
+from typing import Literal, NamedTuple
+
+from ls_tempura.arrays import Ints
+from ls_tempura.audit.findings.stats import GroupStats
+
+
+class Finding(NamedTuple):
+    template: str
+    summary: str
+    labels: tuple[str, ...]
+    rows: Ints
+    """The queries that it affects."""
+
+
+class FindingKind(NamedTuple):
+    """All that commands and pages know of a kind. To add one, list it in the `KINDS` of its finder's module."""
+
+    kind: str
+    title: str
+    remedy: str
+    weight: float
+    """Findings are ranked by their number of queries times this. It is a judgement of the harm to each query."""
+    finder: Callable[[GroupStats], Iterable[Finding]]
+    needs: Literal["votes", "labels", "predictions"] = "labels"
+    can_be_muted: bool = False
+    """Whether it is left out once the user has muted its pair of labels."""
