@@ -12,7 +12,6 @@ from ls_tempura.cli.output import format_option, note, print_table, progress_bar
 from ls_tempura.cli.sampling import COUNT, seed_option
 from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.datasets import augmenting, comparison, splitting
-from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
 from ls_tempura.sources.baseline import check as new_flags
 from ls_tempura.sources.opening import open_source
@@ -53,10 +52,7 @@ def compare(source: str, other: str | None, first: str, second: str, format: str
 
     Example: ls-tempura compare train.csv test.csv
     """
-    if not (other or first or second):
-        first, second = "split=train", "split=test"
-    if not (other or (first and second)):
-        raise TempuraError("One source is compared in two parts. Give both --first and --second.")
+    first, second = comparison.default_filters(bool(other), first, second)
     one = open_source(source, settings)
     with progress_bars() as progress:
         sides = part(one, first, progress), part(open_source(other, settings) if other else one, second, progress)

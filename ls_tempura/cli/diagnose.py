@@ -115,13 +115,12 @@ def run(
     if html:
         write_file(html, reports.to_html(result, earlier))
     if junit:
-        least = next(share for share in (min_template_pass, min_pass, 1) if share is not None)
-        write_file(junit, reports.to_junit(result, least))
+        write_file(junit, reports.to_junit(result, min_pass, min_template_pass))
     print_table(table.assign(failures=table["failures"].str[: FAILURES_SHOWN if format == "table" else None]), format)
     note(result.summary)
     if earlier:
         note(f"Since the earlier run, {table['broken'].sum():,} broke and {table['mended'].sum():,} were mended.")
-    if result.pass_rate < (min_pass or 0) or table["pass_rate"].min() < (min_template_pass or 0):
+    if not result.meets(min_pass, min_template_pass):
         note("That is under the least pass rate.")
         sys.exit(1)
 
@@ -150,7 +149,7 @@ def _model(
     timeout: float,
     retries: int,
 ) -> tuple[Model, str]:
-    """The one model that the options name, or else the set's own predictions; and its name."""
+    """The model that the options name, and its name. With no such option, it is the set's own predictions."""
     named = sum(map(bool, (predictions, function, endpoint, backend)))
     if not named and "prediction" in cases:
         return runs.looking_up(zip(cases["text"], cases["prediction"], strict=True)), ""
@@ -162,8 +161,7 @@ def _model(
         return _imported(function), function
     remote = endpoints.Endpoint(endpoint or "", timeout, retries)
     if backend:
-        config, project = sets.label_config(cases, like), sets.backend_project(like)
-        remote = endpoints.Backend(backend, timeout, retries, config=config, label_column=label_column, project=project)
+        remote = sets.backend_for(backend, cases, like, label_column, timeout=timeout, retries=retries)
     return remote, repr(remote)
 
 

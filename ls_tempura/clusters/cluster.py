@@ -1,4 +1,4 @@
-"""One cluster of a corpus, seen through filters."""
+"""The queries and statistics of one cluster, counting only the queries that pass some filters."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -24,18 +24,18 @@ _NODE = ("text", "tag", "dep")
 
 @dataclass(frozen=True, eq=False)
 class Hierarchy:
-    """Each word ends one path, so it stands for its text in one cluster. Clusters are numbered in order of parent."""
+    """A trie of the paths from roots to words. Each word puts its text in a cluster. Clusters are sorted by parent."""
 
     words: Words
     cluster_of: Ints
-    """The cluster that each word ends, and `TOP` at a text's end."""
+    """The cluster of the path to each word, and `TOP` at a text's end."""
     parent: Ints
     node_of: Ints
     """Each cluster's last node."""
     node_strings: Ints
     """Each node's word, tag and dependency."""
     members: sparse.csr_array
-    """Clusters by texts."""
+    """A matrix of clusters by texts."""
 
     @classmethod
     def of(cls, words: Words) -> Self:
@@ -118,7 +118,7 @@ class Hierarchy:
         return children, self.members[children]
 
     def ending_in(self, word: str, within: int) -> tuple[Ints, sparse.csr_array]:
-        """The same for the clusters, anywhere under `within`, whose last node has this word or lemma."""
+        """The clusters anywhere under `within` whose last node has this word or lemma, and a row of texts for each."""
         rows, number = self.words.rows, self.words.number(word) if word else -1
         places = np.flatnonzero((rows["text"] == number) | (rows["lemma"] == number))
         above = self.parent[self.cluster_of[places]]

@@ -11,14 +11,16 @@ from ls_tempura.arrays import Bools, Ints
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import quoted
 from ls_tempura.diagnostics.seeds import nearest
+from ls_tempura.errors import TempuraError
 
+FALSE_DISCOVERY_RATE = 0.05  # the conventional level, for the Benjamini-Hochberg procedure
+# The other constants are judgements.
 COVER = 0.9
-FALSE_DISCOVERIES = 0.05
-ABSENT_BY_CHANCE = 0.02
-"""A group that one side lacks is reported below this chance, however many groups were tried."""
-LEAST_LABELLED, LEADING = 3, 0.75
+ABSENCE_ALPHA = 0.02
+"""A group that one side lacks is reported below this p-value, with no correction for the number of tests."""
+MIN_LABELLED, LEADING = 3, 0.75
 """A template has a label on a side when this many of its queries there, and this share of them, do."""
-NEARLY_SAME = 0.97
+NEARLY_SAME = 0.97  # the cosine between the sentence vectors of near-duplicates
 
 
 class Difference(NamedTuple):
@@ -31,6 +33,15 @@ class Difference(NamedTuple):
     """How many queries of each side it is about."""
     id: str = ""
     text: str = ""
+
+
+def default_filters(has_two_sources: bool, first: str, second: str) -> tuple[str, str]:
+    """The filter of each side. A single source with no filters is compared by its `split` column."""
+    if has_two_sources or (first and second):
+        return first, second
+    if first or second:
+        raise TempuraError("One source is compared in two parts. Give both --first and --second.")
+    return "split=train", "split=test"
 
 
 def compare(first: Analysis, second: Analysis) -> pd.DataFrame:
@@ -54,23 +65,23 @@ def compare(first: Analysis, second: Analysis) -> pd.DataFrame:
 
 
 def _shares(what: str, groups: dict[str, Ints], in_second: Bools, sizes: Ints) -> Iterator[Difference]:
-    """The templates or labels whose shares differ beyond chance, by Fisher's test, the surest first."""
+    """The templates or labels whose shares differ by Fisher's two-sided test, the lowest p-value first."""
     from scipy.stats import false_discovery_control
 
     from ls_tempura.significance import fisher_test
 
     counts = np.array([np.bincount(in_second[rows], minlength=2) for rows in groups.values()], int).reshape(-1, 2)
     one_sided = fisher_test(counts, sizes, counts.sum(axis=1, keepdims=True), sizes.sum())
-    chances = np.minimum(2 * np.exp(one_sided.min(axis=1)), 1)
-    is_sure, names = false_discovery_control(chances) <= FALSE_DISCOVERIES, list(groups)
-    for at in np.argsort(chances, kind="stable"):
+    p_values = np.minimum(2 * np.exp(one_sided.min(axis=1)), 1)
+    is_significant, names = false_discovery_control(p_values) <= FALSE_DISCOVERY_RATE, list(groups)
+    for at in np.argsort(p_values, kind="stable"):
         (one, two), name = counts[at].tolist(), names[at]
         subject = f"The template `{name}`" if what == "template" else f"The label {name}"
         about = {what: name, "first": one, "second": two}
-        if not (one and two) and (is_sure[at] or chances[at] <= ABSENT_BY_CHANCE):
+        if not (one and two) and (is_significant[at] or p_values[at] <= ABSENCE_ALPHA):
             side = "first" if one else "second"
             yield Difference(f"only_{side}", f"{subject} is only in the {side}, {one + two:,} times.", **about)
-        elif is_sure[at]:
+        elif is_significant[at]:
             summary = f"{subject} is {one / sizes[0]:.1%} of the first and {two / sizes[1]:.1%} of the second."
             yield Difference("share", summary, **about)
 
@@ -79,7 +90,7 @@ def _relabelled(templates: dict[str, Ints], labels: pd.Series, in_second: Bools)
     cells = labels.replace("", None)
     for template, rows in templates.items():
         one, two = (cells.iloc[rows[in_second[rows] == side]].value_counts() for side in (False, True))
-        has_labels = all(side.max() >= max(LEAST_LABELLED, LEADING * side.sum()) for side in (one, two))
+        has_labels = all(side.max() >= max(MIN_LABELLED, LEADING * side.sum()) for side in (one, two))
         if has_labels and one.index[0] != two.index[0]:
             said = [f"{side.index[0]} ({side.max()} of {side.sum()})" for side in (one, two)]
             summary = f"`{template}` is {said[0]} in the first, but {said[1]} in the second."
@@ -87,7 +98,7 @@ def _relabelled(templates: dict[str, Ints], labels: pd.Series, in_second: Bools)
 
 
 def _leaks(analysis: Analysis, in_second: Bools) -> Iterator[Difference]:
-    """The second side's queries that the first holds, or all but holds; and those of them with another label."""
+    """The second side's duplicates and near-duplicates of the first's queries, and duplicates with another label."""
     table = analysis.corpus.table[["id", "text", "label"]].assign(key=analysis.corpus.distinct.of_row)
     first, second = table[~in_second], table[in_second]
     known, rows_by_key = np.unique(first["key"]), first.groupby("key").indices

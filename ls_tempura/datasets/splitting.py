@@ -1,4 +1,4 @@
-"""Train and test sides that share no template."""
+"""Splits queries into train and test sides that share no template."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from ls_tempura.templates.notation import Literal, show
 
 TEST_SHARE = 0.2
 _ONE_SIDED = 1e9
-"""What it costs that a label is missing from a side: more than any unevenness."""
+"""The cost of a label that is missing from a side. It exceeds any cost of an uneven split."""
 
 
 def split(analysis: Analysis, test: float = TEST_SHARE, seed: int = 0) -> pd.DataFrame:
@@ -32,8 +32,8 @@ def split(analysis: Analysis, test: float = TEST_SHARE, seed: int = 0) -> pd.Dat
     return table
 
 
-def _test_side(groups: dict[str, Counter[str]], share: float, chance: Random) -> set[str]:
-    """Move one template at a time to the other side, while that brings its labels nearer to their share."""
+def _test_side(groups: dict[str, Counter[str]], share: float, rng: Random) -> set[str]:
+    """Local search: move one template at a time across, while that brings its labels nearer to their share."""
     totals, held, tested = Counter[str](), Counter[str](), set[str]()
     for labels in groups.values():
         totals.update(labels)
@@ -42,7 +42,7 @@ def _test_side(groups: dict[str, Counter[str]], share: float, chance: Random) ->
         one_sided = _ONE_SIDED * (2 if count == totals[label] else count == 0)  # it is worse never to be trained on
         return (count - share * totals[label]) ** 2 / totals[label] + one_sided
 
-    order, moved = chance.sample(sorted(groups), len(groups)), True
+    order, moved = rng.sample(sorted(groups), len(groups)), True
     while moved:
         moved = False
         for template in order:

@@ -1,4 +1,4 @@
-"""The bundled sample, without the column that gives its planted mistakes away."""
+"""The bundled sample, as a file or a project. Both leave out `intended_label`, which reveals the planted mistakes."""
 
 from pathlib import Path
 

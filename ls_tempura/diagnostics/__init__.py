@@ -1,1 +1,1 @@
-"""Tests of a model made from templates, and the other things made from a corpus: splits, comparisons and exports."""
+"""Diagnostic sets: tests of a model that are made from a source's templates, and their runs and reports."""

@@ -17,22 +17,23 @@ from ls_tempura.corpus.writers import to_records
 from ls_tempura.diagnostics.cases import EXPECTED, INVARIANCE, SLICE, to_set
 from ls_tempura.diagnostics.listed import Listing
 from ls_tempura.diagnostics.recipes import Recipe, alternatives
-from ls_tempura.diagnostics.rewording import Rewording, cuts, faithful
+from ls_tempura.diagnostics.rewording import Rewording, faithful, segment
 from ls_tempura.diagnostics.seeds import Draft, SeedQueries
 from ls_tempura.diagnostics.swaps import Swaps
 from ls_tempura.errors import TempuraError
 from ls_tempura.templates.notation import Slot, show
 
+# These constants are judgements. `benchmarks/diagnostics.py` measures the sets that they give.
 SIZE, PER_TEMPLATE = 2000, 10
-LEAST_TEXTS = 3
+MIN_TEXTS = 3
 DEPENDABLE = 0.9
-"""The share of a template's unflagged queries that have its label."""
+"""A template is dependable when this share of its unflagged queries have one label."""
 FAILING = 0.2
 """The error rate at which the user's model fails a template."""
 GROUP = 3
 """The queries in one invariance that is drawn from the data."""
-SPARES = 2
-"""This many times the wanted queries are drafted, since some will not do."""
+OVERSAMPLING = 2
+"""This many times the wanted queries are drafted, since the checks reject some."""
 _OWN_TESTS = "Write a test of your own (a template on the site, or --tests)"
 
 Case = dict[str, Any]
@@ -58,8 +59,8 @@ def build_set(
 
 
 class _Builder:
-    def __init__(self, stock: SeedQueries, size: int, per_template: int) -> None:
-        self.stock, self.analysis, self.size, self.per_template = stock, stock.analysis, size, per_template
+    def __init__(self, seeds: SeedQueries, size: int, per_template: int) -> None:
+        self.seeds, self.analysis, self.size, self.per_template = seeds, seeds.analysis, size, per_template
         self.cases: list[Case] = []
 
     @property
@@ -68,31 +69,31 @@ class _Builder:
 
     @cached_property
     def swaps(self) -> Swaps:
-        return Swaps(self.stock)
+        return Swaps(self.seeds)
 
     def choose(self) -> None:
         """Test what the user's model fails, the dependable templates, the labels that those miss, and the families."""
-        if not self.stock.labels.any():
+        if not self.seeds.labels.any():
             raise TempuraError(f"The source has no labels to expect. {_OWN_TESTS}, or name a --label-column.")
-        stock, failing, tests = self.stock, self._failing(), self.size // self.per_template
+        seeds, failing, tests = self.seeds, self._failing(), self.size // self.per_template
         for template in failing[: tests // 4]:
             self._add(self._slice(template, self.analysis.rows(template), self.per_template))
         for pattern, _, templates in self.analysis.families().head(tests // 10).to_numpy():
             self._add(self._reworded(pattern, templates))
-        own = self.analysis.own_templates().groupby(stock.corpus.distinct.of_row).first().to_numpy()
+        own = self.analysis.own_templates().groupby(seeds.corpus.distinct.of_row).first().to_numpy()
         overview = {template: np.flatnonzero(own == template) for template in self.analysis.templates()["template"]}
-        frames = {template: stock.members(template) for template in failing}
-        frames |= {template: texts for template, texts in overview.items() if self._is_dependable(template)}
-        self._add(self._expected({template: stock.sure(texts) for template, texts in frames.items()}))
-        missed = ~stock.sure_labels.isin(["", *(case["expected"] for case in self.cases)]).to_numpy()
-        mixed = {template: texts[missed[texts]] for template, texts in overview.items() if template not in frames}
-        self._add(self._expected({template: texts for template, texts in mixed.items() if len(texts) >= LEAST_TEXTS}))
+        origins = {template: seeds.members(template) for template in failing}
+        origins |= {template: texts for template, texts in overview.items() if self._is_dependable(template)}
+        self._add(self._expected({template: seeds.undisputed(texts) for template, texts in origins.items()}))
+        missed = ~seeds.undisputed_labels.isin(["", *(case["expected"] for case in self.cases)]).to_numpy()
+        mixed = {template: texts[missed[texts]] for template, texts in overview.items() if template not in origins}
+        self._add(self._expected({template: texts for template, texts in mixed.items() if len(texts) >= MIN_TEXTS}))
         if not self.cases:
             remedy = "Raise --size" if self.size < PER_TEMPLATE else _OWN_TESTS
             raise TempuraError(f"No template with a dependable label gave a new query. {remedy}.")
 
     def follow(self, recipe: Recipe) -> None:
-        corpus = self.stock.corpus
+        corpus = self.seeds.corpus
         labels = sorted(map(str.strip, corpus.split(recipe.expected)))
         if unknown := set(labels).difference(*map(corpus.split, corpus.table["label"].unique())):
             raise TempuraError(f"No query has the label {min(unknown)!r}. Check its spelling.")
@@ -111,7 +112,7 @@ class _Builder:
             raise TempuraError(f"An invariance needs two queries, and `{name}` gives one. List more fillers.")
 
     def _add(self, cases: list[Case]) -> bool:
-        """As many as there is room for, and whether that was any. A group needs two queries to say anything."""
+        """Add the cases that there is room for, and return whether any was added. A group needs at least two."""
         kept, before = cases[: self.room], len(self.cases)
         sizes = Counter(case.get("group") for case in kept)
         earlier = {(case["template"], case.get("group")) for case in self.cases}
@@ -124,66 +125,70 @@ class _Builder:
         return len(self.cases) > before
 
     def _failing(self) -> list[str]:
-        if not self.stock.corpus.model:
+        if not self.seeds.corpus.model:
             return []
         tally, rates = self.analysis.tally, {}
         for template in self.analysis.templates(objective="errors")["template"]:
             rows = self.analysis.rows(template)
             wrong = tally.wrong[rows[tally.judged[rows] & ~tally.flagged[rows]]]
-            if wrong.sum() >= max(LEAST_TEXTS, FAILING * len(wrong)):
+            if wrong.sum() >= max(MIN_TEXTS, FAILING * len(wrong)):
                 rates[template] = wrong.mean()
         return sorted(rates, key=lambda template: -rates[template])
 
     def _is_dependable(self, template: str) -> bool:
-        labels = self.stock.labels.iloc[self.stock.members(template)]
+        labels = self.seeds.labels.iloc[self.seeds.members(template)]
         counts = labels[labels != ""].value_counts()
-        return bool(counts.max() >= max(LEAST_TEXTS, DEPENDABLE * counts.sum()))
+        return bool(counts.max() >= max(MIN_TEXTS, DEPENDABLE * counts.sum()))
 
     def _generated(self, recipe: Recipe) -> list[Case]:
-        stock, name = self.stock, recipe.template
+        seeds, name = self.seeds, recipe.template
         templates = alternatives(self.analysis.parse(name))
         if recipe.fill or any(isinstance(term, Slot) and term.choices for term in chain(*templates)):
-            return list(self._listed(recipe, Listing(stock, recipe, templates)))
-        texts = stock.sure(stock.members(name), recipe.expected)
+            return list(self._listed(recipe, Listing(seeds, recipe, templates)))
+        texts = seeds.undisputed(seeds.members(name), recipe.expected)
         if recipe.kind != INVARIANCE:
             return self._expected({name: texts})
         if len(templates) > 1:
             return self._reworded(name, [show(template) for template in templates if template])
-        drafts = stock.fluent(self.swaps.drafts(name, texts, self.per_template, each=GROUP))
-        return [_case(draft, INVARIANCE, group=stock.corpus.distinct.texts[draft.origin]) for draft in drafts]
+        drafts = seeds.fluent(self.swaps.drafts(name, texts, self.per_template, each=GROUP))
+        return [_case(draft, INVARIANCE, group=seeds.corpus.distinct.texts[draft.origin]) for draft in drafts]
 
     def _slice(self, name: str, rows: Ints, count: int, label: str = "") -> list[Case]:
-        distinct, labels = self.stock.corpus.distinct, self.stock.labels
+        distinct, labels = self.seeds.corpus.distinct, self.seeds.labels
         labelled = (text for text in np.unique(distinct.of_row[rows]).tolist() if labels.iat[text])
         texts = [text for text in labelled if label in ("", labels.iat[text])]
-        chosen = sorted(self.stock.random(name).sample(texts, min(len(texts), count)))
+        chosen = sorted(self.seeds.random(name).sample(texts, min(len(texts), count)))
         real = {"template": name, "kind": SLICE, "seen": True}
         return [{"text": distinct.texts[text], "expected": labels.iat[text]} | real for text in chosen]
 
-    def _expected(self, frames: dict[str, Ints]) -> list[Case]:
-        """New fillers in each template's frames, sharing the room."""
-        each = int(np.clip(self.room // max(len(frames), 1), min(LEAST_TEXTS, self.per_template), self.per_template))
-        chosen = islice(frames.items(), -(-self.room // each))
-        drafts = [draft for template, texts in chosen for draft in self.swaps.drafts(template, texts, SPARES * each)]
-        cases = pd.DataFrame([_case(draft, EXPECTED) for draft in self.stock.fluent(drafts)])
+    def _expected(self, origins: dict[str, Ints]) -> list[Case]:
+        """Make queries by putting new fillers in each template's texts. The templates share the room equally."""
+        each = int(np.clip(self.room // max(len(origins), 1), min(MIN_TEXTS, self.per_template), self.per_template))
+        chosen = islice(origins.items(), -(-self.room // each))
+        drafts = [
+            draft for template, texts in chosen for draft in self.swaps.drafts(template, texts, OVERSAMPLING * each)
+        ]
+        cases = pd.DataFrame([_case(draft, EXPECTED) for draft in self.seeds.fluent(drafts)])
         return to_records(cases.groupby("template").head(each)) if len(cases) else []
 
     def _reworded(self, pattern: str, templates: list[str]) -> list[Case]:
-        """New queries of a family, each said in its other templates too."""
-        stock, count = self.stock, min(self.per_template, self.room) // 2
-        drafts = stock.fluent(self.swaps.drafts(pattern, stock.sure(stock.members(pattern)), SPARES * count))[:count]
+        """Make new queries of a paraphrase family, each grouped with its rewordings in the other templates."""
+        seeds, count = self.seeds, min(self.per_template, self.room) // 2
+        drafts = seeds.fluent(
+            self.swaps.drafts(pattern, seeds.undisputed(seeds.members(pattern)), OVERSAMPLING * count)
+        )[:count]
         if not drafts:
             return []
-        parsed, rewordings = stock.analyse(drafts), [Rewording(stock, template) for template in templates]
+        parsed, rewordings = seeds.analyse(drafts), [Rewording(seeds, template) for template in templates]
         grouping, row_of = parsed.text_index.grouping, np.argsort(parsed.corpus.distinct.of_row)
         pairs = []
         for template in map(parsed.parse, templates):
-            for cut in cuts(grouping, template, grouping.matcher.members(template)):
-                row, said = row_of[cut.text], (rewording.say(cut) for rewording in rewordings)
-                new = (drafts[row]._replace(text=text, origin=row) for text in said if text and stock.claim(text))
+            for parts in segment(grouping, template, grouping.matcher.members(template)):
+                row, said = row_of[parts.text], (rewording.reword(parts) for rewording in rewordings)
+                new = (drafts[row]._replace(text=text, origin=row) for text in said if text and seeds.claim(text))
                 pairs += [(drafts[row].text, draft) for draft in new]
         groups: dict[int, list[Draft]] = {}
-        for draft in faithful(stock, pairs):
+        for draft in faithful(seeds, pairs):
             groups.setdefault(draft.origin, [drafts[draft.origin]]).append(draft)
         cases = [_case(draft, INVARIANCE, group=group[0].text) for group in groups.values() for draft in group[:GROUP]]
         return cases[: self.per_template]
@@ -197,7 +202,7 @@ class _Builder:
                 f"`{recipe.template}` would make {listing.size:,} queries, and there is room for {self.room:,}. "
                 "List fewer fillers, or raise --size."
             )
-        real = set(self.stock.corpus.distinct.keys)
+        real = set(self.seeds.corpus.distinct.keys)
         for text, held in dict(listing.queries()).items():
             case = _case(Draft(text, recipe.expected, recipe.template, -1), kind)
             case |= {"group": held or "all"} if kind == INVARIANCE else {}

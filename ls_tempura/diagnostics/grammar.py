@@ -11,10 +11,10 @@ if TYPE_CHECKING:
 
 _BE = ("am", "is", "are", "be"), ("was", "was", "were")
 _IRREGULAR = (*_BE, ("have", "has", "have"), ("do", "does", "do"))
-"""A verb's forms for "i", for one other and for several, then any other spelling."""
-_I, _ONE, _SEVERAL = range(3)
-_PERSON = {"i": _I, "he": _ONE, "she": _ONE, "it": _ONE} | dict.fromkeys(
-    ["you", "we", "they", "these", "those"], _SEVERAL
+"""A verb's forms for "i", the third person singular and the plural, and then any other form."""
+_I, _SINGULAR, _PLURAL = range(3)
+_PERSON = {"i": _I, "he": _SINGULAR, "she": _SINGULAR, "it": _SINGULAR} | dict.fromkeys(
+    ["you", "we", "they", "these", "those"], _PLURAL
 )
 _OBJECTS = {"me", "him", "her", "us", "them"}
 _MODALS = {"can", "could", "will", "would", "should", "may", "might", "must", "shall"}
@@ -30,11 +30,11 @@ class Piece(NamedTuple):
 
     @property
     def person(self) -> int | None:
-        """None if it cannot be a subject."""
+        """The index of the verb form that it takes, or None if it cannot be a subject."""
         name = self.words.lower()
         if name in _PERSON or name in _OBJECTS or not self.is_noun:
             return _PERSON.get(name)
-        return _SEVERAL if self.is_plural else _ONE
+        return _PLURAL if self.is_plural else _SINGULAR
 
 
 def sentence(pieces: Sequence[Piece]) -> str:
@@ -47,7 +47,7 @@ def sentence(pieces: Sequence[Piece]) -> str:
         several_are = at > 1 and words[at - 1] in ("are", "were") and pieces[at - 2].words.lower() != "you"
         if noun.is_plural:
             words[at] = ""
-        elif noun.is_noun and several_are and pieces[at - 2].person == _SEVERAL:
+        elif noun.is_noun and several_are and pieces[at - 2].person == _PLURAL:
             words[at : at + 2] = "", _english().plural_noun(noun.words)
         else:
             words[at] = _english().a(words[at + 1]).split()[0]
@@ -68,7 +68,7 @@ def _agreeing(pieces: Sequence[Piece], at: int) -> str:
     if subject is None or _is_governed(pieces[: min(subject, at)]):
         return piece.words
     person = pieces[subject].person or _I
-    return (forms[person] if forms else _third_person(verb) if person == _ONE else verb) + space + rest
+    return (forms[person] if forms else _third_person(verb) if person == _SINGULAR else verb) + space + rest
 
 
 def _is_governed(before: Sequence[Piece]) -> bool:

@@ -14,14 +14,14 @@ from ls_tempura.language.units import Form
 from ls_tempura.templates.notation import GAP, Literal, Pattern, Slot, Term, show
 
 DRAWN = 3
-"""How many of the data's commonest fillers stand in for a slot with no list."""
+"""How many of the data's commonest fillers stand in for a slot with no list. It is a judgement."""
 
 
 class Listing:
     """Every way to fill a recipe's templates."""
 
-    def __init__(self, stock: SeedQueries, recipe: Recipe, templates: list[Pattern]) -> None:
-        self.stock, self.recipe, self.templates = stock, recipe, templates
+    def __init__(self, seeds: SeedQueries, recipe: Recipe, templates: list[Pattern]) -> None:
+        self.seeds, self.recipe, self.templates = seeds, recipe, templates
         self._lists = {self._slot(name): words for name, words in recipe.fill.items()}
         self._varied = self._slot(recipe.vary) if recipe.vary else None
         self._pieces = [[self._choices(template, at) for at in range(len(template))] for template in templates]
@@ -31,7 +31,7 @@ class Listing:
         return sum(prod(map(len, pieces)) for pieces in self._pieces)
 
     def queries(self) -> Iterator[tuple[str, str]]:
-        """Each query, with the fillers that its invariance holds still."""
+        """Each query, with the fillers that stay constant within its invariance group."""
         inflections = self._inflections()
         for template, pieces in zip(self.templates, self._pieces, strict=True):
             still = [isinstance(term, Slot) and self._varied not in (None, _bare(term)) for term in template]
@@ -40,7 +40,7 @@ class Listing:
                 yield sentence([inflections.get(piece, piece) for piece in chosen if piece.words]), held
 
     def _slot(self, name: str) -> Term:
-        term, *more = self.stock.analysis.parse(name if name.startswith("$") else f"${name}")
+        term, *more = self.seeds.analysis.parse(name if name.startswith("$") else f"${name}")
         if more or not any(term == _bare(other) for template in self.templates for other in template):
             raise TempuraError(f"`{self.recipe.template}` has no slot {name[:40]}. Name one of its own.")
         return term
@@ -58,9 +58,9 @@ class Listing:
 
     def _drawn(self, template: Pattern, at: int) -> list[str]:
         """The slot's commonest fillers in the template's real queries, whatever fills its listed slots."""
-        stock, grouping, open_template = self.stock, self.stock.grouping, tuple(map(_bare, template))
+        seeds, grouping, open_template = self.seeds, self.seeds.grouping, tuple(map(_bare, template))
         texts = grouping.matcher.members(open_template)
-        texts = stock.sure(texts, self.recipe.expected) if self.recipe.expected else texts
+        texts = seeds.undisputed(texts, self.recipe.expected) if self.recipe.expected else texts
         if not len(texts):
             raise TempuraError(f"No query fills {template[at]} in `{show(template)}`. List its words under `fill`.")
         taken = grouping.matcher.captures(open_template, texts)[at - template[:at].count(GAP)]
@@ -68,16 +68,16 @@ class Listing:
         return sorted(fillers, key=lambda words: (-fillers[words], words))[:DRAWN]
 
     def _as_written(self, words: str) -> str:
-        """With the capitals that they have in the recipe's template, which a parsed pattern has lost."""
+        """The words with the capitals that they have in the recipe's template. A parsed pattern is in lower case."""
         found = re.search(rf"(?<![\w$]){re.escape(words)}(?!\w)", self.recipe.template, re.IGNORECASE)
         return found[0] if found else words
 
     def _inflections(self) -> dict[Piece, Piece]:
-        """Each noun and verb, with what the parser finds of its form once it stands in a sentence."""
+        """Find which nouns are plural and which verbs are in their base form, by parsing each in a short sentence."""
         pieces = sorted({p for slots in self._pieces for some in slots for p in some if p.is_noun or p.is_bare_verb})
         if not pieces:
             return {}
-        parsed = self.stock.analysis.language.parse(
+        parsed = self.seeds.analysis.language.parse(
             [f"I saw {p.words}" if p.is_noun else f"I {p.words} it" for p in pieces]
         )
         found = {}

@@ -1,4 +1,4 @@
-"""What a person asks a set to test, usually in a few lines of YAML."""
+"""A recipe is one test that the user asks for, usually in a few lines of YAML."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
@@ -11,7 +11,7 @@ from ls_tempura.diagnostics.cases import KINDS
 from ls_tempura.errors import TempuraError
 from ls_tempura.templates.notation import Group, Pattern, show
 
-MOST_ALTERNATIVES = 100
+MAX_ALTERNATIVES = 100  # a judgement that bounds the expansion of groups, which is exponential
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Recipe:
 
 
 def parse_tests(text: str) -> list[Any]:
-    """From YAML that holds one test or a list of them."""
+    """Read YAML that holds one test or a list of them."""
     try:
         given = yaml.load(text, yaml.BaseLoader)  # every value stays text: "no", "007"
     except yaml.YAMLError as error:
@@ -59,9 +59,9 @@ def parse_tests(text: str) -> list[Any]:
 
 def alternatives(pattern: Pattern) -> list[Pattern]:
     """The templates that a pattern's groups stand for. A repeat is taken once."""
-    templates = list(islice(_expanded(pattern), MOST_ALTERNATIVES + 1))
-    if len(templates) > MOST_ALTERNATIVES:
-        raise TempuraError(f"`{show(pattern)[:80]}` stands for over {MOST_ALTERNATIVES} templates. Use fewer groups.")
+    templates = list(islice(_expanded(pattern), MAX_ALTERNATIVES + 1))
+    if len(templates) > MAX_ALTERNATIVES:
+        raise TempuraError(f"`{show(pattern)[:80]}` stands for over {MAX_ALTERNATIVES} templates. Use fewer groups.")
     return templates
 
 

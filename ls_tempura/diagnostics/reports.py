@@ -1,4 +1,4 @@
-"""A run as a page for people and as JUnit XML for CI."""
+"""Reports of a run: an HTML page for people, and JUnit XML for CI."""
 
 from xml.etree import ElementTree
 
@@ -53,17 +53,18 @@ def to_html(run: Run, earlier: Run | None = None) -> str:
     )
 
 
-def to_junit(run: Run, min_pass: float = 1.0) -> str:
-    """A test case for each template and kind, which fails under `min_pass`."""
+def to_junit(run: Run, min_pass: float | None = None, min_template_pass: float | None = None) -> str:
+    """A test case for each template and kind, which fails under `min_template_pass`, else `min_pass`, else 100%."""
+    least = next(share for share in (min_template_pass, min_pass, 1) if share is not None)
     tests = to_records(run.templates())
-    failed = [test for test in tests if test["pass_rate"] < min_pass]
+    failed = [test for test in tests if test["pass_rate"] < least]
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(
         root, "testsuite", name="ls-tempura", tests=str(len(tests)), failures=str(len(failed))
     )
     for test in tests:
         case = ElementTree.SubElement(suite, "testcase", classname=test["kind"], name=test["template"] or "...")
-        if test["pass_rate"] < min_pass:
+        if test["pass_rate"] < least:
             failure = ElementTree.SubElement(case, "failure", message=f"{test['passed']} of {test['queries']} pass")
             failure.text = "\n".join(test["failures"])
     ElementTree.indent(root)

@@ -1,4 +1,4 @@
-"""New queries made by saying a query in another template of its paraphrase family."""
+"""New queries made by rewording a query in another template of its paraphrase family."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -14,11 +14,11 @@ from ls_tempura.templates.grouping import TemplateIndex
 from ls_tempura.templates.notation import GAP, Pattern
 
 SAME_MEANING = 0.9
-"""The cosine that a rewording keeps with its query."""
+"""The least cosine between the sentence vectors of a query and its rewording. It is a judgement."""
 
 
-class Cut(NamedTuple):
-    """A query cut into what its template spells out, and the fillers around and between that."""
+class Segments(NamedTuple):
+    """A query, split into what its template spells out, and the fillers around and between that."""
 
     text: int
     wording: tuple[str, ...]
@@ -28,22 +28,22 @@ class Cut(NamedTuple):
 
 
 class Rewording:
-    """Says queries in one template, with the commonest words that its real queries have for their shape."""
+    """Rewords queries in one template, with the commonest words that its real queries have for their shape."""
 
-    def __init__(self, stock: SeedQueries, template: str) -> None:
+    def __init__(self, seeds: SeedQueries, template: str) -> None:
         self._wordings: dict[tuple[object, ...], Counter[tuple[str, ...]]] = defaultdict(Counter)
-        for cut in cuts(stock.grouping, stock.analysis.parse(template), stock.members(template)):
-            self._wordings[cut.shape][cut.wording] += 1
+        for parts in segment(seeds.grouping, seeds.analysis.parse(template), seeds.members(template)):
+            self._wordings[parts.shape][parts.wording] += 1
 
-    def say(self, cut: Cut) -> str:
-        """Nothing unless two real queries vouch for a wording of this shape."""
-        wording, uses = (self._wordings[cut.shape].most_common(1) or [((), 0)])[0]
-        before, *slots, after = cut.fillers
+    def reword(self, parts: Segments) -> str:
+        """The reworded query, or "" unless at least two real queries use one wording for this shape."""
+        wording, uses = (self._wordings[parts.shape].most_common(1) or [((), 0)])[0]
+        before, *slots, after = parts.fillers
         return before + "".join(chain(*zip_longest(wording, slots, fillvalue=""))) + after if uses > 1 else ""
 
 
-def cuts(grouping: TemplateIndex, template: Pattern, texts: Ints) -> Iterator[Cut]:
-    """Leaves out queries with a pronoun in a filler: "can you tell me" cannot become "i want to tell me"."""
+def segment(grouping: TemplateIndex, template: Pattern, texts: Ints) -> Iterator[Segments]:
+    """Split each text. Skip those with a pronoun in a filler: "can you tell me" cannot become "i want to tell me"."""
     units, spans = grouping.units, defaultdict(list)
     for term, *arrays in grouping.matcher.captures(template, texts):
         for text, start, end in zip(*(array.tolist() for array in arrays), strict=True):
@@ -57,14 +57,14 @@ def cuts(grouping: TemplateIndex, template: Pattern, texts: Ints) -> Iterator[Cu
         edges = [0, first, *chain(*(units.characters(*slot) for slot in slots)), last, len(written)]
         pieces = tuple(written[start:end] for start, end in pairwise(edges))
         shape = [(units.strings[units.words.rows["tag"][units.head[at]]], units.begins[at]) for at, _ in slots]
-        yield Cut(text, pieces[1::2], pieces[::2], (*shape, GAP in template[-1:] and last < len(written)))
+        yield Segments(text, pieces[1::2], pieces[::2], (*shape, GAP in template[-1:] and last < len(written)))
 
 
-def faithful(stock: SeedQueries, pairs: list[tuple[str, Draft]]) -> list[Draft]:
-    """Of queries and their rewordings, the rewordings that mean the same."""
+def faithful(seeds: SeedQueries, pairs: list[tuple[str, Draft]]) -> list[Draft]:
+    """From pairs of a query and its rewording, the rewordings that keep the meaning."""
     if not pairs:
         return []
     texts = [text for query, draft in pairs for text in (query, draft.text)]
-    vectors = stock.analysis.language.embed(texts, stock.analysis.text_index.progress)
+    vectors = seeds.analysis.language.embed(texts, seeds.analysis.text_index.progress)
     cosines = np.vecdot(vectors[::2], vectors[1::2])
     return [draft for (_, draft), cosine in zip(pairs, cosines, strict=True) if cosine >= SAME_MEANING]

@@ -1,4 +1,4 @@
-"""What a model answered to a set, and which tests that passes."""
+"""Runs a model on a diagnostic set, and works out which tests it passes."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -13,7 +13,7 @@ from ls_tempura.diagnostics.cases import INVARIANCE, label_cell
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
 
-BATCH = 64
+BATCH = 64  # a judgement of how many texts most models answer within the timeout
 TEST = ["template", "kind"]
 """A test is the queries of one kind under one template."""
 
@@ -38,6 +38,11 @@ class Run:
     @property
     def pass_rate(self) -> float:
         return float(self.results["passed"].mean())
+
+    def meets(self, min_pass: float | None = None, min_template_pass: float | None = None) -> bool:
+        """Whether at least these shares pass: of all queries, and of each test's."""
+        worst = self.results.groupby(TEST)["passed"].mean().min()
+        return bool(self.pass_rate >= (min_pass or 0) and worst >= (min_template_pass or 0))
 
     @property
     def summary(self) -> str:
@@ -100,7 +105,7 @@ def looking_up(predictions: Iterable[tuple[str, Any]]) -> Model:
 
 
 def _comparable(cell: str) -> str:
-    """Labels are the same whatever their case, order and separator."""
+    """Normalise a cell of labels, so that their case, order and separator do not matter."""
     return "|".join(sorted(re.split(r"\s*[|;,¦]\s*", cell.casefold())))
 
 

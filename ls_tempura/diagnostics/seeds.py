@@ -14,7 +14,7 @@ from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import text_key, tidy
 from ls_tempura.diagnostics.fluency import Fluency
 
-_COSINES_AT_ONCE = 2**24
+_COSINES_AT_ONCE = 2**24  # 64 MB of float32
 
 
 class Draft(NamedTuple):
@@ -27,6 +27,8 @@ class Draft(NamedTuple):
 
 
 class SeedQueries:
+    """A source's trusted queries, and the checks on new queries that are made from them."""
+
     def __init__(self, analysis: Analysis, seed: int) -> None:
         self.analysis, self.corpus, self.seed = analysis, analysis.corpus, seed
         self.grouping = analysis.text_index.grouping
@@ -40,7 +42,7 @@ class SeedQueries:
         return texts["label"].first().where((texts["label"].nunique() == 1) & ~texts["flagged"].any(), "")
 
     @cached_property
-    def sure_labels(self) -> pd.Series:
+    def undisputed_labels(self) -> pd.Series:
         """Those of `labels` that our held-out predictions do not dispute."""
         held_out = pd.Series(self.analysis.judgement.held_out).groupby(self.corpus.distinct.of_row).first()
         return self.labels.where((held_out == self.labels) | (held_out == ""), "")
@@ -48,27 +50,27 @@ class SeedQueries:
     def members(self, pattern: str) -> Ints:
         return self.grouping.matcher.members(self.analysis.parse(pattern))
 
-    def sure(self, texts: Ints, label: str = "") -> Ints:
-        """Those of the texts that surely have a label, or this one."""
-        labels = self.sure_labels.iloc[texts].to_numpy()
+    def undisputed(self, texts: Ints, label: str = "") -> Ints:
+        """The texts that have an undisputed label, and if `label` is given, that one."""
+        labels = self.undisputed_labels.iloc[texts].to_numpy()
         return texts[labels == label if label else labels != ""]
 
     def random(self, purpose: str) -> Random:
-        """Its own sequence for each purpose, so that one more test leaves the others as they were."""
+        """A separate random generator for each purpose, so that adding a test does not change the others."""
         return Random(f"{self.seed} {purpose}")
 
     def claim(self, text: str) -> bool:
-        """Whether the text was new, which it then no longer is."""
+        """Record the text as used, and return whether it was new."""
         was_new = (key := text_key(text)) not in self._taken
         self._taken.add(key)
         return was_new
 
     def analyse(self, drafts: list[Draft]) -> Analysis:
-        """The drafts, to be parsed as the source's queries are."""
+        """An analysis of the drafts, with the source's models and slots."""
         texts = Corpus.of({"text": [draft.text for draft in drafts]})
         return self.analysis.relabel(texts, progress=self.analysis.text_index.progress)
 
-    def sound(self, drafts: list[Draft]) -> list[Draft]:
+    def valid(self, drafts: list[Draft]) -> list[Draft]:
         """The drafts that match their template, and whose nearest real query has their label."""
         if not drafts:
             return []
@@ -79,11 +81,11 @@ class SeedQueries:
         return [draft for row, draft in enumerate(drafts) if row in rows[draft.template] and draft.label == labels[row]]
 
     def fluent(self, drafts: list[Draft]) -> list[Draft]:
-        """The sound drafts that also read like the real queries."""
-        if not (sound := self.sound(drafts)):
+        """The valid drafts that also read like the real queries."""
+        if not (valid := self.valid(drafts)):
             return []
-        accepted = self._fluency.accepts(self.analysis.language.parse([tidy(draft.text) for draft in sound]))
-        return list(compress(sound, accepted))
+        accepted = self._fluency.accepts(self.analysis.language.parse([tidy(draft.text) for draft in valid]))
+        return list(compress(valid, accepted))
 
     @cached_property
     def _fluency(self) -> Fluency:

@@ -1,7 +1,7 @@
-"""New queries made by giving a real one another's filler.
+"""New queries made by replacing a filler of one real query with that of another.
 
-Two fillers are swapped only if their queries have the same label, and they have the same *role*: the same small words
-on either side, and the same place in the parse. So articles and verbs still agree, in any language.
+Two fillers are swapped only if their queries have the same label, and they have the same *role*: the same function
+words on either side, and the same place in the parse. So articles and verbs still agree, in any language.
 """
 
 import re
@@ -17,10 +17,10 @@ from ls_tempura.arrays import Ints, ranges, scramble
 from ls_tempura.diagnostics.seeds import Draft, SeedQueries
 from ls_tempura.language.units import Form, Units
 
-DONORS = 15
-RELATED = 0.35
-"""The least cosine between a query and the one that lends it a filler."""
-_COMPANY = ["word_before", "word_after", "governor", "object"]
+# These two constants are judgements. `benchmarks/diagnostics.py` measures the sets that they give.
+DONORS = 15  # the replacements that are tried for each filler
+RELATED = 0.35  # the least cosine between a query and the one that its new filler comes from
+_CONTEXT = ["word_before", "word_after", "governor", "object"]
 """The content words around a filler. They must be the same too, unless a template's slots then give no new query."""
 _PLAIN_WORDS = re.compile(r"(?<!\S)[\w$][\w$%&'’/.: -]*")
 
@@ -35,34 +35,34 @@ class _Pools:
             pools[role].append(at)
             self._pool_of[at] = pools[role]
 
-    def sample(self, at: int, chance: Random) -> list[int]:
+    def sample(self, at: int, rng: Random) -> list[int]:
         pool = self._pool_of.get(at, [])
-        return chance.sample(pool, min(len(pool), DONORS))
+        return rng.sample(pool, min(len(pool), DONORS))
 
 
 class Swaps:
-    def __init__(self, stock: SeedQueries) -> None:
-        self.stock, self.units = stock, stock.grouping.units
+    def __init__(self, seeds: SeedQueries) -> None:
+        self.seeds, self.units = seeds, seeds.grouping.units
         roles = _roles(self.units)
-        roles["label"] = stock.sure_labels.to_numpy()[self.units.text_of[roles.index]]
+        roles["label"] = seeds.undisputed_labels.to_numpy()[self.units.text_of[roles.index]]
         roles = roles[roles["label"] != ""]
-        self._strict, self._loose = _Pools(roles), _Pools(roles.drop(columns=_COMPANY))
+        self._strict, self._loose = _Pools(roles), _Pools(roles.drop(columns=_CONTEXT))
 
     def drafts(self, template: str, texts: Ints, count: int, each: int = 1) -> list[Draft]:
         """Up to `count` new queries from these members of a template, taking `each` from one before the next."""
-        frames = self.stock.random(template).sample(texts.tolist(), min(len(texts), 5 * count))
-        slots, others = self._open_places(template, np.array(sorted(frames), int))
+        origins = self.seeds.random(template).sample(texts.tolist(), min(len(texts), 5 * count))
+        slots, others = self._open_places(template, np.array(sorted(origins), int))
 
         def drawn_from(pools: _Pools, places: set[int]) -> list[Draft]:
-            variants = (self._variants(text, template, places, pools) for text in frames)
-            return list(islice(_in_turn(variants, each), count))
+            variants = (self._variants(text, template, places, pools) for text in origins)
+            return list(islice(_round_robin(variants, each), count))
 
         return drawn_from(self._strict, slots | others) or drawn_from(self._loose, slots)
 
     def _open_places(self, template: str, texts: Ints) -> tuple[set[int], set[int]]:
         """Where a filler may start: in a slot, and at any word but a verb that the template does not spell out."""
         units, slots, fixed = self.units, set[int](), set[int]()
-        for term, _, starts, ends in self.stock.grouping.matcher.captures(self.stock.analysis.parse(template), texts):
+        for term, _, starts, ends in self.seeds.grouping.matcher.captures(self.seeds.analysis.parse(template), texts):
             places = units.head[starts] if term.form == Form.LEMMA else ranges(starts, ends)[0]
             (fixed if term.form in (Form.TEXT, Form.LEMMA) else slots).update(places.tolist())
         places = ranges(units.first[texts], units.last[texts])[0]
@@ -70,18 +70,18 @@ class Swaps:
         return slots, {at for at in others if fixed.isdisjoint(self._filler(at))}
 
     def _variants(self, text: int, template: str, places: set[int], pools: _Pools) -> Iterator[Draft]:
-        units, written, vectors = self.units, self.units.words.texts[text], self.stock.analysis.vectors
-        chance, whole = self.stock.random(written), range(units.first[text], units.last[text])
+        units, written, vectors = self.units, self.units.words.texts[text], self.seeds.analysis.vectors
+        rng, whole = self.seeds.random(written), range(units.first[text], units.last[text])
         starts = [at for at in whole if at in places and self._is_plain(at)]
-        swaps = [(at, donor) for at in starts for donor in pools.sample(at, chance)]
-        for at, donor in chance.sample(swaps, len(swaps)):
+        swaps = [(at, donor) for at in starts for donor in pools.sample(at, rng)]
+        for at, donor in rng.sample(swaps, len(swaps)):
             is_related = vectors[units.text_of[donor]] @ vectors[text] >= RELATED
             repeated = self._content(self._filler(donor)) & self._content(whole) - self._content(self._filler(at))
             if is_related and not repeated and self._is_plain(donor):
                 start, end = units.characters(at, units.end[at])
                 swapped = written[:start] + units.quote(donor, units.end[donor]) + written[end:]
-                if self.stock.claim(swapped):
-                    yield Draft(swapped, self.stock.sure_labels.iat[text], template, text)
+                if self.seeds.claim(swapped):
+                    yield Draft(swapped, self.seeds.undisputed_labels.iat[text], template, text)
 
     def _filler(self, at: int) -> range:
         return range(at, self.units.end[at])
@@ -96,8 +96,8 @@ class Swaps:
         return bool(_PLAIN_WORDS.fullmatch(written, start, end)) and not re.match(r"-?\w", written[end:])
 
 
-def _in_turn(sources: Iterable[Iterator[Draft]], each: int) -> Iterator[Draft]:
-    """Up to `each` from one source and then from the next, round and round. A draft is made only when it is taken."""
+def _round_robin(sources: Iterable[Iterator[Draft]], each: int) -> Iterator[Draft]:
+    """Take up to `each` drafts from each source in turn, lazily, until all are exhausted."""
     waiting = deque(sources)
     while waiting:
         source, taken = waiting.popleft(), 0
@@ -109,7 +109,7 @@ def _in_turn(sources: Iterable[Iterator[Draft]], each: int) -> Iterator[Draft]:
 
 
 def _roles(units: Units) -> pd.DataFrame:
-    """For each place where a filler starts, with or without its determiner, all that another must share with it."""
+    """The features that a replacement must share, for each place where a filler starts with or after a determiner."""
     rows, words = units.words.rows, units.forms[Form.TEXT]
     is_number, is_verb = (units.word_pos == units.numbers[part] for part in ("NUM", "VERB"))
     starts = (units.begins | np.roll(units.begins & units.is_determiner, 1)) & (units.forms[Form.POS] != 0)

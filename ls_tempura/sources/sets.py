@@ -1,4 +1,4 @@
-"""Where diagnostic sets and their runs are kept: in files, in projects, and in the stored state of a source."""
+"""Stores diagnostic sets and their runs: in files, in projects, and in the stored state of a source."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,12 +18,13 @@ from ls_tempura.diagnostics.cases import to_set
 from ls_tempura.diagnostics.runs import Model, Run, looking_up
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
+from ls_tempura.sources.endpoints import Backend
 from ls_tempura.sources.file import read_file
 from ls_tempura.sources.opening import Source, names_project, open_project, open_source
 from ls_tempura.studio import sets
 from ls_tempura.studio.client import Studio
 
-KEPT_RUNS = 20
+KEPT_RUNS = 20  # for each set, which bounds the stored state
 
 
 def read_set(name: str | PathLike[str], label_column: str = "", progress: Progress = silent) -> pd.DataFrame:
@@ -65,10 +66,13 @@ def label_config(cases: pd.DataFrame, like: str = "") -> str:
     return open_project(like).project.details()["label_config"] if like else sets.plain_config(cases["expected"])
 
 
-def backend_project(like: str = "") -> str:
-    """How Label Studio names the project `like` to a backend."""
-    details = open_project(like).project.details() if like else None
-    return f"{details['id']}.{int(datetime.fromisoformat(details['created_at']).timestamp())}" if details else "0.0"
+def backend_for(url: str, cases: pd.DataFrame, like: str = "", label_column: str = "", **options: Any) -> Backend:
+    """The ML backend at `url`, to be called as the project `like` would call it, or else with a plain config."""
+    if not like:
+        return Backend(url, config=label_config(cases), label_column=label_column, **options)
+    details = open_project(like).project.details()
+    project = f"{details['id']}.{int(datetime.fromisoformat(details['created_at']).timestamp())}"
+    return Backend(url, config=details["label_config"], label_column=label_column, project=project, **options)
 
 
 def send_set(cases: pd.DataFrame, like: str = "", title: str = "Diagnostic set", label_column: str = "") -> str:
@@ -92,8 +96,17 @@ class StoredSets:
     def names(self) -> list[str]:
         return sorted(self._sets())
 
+    def check_unused(self, name: str) -> None:
+        if name in self._sets():
+            raise TempuraError(f"There is a set named {name[:80]!r} already. Delete it, or choose another name.")
+
+    def describe(self, name: str) -> dict[str, Any]:
+        """A set's name, its size, and the pass rate of its latest run."""
+        latest = next(iter(self.runs(name).values()), None)
+        return {"name": name, "queries": len(self.load(name)), "pass_rate": latest and latest.pass_rate}
+
     def save(self, name: str, cases: pd.DataFrame) -> None:
-        """A set that replaces another starts with no runs."""
+        """Store a set. One that replaces another starts with no runs."""
         if not name.strip():
             raise TempuraError("A set needs a name. Give it one.")
         with self._editing() as kept:
@@ -115,13 +128,13 @@ class StoredSets:
             entry["runs"] = dict([latest, *entry["runs"].items()][:KEPT_RUNS])
 
     def runs(self, name: str) -> dict[str, Run]:
-        """By the time at which each was recorded, newest first."""
+        """A set's runs by the time at which each was recorded, newest first."""
         entry = _named(self._sets(), name)
         cases = to_set(entry["cases"])
         return {at: Run(cases.assign(prediction=answers), model) for at, (model, answers) in entry["runs"].items()}
 
     def _sets(self) -> dict[str, Any]:
-        """With the names that their labels have now."""
+        """The stored sets, with any labels that were renamed since under their new names."""
         kept = dict(self._store.fact(self._key, "diagnostic_sets", {}))
         renamed = self._source.renaming(self._store.fact(self._key, "diagnostic_sets_since", 0))
         for entry in kept.values():

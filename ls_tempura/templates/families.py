@@ -1,7 +1,7 @@
 """Paraphrase families: templates that mean the same, such as `how $do i $VERB $NOUN` and `how to $VERB $NOUN`.
 
-Templates can be kin if they have the same slots and agree in the small words that a sentence encoder underrates.
-They are if they give nearly the same vectors once the same words fill their slots.
+Two templates are comparable if they have the same slots and the same function words of the kinds that a sentence
+encoder underrates. They are paraphrases if their vectors are nearly equal once the same words fill their slots.
 """
 
 from collections import defaultdict
@@ -17,11 +17,11 @@ from ls_tempura.templates.grouping import Members, TemplateIndex
 from ls_tempura.templates.notation import Group, Pattern, Slot, Template
 from ls_tempura.templates.proposals import ENTITY
 
-CANDIDATES = 1000
-LEAST_TEXTS = 3
-FILLINGS = 3
-SAME_MEANING = 0.92
-"""The mean cosine that every two templates of a family reach."""
+# These constants are judgements. The first three bound the number of sentences that are embedded.
+CANDIDATES = 1000  # templates
+MIN_TEXTS = 3  # in each template
+FILLINGS = 3  # sentences made from each template
+SAME_MEANING = 0.92  # the least mean cosine between any two templates of a family
 
 _CLASSES = (Form.ENTITY, Form.POS)
 _NEGATIONS = ("neg", "ng")
@@ -34,12 +34,12 @@ class Family(NamedTuple):
 
 def families(grouping: TemplateIndex, embed: Callable[[list[str]], Floats]) -> list[Family]:
     """The families among the largest templates."""
-    kinds: dict[Hashable, list[int]] = defaultdict(list)
+    by_signature: dict[Hashable, list[int]] = defaultdict(list)
     for proposal in _candidates(grouping):
-        kinds[_kind(grouping, proposal)].append(proposal)
-    kin = [proposals for proposals in kinds.values() if len(proposals) > 1]
+        by_signature[_signature(grouping, proposal)].append(proposal)
+    comparable = [proposals for proposals in by_signature.values() if len(proposals) > 1]
     sentences: dict[int, list[str]] = {}
-    for proposals in kin:
+    for proposals in comparable:
         fillings = _fillings(grouping, proposals[0])
         sentences |= {number: [_fill(grouping, number, words) for words in fillings] for number in proposals}
     if not sentences:
@@ -47,7 +47,9 @@ def families(grouping: TemplateIndex, embed: Callable[[list[str]], Floats]) -> l
     vectors = embed([sentence for filled in sentences.values() for sentence in filled])
     meaning = dict(zip(sentences, vectors.reshape(len(sentences), -1) / np.sqrt(FILLINGS), strict=True))
     found = [
-        Family(_join([one.template for one in alike]), alike) for k in kin for alike in _alike(grouping, k, meaning)
+        Family(_join([one.template for one in alike]), alike)
+        for k in comparable
+        for alike in _alike(grouping, k, meaning)
     ]
     return sorted(found, key=lambda family: -sum(len(template.texts) for template in family.templates))
 
@@ -59,25 +61,25 @@ def _candidates(grouping: TemplateIndex) -> list[int]:
     hides_small_word = proposals.total(is_class & units.words.rows["stop"][units.head[proposals.piece_starts]]) > 0
     usable = (proposals.total(is_class) > 0) & ~hides_small_word & (grouping.readability.legibility > 0)
     numbers = np.flatnonzero(
-        usable & ~proposals.open_start & ~is_class[proposals.piece_offsets[:-1]] & (proposals.sizes >= LEAST_TEXTS)
+        usable & ~proposals.open_start & ~is_class[proposals.piece_offsets[:-1]] & (proposals.sizes >= MIN_TEXTS)
     )
     return [int(number) for number in numbers[np.argsort(-proposals.sizes[numbers], kind="stable")][:CANDIDATES]]
 
 
-def _kind(grouping: TemplateIndex, proposal: int) -> Hashable:
+def _signature(grouping: TemplateIndex, proposal: int) -> Hashable:
     """A template's slots, question words, negations, prepositions and possessives, in order."""
     units, rows = grouping.units, grouping.units.words.rows
-    kind: list[object] = [grouping.proposals.open_end[proposal]]
+    signature: list[object] = [grouping.proposals.open_end[proposal]]
     for form, start, end in grouping.proposals.pieces(proposal):
         if form in _CLASSES:
-            kind.append(units.strings[units.forms[form][start]])
+            signature.append(units.strings[units.forms[form][start]])
             continue
         for at in range(start, end):
             part = units.strings[units.word_pos[at]]
             is_possessive = part == "PRON" and units.is_determiner[at] and units.head[at] > at
             if rows["asks"][at] or part == "ADP" or is_possessive or units.strings[rows["dep"][at]] in _NEGATIONS:
-                kind.append(rows["lemma"][at])
-    return tuple(kind)
+                signature.append(rows["lemma"][at])
+    return tuple(signature)
 
 
 def _fillings(grouping: TemplateIndex, proposal: int) -> list[list[str]]:
@@ -97,10 +99,10 @@ def _fill(grouping: TemplateIndex, proposal: int, words: list[str]) -> str:
 
 
 def _alike(grouping: TemplateIndex, proposals: list[int], meaning: dict[int, Floats]) -> Iterator[list[Members]]:
-    """Gather templates, largest first, leaving out those whose queries mostly belong to one already gathered."""
+    """Cluster templates by meaning, largest first. Leave out those whose queries are mostly in an earlier one."""
     gathered: list[list[int]] = []
     for proposal in proposals:
-        alike = (kin for kin in gathered if min(meaning[other] @ meaning[proposal] for other in kin) >= SAME_MEANING)
+        alike = (one for one in gathered if min(meaning[other] @ meaning[proposal] for other in one) >= SAME_MEANING)
         if (family := next(alike, None)) is None:
             gathered.append([proposal])
         else:

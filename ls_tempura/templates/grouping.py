@@ -1,4 +1,4 @@
-"""Everything about templates that depends on the texts alone, and so outlives a change of labels."""
+"""The index of a source's templates. It depends on the texts alone, so it stays valid when labels change."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -32,6 +32,8 @@ class Members(NamedTuple):
 
 
 class TemplateIndex:
+    """The miner's proposed templates, their readability, and the matcher that decides their members."""
+
     def __init__(self, units: Units, repeats: Ints, cache: RecordCache) -> None:
         self.units, self._cache = units, cache
         self.repeats = repeats
@@ -56,12 +58,13 @@ class TemplateIndex:
         return self.proposals.template(proposal, self.matcher.lexicon)
 
     def recount(self, proposal: int) -> Members:
+        """A proposal's template, with the members that the matcher finds."""
         if proposal not in self._recounted:
             self._recounted[proposal] = self.members(self.template(proposal))
         return self._recounted[proposal]
 
     def recounted(self, numbers: list[int]) -> Picks:
-        """These proposals alone, with the matcher's members."""
+        """Only these proposals, with the members that the matcher finds, as arrays that can be cached."""
         proposals, chosen = self.proposals, np.array(numbers, int)
         texts = [self.recount(number).texts for number in numbers]
         members = sets(np.concatenate([chosen[:0], *texts]), offsets_of(list(map(len, texts))), len(self.units))
@@ -97,4 +100,5 @@ class TemplateIndex:
         return sparse.csc_array((np.ones(len(pairs[0]), bool), pairs), shape=(len(units), len(units.strings)))
 
     def coverage(self, texts: Ints) -> int:
+        """The number of queries that have these texts."""
         return int(self.repeats[texts].sum())

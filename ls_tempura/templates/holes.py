@@ -1,4 +1,4 @@
-"""A template with one position left open. It counts the templates for all fillers in one pass of the matcher."""
+"""A hole is one position of a template left open. One pass of the matcher counts every term that can fill it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ def hole_between(before: Template, after: Template, grouping: TemplateIndex) -> 
 
 
 class Hole:
-    """Its places are found by following the terms before it."""
+    """The open position between the terms `before` and `after`. Its places are found by matching `before`."""
 
     def __init__(self, before: Template, after: Template, grouping: TemplateIndex) -> None:
         self.before, self.after = before, after
@@ -51,7 +51,7 @@ class Hole:
 
     @cached_property
     def word_starts(self) -> Ints:
-        """The same for one word."""
+        """The places at which a single word would complete the template."""
         return self._reached[self.matcher.completes(self.after, self._reached + 1)]
 
     def _taken_by(self, term: Position) -> tuple[Ints, Ints]:
@@ -76,7 +76,7 @@ class Hole:
         return self.grouping.coverage(self.units.text_of[self.leftmost(term)[0]])
 
     def coverage_closed(self) -> int:
-        """That of the template with nothing at this position."""
+        """The coverage of the template with nothing at this position."""
         return self.grouping.coverage(self.matcher.members(self.before + self.after))
 
     def fillers(self, form: Form, starts: Ints, ends: Ints) -> Fillers:
@@ -100,7 +100,7 @@ class Hole:
         return self._reached
 
     def _runs(self, starts: Ints, ends: Ints) -> Iterator[tuple[Ints, int]]:
-        """For each of these runs' lengths, the starts of all that complete the template and may have the same words."""
+        """For each length among these runs of words, the starts of all runs that may equal one and fill the hole."""
         units = self.units
         reached = self._reached[self._has_word_of(starts, self._reached)]
         for length in np.flatnonzero(np.bincount(ends - starts)).tolist():
@@ -142,7 +142,7 @@ class Hole:
 
 
 class _FloatingHole(Hole):
-    """It follows an opening `...`, which leads to every place. So its places are found from the terms after it."""
+    """A hole after an opening `...`, which matches everywhere. Its places are found from the terms after it."""
 
     @cached_property
     def slot_starts(self) -> Ints:

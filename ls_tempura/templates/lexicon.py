@@ -1,4 +1,4 @@
-"""Between what a person writes and the parser's words: `can't` is written as one, and parsed as "ca" and "n't"."""
+"""Maps written words to the parser's words and back: `can't` is written as one, and parsed as "ca" and "n't"."""
 
 import re
 from collections import defaultdict
@@ -13,8 +13,8 @@ from ls_tempura.corpus.text import spelling
 from ls_tempura.language.units import Form, Units
 from ls_tempura.templates.notation import Literal, Position, Slot
 
-SourceState = tuple[int, ...]
-"""The words, by number, that one written word may be."""
+Tokenisation = tuple[int, ...]
+"""The numbers of the parser's words for one written word."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,20 +23,22 @@ class Compounds:
 
     starts: Ints
     ends: Ints
-    readings: dict[str, list[list[int]]]
+    tokenisations: dict[str, list[list[int]]]
     """For each spelling, the runs of words that it was parsed as."""
 
     @classmethod
     def of(cls, units: Units) -> Self:
         starts, ends = _unspaced_runs(units)
-        found: dict[str, set[SourceState]] = defaultdict(set)
+        found: dict[str, set[Tokenisation]] = defaultdict(set)
         words = units.forms[Form.TEXT]
         for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
             found[spelling(units.quote(start, end).lower())].add(tuple(words[start:end].tolist()))
-        return cls(starts, ends, {spelled: sorted(map(list, readings)) for spelled, readings in found.items()})
+        return cls(
+            starts, ends, {spelled: sorted(map(list, tokenisations)) for spelled, tokenisations in found.items()}
+        )
 
     def end(self, start: int) -> int:
-        """Where the one that starts at this place ends, or 0."""
+        """Where the compound that starts at this place ends, or 0."""
         number = self.starts.searchsorted(start)
         return int(self.ends[number]) if number < len(self.starts) and self.starts[number] == start else 0
 
@@ -45,10 +47,10 @@ class Lexicon:
     def __init__(self, units: Units, compounds: Compounds) -> None:
         self.units, self._compounds = units, compounds
 
-    def readings(self, written: str) -> list[SourceState]:
-        """Every way in which the texts hold this word."""
+    def tokenisations(self, written: str) -> list[Tokenisation]:
+        """Every way in which this written word was tokenised in the texts."""
         spelled = spelling(written)
-        found = list(map(tuple, self._compounds.readings.get(spelled, ())))
+        found = list(map(tuple, self._compounds.tokenisations.get(spelled, ())))
         if word := self._word(spelled):
             found.append((word,))
         if not found and all(parts := tuple(map(self._word, re.findall(r"\w+", spelled)))) and len(parts) > 1:
@@ -84,9 +86,9 @@ class Lexicon:
     @cached_property
     def _is_ambiguous(self) -> Bools:
         is_ambiguous = np.zeros(len(self.units.strings), bool)
-        for readings in map(self.readings, self._compounds.readings):
-            if len(readings) > 1:
-                is_ambiguous[[word for reading in readings for word in reading]] = True
+        for tokenisations in map(self.tokenisations, self._compounds.tokenisations):
+            if len(tokenisations) > 1:
+                is_ambiguous[[word for tokens in tokenisations for word in tokens]] = True
         return is_ambiguous
 
     def _word(self, spelled: str) -> int:
@@ -95,7 +97,7 @@ class Lexicon:
 
 
 def phrase_keys(units: Units, starts: Ints, ends: Ints) -> Ints:
-    """A number for each run of words, equal where the words are."""
+    """A hash of each run of words."""
     words = units.forms[Form.TEXT]
     keys, longer, offset = words[starts].astype(np.int64), np.flatnonzero(ends - starts > 1), 1
     while len(longer):

@@ -1,7 +1,7 @@
-"""The one matcher: which texts belong to a pattern, and what its terms took.
+"""The matcher, which alone decides which texts match a pattern, and what its terms capture.
 
-It advances every text at once. A *thread* is a place that the terms so far can reach. No loop or gap lets a place
-through twice, so the work is linear in the texts' length whatever the pattern.
+It simulates the pattern's NFA on all texts at once, as a Pike VM does. A *thread* is a place that the terms so far can
+reach. No loop or gap visits a place twice, so the time is linear in the texts' length for any pattern.
 """
 
 from typing import NamedTuple
@@ -18,7 +18,7 @@ Address = tuple[int, ...]
 
 
 class Capture(NamedTuple):
-    """What one term took: for each taking, the text and the places from `starts` up to `ends`."""
+    """What one term captured: for each capture, the text and the places from `starts` up to `ends`."""
 
     term: Position
     texts: Ints
@@ -32,11 +32,11 @@ class Matcher:
 
     def members(self, pattern: Pattern) -> Ints:
         """The texts that match, in order."""
-        return self.units.text_of[_Run(self, record=False).finish(pattern, self.candidates(pattern)).at]
+        return self.units.text_of[_Pass(self, record=False).finish(pattern, self.candidates(pattern)).at]
 
     def captures(self, pattern: Pattern, texts: Ints) -> list[Capture]:
-        """What each literal and slot took in these texts, which must be in order. Of several ways, the leftmost."""
-        run = _Run(self, record=True)
+        """What each literal and slot captures in these sorted texts. Of several matches, the leftmost is used."""
+        run = _Pass(self, record=True)
         return run.captures(run.finish(pattern, texts))
 
     def candidates(self, pattern: Pattern) -> Ints:
@@ -44,8 +44,8 @@ class Matcher:
         units = self.units
         needs = [(term.form, units.numbers.get(term.name, -1)) for term in pattern if isinstance(term, Slot)]
         for word in (word for term in pattern if isinstance(term, Literal) for word in term.words):
-            readings = self.lexicon.readings(word) or [(-1,)]
-            needs += [(Form.TEXT, number) for number in readings[0] if len(readings) == 1]
+            tokenisations = self.lexicon.tokenisations(word) or [(-1,)]
+            needs += [(Form.TEXT, number) for number in tokenisations[0] if len(tokenisations) == 1]
         if not needs:
             return np.arange(len(units))
         form, number = min(needs, key=lambda need: -1 if need[1] < 0 else units.counts[need[0]][need[1]])
@@ -56,13 +56,13 @@ class Matcher:
         """Every place, in order, that has the term's slot or its first word."""
         if isinstance(term, Slot):
             return self.units.places(term.form, self.units.numbers.get(term.name, -1))
-        firsts = {reading[0] for reading in self.lexicon.readings(term.words[0])} or {-1}
+        firsts = {tokens[0] for tokens in self.lexicon.tokenisations(term.words[0])} or {-1}
         places = [self.units.places(Form.TEXT, word) for word in firsts]
         return places[0] if len(places) == 1 else np.sort(np.concatenate(places))
 
     def reach(self, prefix: Template, texts: Ints) -> Ints:
         """Every place in these texts at which the prefix can end."""
-        return _Run(self, record=False).follow(prefix, _Threads.at_start(self.units, texts), ()).at
+        return _Pass(self, record=False).follow(prefix, _Threads.at_start(self.units, texts), ()).at
 
     def completes(self, suffix: Template, at: Ints) -> Bools:
         """Whether the suffix matches from each place to the end of its text."""
@@ -90,11 +90,11 @@ class Matcher:
         spelled, alive = self.units.forms[Form.TEXT], None
         for word in words:
             lengths = np.zeros(len(at), np.int16)
-            for reading in self.lexicon.readings(word):
-                fitting = np.flatnonzero(spelled.take(at) == reading[0])
-                for offset, number in enumerate(reading[1:], 1):
+            for tokens in self.lexicon.tokenisations(word):
+                fitting = np.flatnonzero(spelled.take(at) == tokens[0])
+                for offset, number in enumerate(tokens[1:], 1):
                     fitting = fitting[spelled[at[fitting] + offset] == number]
-                lengths[fitting] = len(reading)
+                lengths[fitting] = len(tokens)
             fitting = np.flatnonzero(lengths != 0)
             alive, at = fitting if alive is None else alive[fitting], at[fitting] + lengths[fitting]
         assert alive is not None
@@ -127,7 +127,7 @@ class _Threads(NamedTuple):
     at: Ints
     """Places, in order and without repeats."""
     trail: Ints
-    """The number of the last step that each took, or -1."""
+    """For each thread, the number of its last step, or -1. Captures are found by following these back."""
 
     @classmethod
     def at_start(cls, units: Units, texts: Ints) -> "_Threads":
@@ -142,7 +142,7 @@ class _Threads(NamedTuple):
         return _Threads(self.at[kept], self.trail[kept])
 
 
-class _Run:
+class _Pass:
     """One pass of a pattern over some texts."""
 
     def __init__(self, matcher: Matcher, record: bool) -> None:
@@ -201,7 +201,7 @@ class _Run:
         return _Threads(ends, np.arange(self.step_count - len(ends), self.step_count))
 
     def _skip(self, threads: _Threads, address: Address, following: Term = GAP) -> _Threads:
-        """To every later place in each text, or only to those at which the following term may start."""
+        """Match a gap: advance to every later place, or only to those at which the following term may start."""
         if address not in self.skipped_from:
             self.skipped_from[address] = self.units.last + 1
         skipped_from = self.skipped_from[address]

@@ -1,7 +1,7 @@
 """Proposes the groups of texts that share a template, without listing any text's templates.
 
-Groups are refined one position at a time, all at once. Ways of describing the same members are kept as one, so the
-work follows the number of distinct groups and not the product of the forms.
+This is partition refinement: all groups are split one position at a time. Groups with the same members are merged, so
+the work grows with the number of distinct groups, and not with the number of combinations of forms.
 """
 
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ from ls_tempura.templates.lexicon import phrase_keys
 from ls_tempura.templates.proposals import ENTITY, LEMMA, TEXT, Proposals
 from ls_tempura.templates.refining import Groups, Option, Refiner
 
+# These limits are judgements that bound the miner's time and memory.
 PARTIAL_POSITIONS = 5
 PARTIAL_CLASSES = 2
 """A partial template has at most this many positions, and this many of them are entities or parts of speech."""
@@ -32,7 +33,7 @@ class _UnitTable(NamedTuple):
 
     starts: Ints
     values: Ints
-    """Its forms, and then its first word if that is not its head."""
+    """Each unit's forms, and then its first word if that is not its head."""
     offsets: Ints
     """The row at which each text begins."""
 
@@ -45,8 +46,8 @@ def mine(units: Units, repeats: Ints) -> Proposals:
     return Proposals.joined([*_whole(units, repeats), *_partial(units)])
 
 
-def _refiner(units: Units, least: int, suffices: Bools) -> Refiner:
-    return Refiner(least, suffices, MEMBERSHIPS[0] + MEMBERSHIPS[1] * len(units))
+def _refiner(units: Units, min_size: int, suffices: Bools) -> Refiner:
+    return Refiner(min_size, suffices, MEMBERSHIPS[0] + MEMBERSHIPS[1] * len(units))
 
 
 def _texts(units: Units, places: sparse.csr_array) -> sparse.csr_array:
@@ -129,7 +130,7 @@ def _partial(units: Units) -> Iterator[Proposals]:
 
 
 def _with_content(units: Units, places: sparse.csr_array, open_start: Bools, forms: Ints, starts: Ints) -> Proposals:
-    """The runs that spell out a content word. One that ends every member's text is closed there."""
+    """The runs that name a content word. A run that ends every member's text gets no `...` after it."""
     spelled = np.where(forms == TEXT, starts, units.head[starts])
     going_on = places @ units.is_word
     chosen = (units.is_content[spelled] & (forms <= LEMMA)).any(axis=1) & (open_start | going_on)

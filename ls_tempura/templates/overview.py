@@ -17,29 +17,31 @@ from ls_tempura.templates.grouping import Members, TemplateIndex
 from ls_tempura.templates.readability import SMALL_GROUP
 from ls_tempura.templates.traversal import instabilities
 
+# These constants are judgements. `benchmarks/templates.py` measures the overviews that they give.
 DEFAULT_COVER = 0.75
 FOCUSES = (2.0, 1.75, 1.5, 1.25, 1.0, 0.75, 0.5)
 LENGTH = 5
-"""The overview has the highest focus at which its templates number at most this times the root of the queries'."""
+"""The overview of n queries uses the highest focus (see `Readability.at`) that needs at most LENGTH * √n templates."""
 PARTIAL_RANK = 0.2
 """A partial template says less about its queries, so it is listed as if it had this share of them."""
 TYPICAL = 8
+"""The most templates that `typical_of` gives."""
 SHORTLIST = 2000, 0.005
-"""How many proposals it holds: this many, plus this share. Only the speed depends on it."""
+"""The greedy search updates only the best 2,000 proposals, plus 0.5% of all. This affects only the speed."""
 
 Chooser = Callable[[Ints], Iterator[int]]
-"""Yields the best proposal, again and again, given each text's uncovered queries. These change between its steps."""
+"""Yields the next best proposal, given each text's number of uncovered queries, which the caller updates in place."""
 
 
 def readable(grouping: TemplateIndex, cover: float) -> list[int]:
     """The narrowest groups that still make a short list, the large and whole ones first."""
     longest = int(LENGTH * np.sqrt(grouping.repeats.sum()))
     for focus in FOCUSES[:-1]:
-        picks = list(islice(_by_merit(grouping, grouping.readability.at(focus), cover), longest + 1))
+        picks = list(islice(_by_weight(grouping, grouping.readability.at(focus), cover), longest + 1))
         if len(picks) <= longest:
             break
     else:
-        picks = list(_by_merit(grouping, grouping.readability.at(FOCUSES[-1]), cover))
+        picks = list(_by_weight(grouping, grouping.readability.at(FOCUSES[-1]), cover))
 
     def rank(pick: Members) -> float:
         return -grouping.coverage(pick.texts) * (PARTIAL_RANK if pick.is_partial else 1)
@@ -65,7 +67,7 @@ def as_paper(grouping: TemplateIndex, cover: float) -> list[int]:
     """The paper's Algorithm 1: the whole template with the least I(t) for each new query; of equals, the largest."""
 
     def choose(uncovered: Ints) -> Iterator[int]:
-        # A cost only ever grows, so it is brought up to date when it leads. That goes for each position of I(t) too.
+        # Lazy greedy search: a cost only grows, so it is updated only at the top of the heap. So is each term of I(t).
         whole = np.flatnonzero(~grouping.proposals.is_partial)
         queue = sorted(zip(repeat(0.0), (-grouping.sizes[whole]).tolist(), whole.tolist()))
         weights: dict[int, float] = defaultdict(float)
@@ -109,24 +111,24 @@ def newly_covered(picks: Iterable[Members], text_count: int) -> Iterator[Ints]:
 def _by_interest(grouping: TemplateIndex, of_interest: Floats, cover: float) -> list[Members]:
     share = of_interest / (grouping.sizes + SMALL_GROUP)
     return list(
-        map(grouping.recount, _by_merit(grouping, grouping.readability.at(FOCUSES[0]) * (share + 0.01) ** 2, cover))
+        map(grouping.recount, _by_weight(grouping, grouping.readability.at(FOCUSES[0]) * (share + 0.01) ** 2, cover))
     )
 
 
-def _by_merit(grouping: TemplateIndex, merit: Floats, cover: float) -> Iterator[int]:
-    def worth(gains: Ints, merits: Floats) -> Floats:
-        return (gains - 0.99) * merits  # one query is hardly a group
+def _by_weight(grouping: TemplateIndex, weight: Floats, cover: float) -> Iterator[int]:
+    def value(gains: Ints, weights: Floats) -> Floats:
+        return (gains - 0.99) * weights  # one query is hardly a group
 
     def choose(uncovered: Ints) -> Iterator[int]:
-        # A proposal's worth only ever falls. So a shortlist is kept up to date, for as long as it beats the rest.
-        bounds = worth(grouping.sizes, merit)
+        # A proposal's value only falls, so only a shortlist is updated, for as long as its best beats the rest.
+        bounds = value(grouping.sizes, weight)
         while len(useful := np.flatnonzero(bounds > 0)):
             least = np.quantile(bounds[useful], max(1 - SHORTLIST[0] / len(useful) - SHORTLIST[1], 0), method="lower")
             listed = useful[bounds[useful] >= least]
-            members, merits = grouping.proposals.members[listed], merit[listed]
+            members, weights = grouping.proposals.members[listed], weight[listed]
             gains = members @ uncovered
             by_text = members.T.tocsr()
-            while (values := worth(gains, merits))[leader := values.argmax()] >= least:
+            while (values := value(gains, weights))[leader := values.argmax()] >= least:
                 texts = grouping.recount(int(listed[leader])).texts
                 texts = texts[uncovered[texts] > 0]
                 entries, text = ranges(by_text.indptr[texts], by_text.indptr[texts + 1])

@@ -1,4 +1,4 @@
-"""The miner's candidate templates, held as arrays until one is wanted."""
+"""The miner's candidate templates, stored as arrays, from which a `Template` is built on demand."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,7 +22,7 @@ class Proposals:
     """Each template is a run of *pieces* of an example text: the places of some words, and the form that names them."""
 
     members: sparse.csr_array
-    """Templates by texts. The matcher may find more, since literals also match across units."""
+    """A matrix of templates by texts. The matcher may find more, since literals also match across units."""
     open_start: Bools
     open_end: Bools
     piece_offsets: Ints
@@ -65,7 +65,7 @@ class Proposals:
         return np.add.reduceat(of_pieces, self.piece_offsets[:-1], dtype=float)
 
     def bits(self, units: Units) -> Floats:
-        """How specific each template is. A literal says a little more than the lemma of the same word."""
+        """Each template's information content. A literal gets 0.01 more, so that it beats its own lemma."""
         said = np.concatenate([[0], np.cumsum(units.bits[Form.TEXT][units.forms[Form.TEXT]] + 0.01)])
         bits = said[self.piece_ends] - said[self.piece_starts]
         for form in SLOT_FORMS:

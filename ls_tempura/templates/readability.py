@@ -9,38 +9,39 @@ from ls_tempura.arrays import Floats, Ints, batches, offsets_of, pair_counts
 from ls_tempura.language.units import Form, Units
 from ls_tempura.templates.proposals import ENTITY, LEMMA, Proposals
 
-WHOLE_LIKENESS = 0.3
-"""Sharing a whole template makes queries as alike as this much shared vocabulary does."""
+# These weights are judgements of what reads well. `benchmarks/templates.py` measures the result.
+WHOLE_COHESION = 0.3
+"""Sharing a whole template adds as much to a group's cohesion as this mean cosine between its queries' words."""
 ANCHOR_BONUS = 2
-"""What a template that starts where its queries do is worth beside one that floats."""
+"""The factor on the legibility of a template that does not start with `...`."""
 FUNCTION_SLOT = 0.2
-"""What is left of a template's worth for each function word that it hides: `of` reads better than `$ADP`."""
+"""The factor for each function word that a slot hides: `of` reads better than `$ADP`."""
 WEAK_OPENING = 0.4
-"""The same for opening with a class (`$VERB $NOUN for $NOUN`), or being only a word and its determiner."""
+"""The factor for opening with a class (`$VERB $NOUN for $NOUN`), or being only a word and its determiner."""
 SMALL_GROUP = 5
-"""The likeness of this many queries counts half, since so few are easily alike."""
+"""A pseudo-count added to a group's size, since a few queries are easily alike by chance."""
 
 
 @dataclass(frozen=True)
 class Readability:
     bits: Floats
-    """How specific a template is."""
+    """Each template's information content, which says how specific it is."""
     legibility: Floats
     """Grows with how much of its queries a template spells out. 0 if it hides a question word, or every word."""
-    likeness: Floats
-    """How alike its queries are. Only for a legible template does their vocabulary count."""
+    cohesion: Floats
+    """How alike its queries are. Their vocabulary is compared only if the template is legible."""
 
     @classmethod
     def of(cls, proposals: Proposals, units: Units) -> Self:
         bits = proposals.bits(units)
         legibility = _legibility(proposals, units, bits)
-        likeness = np.where(proposals.is_partial, 0.01, WHOLE_LIKENESS)
-        likeness[legibility > 0] += _shared_vocabulary(proposals, np.flatnonzero(legibility), units)
-        return cls(bits, legibility, likeness)
+        cohesion = np.where(proposals.is_partial, 0.01, WHOLE_COHESION)
+        cohesion[legibility > 0] += _shared_vocabulary(proposals, np.flatnonzero(legibility), units)
+        return cls(bits, legibility, cohesion)
 
     def at(self, focus: float) -> Floats:
-        """The higher the focus, the more a narrow group is preferred to a large one."""
-        return self.legibility * self.likeness**focus
+        """Each template's weight in the overview. The higher the focus, the more narrow groups are preferred."""
+        return self.legibility * self.cohesion**focus
 
 
 def _legibility(proposals: Proposals, units: Units, bits: Floats) -> Floats:
@@ -60,7 +61,7 @@ def _legibility(proposals: Proposals, units: Units, bits: Floats) -> Floats:
 
 
 def _shared_vocabulary(proposals: Proposals, numbers: Ints, units: Units) -> Floats:
-    """The mean cosine between two members' content lemmas, each weighted by its rarity."""
+    """The mean cosine between two members' TF-IDF vectors of content lemmas, shrunk towards 0 for small groups."""
     at = np.flatnonzero(units.is_content)
     pairs = units.text_of[at], units.words.rows["lemma"][at]
     vectors = pair_counts(*pairs, (len(units), len(units.strings))).astype(np.float32)

@@ -14,7 +14,7 @@ class Groups(NamedTuple):
     places: sparse.csr_array
     """Groups by the places that their members have reached."""
     lineage: Ints
-    """Ranks the ways in which groups were made. The lower, the earlier their latest options."""
+    """Each group's rank by the options that made it, the last option first. Of equal groups, the lowest is kept."""
 
     def only(self, kept: Bools) -> "Groups":
         return Groups(self.places[kept], self.lineage[kept])
@@ -28,7 +28,7 @@ class Option(NamedTuple):
     ends: Ints
     """Where a member moves on to from each place."""
     taken_by: Bools | None = None
-    """The groups that it is for, if not all."""
+    """The groups that it applies to, if not all."""
 
 
 class Origins(NamedTuple):
@@ -44,29 +44,29 @@ class _Splits(NamedTuple):
     parent: Ints
     start: Ints
     size: Ints
-    identity: Ints
-    """Equal for equal sets of places."""
+    set_hash: Ints
+    """A hash of each new group's set of places."""
     places: Ints
-    """Those of all the new groups, end to end."""
+    """The places of all the new groups, concatenated."""
 
 
 class Refiner:
-    """A new group is kept if it has `least` members, or one at a place that `suffices`.
+    """Splits groups. A new group is kept if it has `min_size` members, or one at a place that `suffices`.
 
-    The smallest are left out until all have at most `limit` members.
+    The smallest groups are dropped until there are at most `limit` members in all.
     """
 
-    def __init__(self, least: int, suffices: Bools, limit: int) -> None:
-        self._least, self._suffices, self._limit = least, suffices, limit
-        self._noise = scramble(np.arange(len(suffices)))
+    def __init__(self, min_size: int, suffices: Bools, limit: int) -> None:
+        self._min_size, self._suffices, self._limit = min_size, suffices, limit
+        self._hashes = scramble(np.arange(len(suffices)))
 
     def refine(self, groups: Groups, options: Iterable[Option]) -> tuple[Groups, Origins]:
         """The new groups. Of those with the same places, only the one with the earliest options is kept."""
         parts = (part for number, option in enumerate(options) for part in self._split(groups.places, number, option))
-        new, place_count = _Splits(*map(np.concatenate, zip(*parts, strict=True))), len(self._noise)
+        new, place_count = _Splits(*map(np.concatenate, zip(*parts, strict=True))), len(self._hashes)
         way = new.option.astype(np.int64) * (groups.lineage.max(initial=0) + 1) + groups.lineage[new.parent]
         kept = np.argsort(way * place_count + new.start, kind="stable")
-        kept = kept[~pd.Index(new.identity[kept]).duplicated()]
+        kept = kept[~pd.Index(new.set_hash[kept]).duplicated()]
         while new.size[kept].sum() > self._limit:
             kept = kept[new.size[kept] > np.median(new.size[kept])]
         refined = Groups(sets(new.places, offsets_of(new.size), place_count)[kept], np.cumsum(run_starts(way[kept])))
@@ -79,12 +79,12 @@ class Refiner:
         for batch in batches(places.indptr):
             group, at, offsets = _by_value(places.indices, places.indptr[batch.start : batch.stop + 1], option.values)
             firsts, sizes = offsets[:-1], np.diff(offsets)
-            heavy = (sizes >= self._least) | self._suffices.take(at[firsts])
-            moved = option.ends.take(at[np.repeat(heavy, sizes)])
-            firsts, sizes = firsts[heavy], sizes[heavy]
-            identity = np.add.reduceat(self._noise.take(moved), offsets_of(sizes)[:-1])
+            large = (sizes >= self._min_size) | self._suffices.take(at[firsts])
+            moved = option.ends.take(at[np.repeat(large, sizes)])
+            firsts, sizes = firsts[large], sizes[large]
+            set_hash = np.add.reduceat(self._hashes.take(moved), offsets_of(sizes)[:-1])
             made_by = np.full(len(sizes), number, np.int8)
-            yield _Splits(made_by, parents[batch][group[firsts]], at[firsts], sizes, identity, moved)
+            yield _Splits(made_by, parents[batch][group[firsts]], at[firsts], sizes, set_hash, moved)
 
 
 def _by_value(places: Ints, offsets: Ints, values: Ints) -> tuple[Ints, Ints, Ints]:

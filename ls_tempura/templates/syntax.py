@@ -1,4 +1,4 @@
-"""Reading a pattern that a person typed."""
+"""Parses a pattern that a person typed."""
 
 import re
 from collections.abc import Collection
@@ -10,6 +10,7 @@ from ls_tempura.language.slots import FOLDED_PARTS, PARTS_OF_SPEECH
 from ls_tempura.language.units import Form
 from ls_tempura.templates.notation import GAP, Group, Literal, Pattern, Slot, Term
 
+# These limits are judgements. They bound a pattern's matching time and the depth of recursion.
 MAX_LENGTH = 5000
 MAX_DEPTH = 20
 
@@ -29,7 +30,7 @@ _PLAIN_NAMES = {
     **{"ADJECTIVE": "ADJ", "ADVERB": "ADV", "PRONOUN": "PRON", "DETERMINER": "DET", "PREPOSITION": "ADP"},
     **{"NUMBER": "NUM", "PLACE": "GPE", "CITY": "GPE", "COUNTRY": "GPE", "NAME": "PERSON", "COMPANY": "ORG"},
 }
-"""Names that people try, with the class that they want."""
+"""Names that people may try, each with the class that an error message then suggests."""
 
 
 class PatternError(TempuraError):
@@ -83,7 +84,7 @@ class _Reader:
         return Group((tuple(branches[0]),))
 
     def term(self, token: re.Match[str], depth: int) -> Term | None:
-        """The term that starts with a token. Punctuation is none."""
+        """The term that starts with this token, or None for punctuation."""
         match token.lastgroup:
             case "gap":
                 return GAP

@@ -18,7 +18,7 @@ from ls_tempura.templates.notation import GAP, Pattern, Slot, Template, show
 from ls_tempura.templates.overview import newly_covered
 from ls_tempura.templates.traversal import traverse
 
-SLOT_WORDS = 10
+SLOT_WORDS = 10  # the words that are listed for each slot
 _OVERVIEW = ["template", "coverage", "new", "majority", "purity", "error_rate", "flags"]
 
 
@@ -42,7 +42,7 @@ def overview_table(picks: list[Members], grouping: TemplateIndex, corpus: Corpus
 
 
 def match_table(pattern: Pattern, rows: Ints, grouping: TemplateIndex, corpus: Corpus) -> pd.DataFrame:
-    """These rows, which match the pattern, each with the words that its slots took, in order."""
+    """These rows, which match the pattern, each with the words that its slots captured, in order."""
     texts = corpus.distinct.of_row[rows]
     taken = _taken(pattern, np.unique(texts), grouping)
     slots = {text: [grouping.units.quote(start, end) for start, end, _ in spans] for text, spans in taken.items()}
@@ -63,7 +63,7 @@ def why_none(pattern: Pattern, grouping: TemplateIndex) -> str:
 
 
 def marks(pattern: Pattern, rows: Ints, grouping: TemplateIndex, corpus: Corpus) -> list[list[tuple[int, int, str]]]:
-    """For each row, the characters of its text that each slot took."""
+    """For each row, the characters of its text that each slot captured."""
     units, texts = grouping.units, corpus.distinct.of_row[rows]
     taken = _taken(pattern, np.unique(texts), grouping)
     return [
@@ -119,7 +119,7 @@ def _slot_captures(pattern: Pattern, texts: Ints, grouping: TemplateIndex) -> li
 
 
 def _taken(pattern: Pattern, texts: Ints, grouping: TemplateIndex) -> dict[int, list[tuple[int, int, Slot]]]:
-    """For each text, the places that each slot took, from left to right."""
+    """For each text, the places that each slot captured, from left to right."""
     taken: dict[int, list[Any]] = defaultdict(list)
     for term, *arrays in _slot_captures(pattern, texts, grouping):
         for text, start, end in zip(*(array.tolist() for array in arrays), strict=True):

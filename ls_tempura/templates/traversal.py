@@ -61,6 +61,8 @@ def entropy(coverages: Ints) -> float:
 
 
 class _Walk:
+    """Finds the moves from one template. The moves at a position share one `Hole`."""
+
     def __init__(self, template: Template, members: Ints, grouping: TemplateIndex) -> None:
         self.template, self.grouping, self.matcher, self.units = template, grouping, grouping.matcher, grouping.units
         self.members = members
@@ -84,7 +86,7 @@ class _Walk:
             yield from self._down(index, form, hole, hole.fillers(form, starts, ends))
 
     def determiner_moves(self, index: int) -> Iterator[Neighbours]:
-        """From `$NOUN` down to `my $NOUN`, and back up."""
+        """Add or remove a determiner: `my $NOUN` is a child of `$NOUN`."""
         term, template, units = self.template[index], self.template, self.units
         if isinstance(term, Slot):
             starts, _ = self._hole(index).leftmost(term)

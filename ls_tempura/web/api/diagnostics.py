@@ -1,4 +1,4 @@
-"""Diagnostic sets, their runs, and comparisons. A request names no path, code or address: the operator does."""
+"""Diagnostic sets, their runs, and comparisons. Only the operator names a model's address, never a request."""
 
 from functools import partial
 from typing import Any
@@ -16,7 +16,7 @@ from ls_tempura.diagnostics.runs import Model, Run, run_set
 from ls_tempura.live import uploads
 from ls_tempura.live.follower import LiveSource
 from ls_tempura.sources import sets
-from ls_tempura.sources.endpoints import Backend, Endpoint
+from ls_tempura.sources.endpoints import Endpoint
 from ls_tempura.sources.opening import ProjectSource
 from ls_tempura.sources.subsets import part_of
 from ls_tempura.web.api.tables import download, listing
@@ -25,13 +25,13 @@ from ls_tempura.web.requests import field, optional, required, upload
 
 bp = Blueprint("diagnostics", __name__)
 
-LARGEST_SET = 20_000
+LARGEST_SET = 20_000  # a judgement that bounds the time of one request
 
 
 @bp.get("/sets")
 def index(slug: str) -> Response:
     stored = _stored(slug)
-    table = pd.DataFrame([_about(stored, name) for name in stored.names()], columns=["name", "queries", "pass_rate"])
+    table = pd.DataFrame([stored.describe(name) for name in stored.names()], columns=["name", "queries", "pass_rate"])
     return listing(table, beside={"models": [repr(Endpoint(url)) for url in config().models]})
 
 
@@ -80,7 +80,7 @@ def queries(slug: str) -> Response:
 
 @bp.post("/sets/runs")
 def run(slug: str) -> dict[str, Any]:
-    """Against an uploaded file of predictions, or against the operator's model of that number."""
+    """Run a set against an uploaded file of predictions, or against one of the server's models, by its number."""
     name = request.form.get("name", "") if request.files else field("name", str)
     stored = _stored(slug)
     cases = stored.load(name)
@@ -130,20 +130,14 @@ def _stored(slug: str) -> sets.StoredSets:
     return sets.StoredSets(source_named(slug).source)
 
 
-def _about(stored: sets.StoredSets, name: str) -> dict[str, Any]:
-    latest = next(iter(stored.runs(name).values()), None)
-    return {"name": name, "queries": len(stored.load(name)), "pass_rate": latest and latest.pass_rate}
-
-
 def _new_name(slug: str, name: str) -> str:
-    if name in _stored(slug).names():
-        abort(400, f"There is a set named {name[:80]!r} already. Delete it, or choose another name.")
+    _stored(slug).check_unused(name)
     return name
 
 
 def _save(slug: str, name: str, cases: pd.DataFrame) -> dict[str, Any]:
     _stored(slug).save(name, cases)
-    return _about(_stored(slug), name)
+    return _stored(slug).describe(name)
 
 
 def _like(live: LiveSource) -> str:
@@ -160,10 +154,7 @@ def _served_model(slug: str, cases: pd.DataFrame) -> tuple[Model, str]:
     if number not in range(len(config().models)):
         abort(400, "There is no such model. Name one with --endpoint or --backend when you start the server.")
     url, control = config().models[number], live.source.control
-    if url in config().backends:
-        model: Endpoint = Backend(url, config=sets.label_config(cases, _like(live)), label_column=control)
-    else:
-        model = Endpoint(url)
+    model = sets.backend_for(url, cases, _like(live), control) if url in config().backends else Endpoint(url)
     return model, repr(model)
 
 

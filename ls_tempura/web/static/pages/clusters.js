@@ -14,7 +14,7 @@ import { tree } from "./clusters/tree.js";
 
 const FILTERS = ["label", "prediction", "since", "until"];
 const BARS = 5;
-/** In the address, where an empty value is none, this stands for the cluster of all queries. */
+/** The value of a URL parameter for the cluster of all queries, since an empty value means no cluster. */
 const TOP = " ";
 
 const frequency = figure("Times", "frequency", "How often it was asked");
@@ -63,13 +63,13 @@ function summary(found) {
   ];
 }
 
-/** A query, over the sub-clusters that it is in. */
+/** A table cell with a query, and under it the sub-clusters that it is in. */
 function placed(row, path) {
   const chip = (node) => enter(`${path} ${node}`, { title: node }, readNode(node).word);
   return [marked(row.text), h("span.chips", row.subclusters.map(chip))];
 }
 
-/** One side of the page, for the cluster in this parameter. */
+/** Draws one side of the page, for the cluster that this URL parameter names. */
 function side(node, param, isShown) {
   const url = (ending, more) => isShown() && of(state[param], ending, more);
   view(node.querySelector(".summary"), () => url("/stats"), summary);

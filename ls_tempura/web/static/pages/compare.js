@@ -19,7 +19,7 @@ const KINDS = {
 const form = byId("sides");
 const isAsked = () => SIDES.some((name) => state[name]);
 
-/** A template leads to a source that has it. */
+/** Links a difference's template to a source that has it. */
 function difference({ template, summary, first }) {
   const page = state.other && !first ? `../${encodeURIComponent(state.other)}/templates` : "templates";
   return template ? h("a", { href: href({ pattern: template }, page) }, sentence(summary)) : sentence(summary);
@@ -36,7 +36,7 @@ watchParameters(SIDES, () => {
 });
 table(byId("differences"), {
   url: () => isAsked() && route("compare", picked(...SIDES, "kind")),
-  empty: "They differ no more than chance would have it, and nothing leaks.",
+  empty: "No difference is statistically significant, and no query leaks from the first into the second.",
   onAnswer: ({ sizes, kinds }) => {
     fill(byId("sizes"), `${queries(sizes[0])} against ${number(sizes[1])}`);
     offerCounts(byId("kinds"), kinds, (kind) => KINDS[kind]);

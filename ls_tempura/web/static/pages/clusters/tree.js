@@ -1,11 +1,11 @@
-// A query's dependency tree: an arc from each word to those that depend on it. A word leads to its cluster.
+// A query's dependency tree: an arc from each word to those that depend on it. Each word links to its cluster.
 import { go, href } from "../../shared/address.js";
 import { svg } from "../../shared/dom.js";
 import { readNode } from "../../shared/glossary.js";
 
 const [LEVEL, LETTER, PADDING, LINE] = [15, 6, 18, 15];
 
-/** How many arcs deep each word's arc must rise to clear those under it. */
+/** The height of each word's arc, in levels, so that it clears the arcs under it. */
 function heights(words) {
   const spans = words.map(({ head }, i) => ({ i, from: Math.min(head, i), to: Math.max(head, i), height: 0 }));
   for (const span of spans.toSorted((a, b) => a.to - a.from - (b.to - b.from))) {

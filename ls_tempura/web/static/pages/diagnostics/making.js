@@ -24,7 +24,7 @@ function show({ name }) {
 function offerSlots() {
   const [typed, slots] = [new FormData(form), slotsOf(form.elements.template.value)];
   const words = (name) =>
-    h("input", { name, value: typed.get(name) ?? "", placeholder: "Words with commas between, or from the data" });
+    h("input", { name, value: typed.get(name) ?? "", placeholder: "Comma-separated words. Leave empty to use the data's" });
   fill(
     byId("fillers"),
     slots.map((slot) => h("label", h("span", term(slot), h("span.quiet", ` ${explain(slot).meaning}`)), words(slot))),

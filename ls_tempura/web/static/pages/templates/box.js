@@ -70,7 +70,7 @@ sendsTab(byId("send-tab"), () => ({ pattern: typed() }));
 onSubmit(byId("save").querySelector("form"), async (form) => {
   const name = form.get("name").replace(/^@/, "");
   await send("PUT", `patterns/${encodeURIComponent(name)}`, { pattern: typed() });
-  say(`Saved. Type @${name} wherever a pattern is taken.`);
+  say(`Saved. Type @${name} wherever you would type the pattern.`);
   refresh();
 });
 table(byId("saved-patterns"), {

@@ -1,4 +1,4 @@
-// The few templates that sum up the queries. It narrows to those that hold the queries chosen in their panel.
+// The few templates that sum up the queries. The filters of the Queries panel narrow this list too.
 import { link, offer, picked, state } from "../../shared/address.js";
 import { route } from "../../shared/api.js";
 import { coverage, figure, hasLabels, statistics } from "../../shared/columns.js";
@@ -58,7 +58,7 @@ table(byId("overview"), {
     },
     rows[0]?.matching &&
       !state.query &&
-      figure("Found", "matching", "How many of its queries pass the filters of the queries"),
+      figure("Found", "matching", "How many of its queries pass the filters of the Queries panel"),
     coverage,
     ...statistics(true),
   ],

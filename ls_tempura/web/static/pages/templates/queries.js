@@ -27,7 +27,7 @@ function chooseAll(checked) {
   countChosen();
 }
 
-/** A tick outlasts a new analysis, which draws the table again. */
+/** Ticks are stored apart from the table, because a new analysis redraws it. */
 function tickBox(query) {
   const checked = chosen().some(({ id }) => id === query.id);
   return h("input", { type: "checkbox", ariaLabel: `Choose ${query.text}`, checked, query });
