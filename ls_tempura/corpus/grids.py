@@ -29,8 +29,6 @@ Row = tuple[int, list[Any]]
 Rank = tuple[int, int]
 """How much a row looks like a header: its number of known names if one is the text's, and else its width."""
 
-csv.field_size_limit(MAX_FILE_BYTES)  # one long cell must not stop the reading
-
 
 def read_delimited(lines: Iterator[str], options: ReadOptions) -> Iterator[pd.DataFrame]:
     """The rows in parts, indexed by line. `attrs` has the `separator` and the number of `title_rows`."""
@@ -103,6 +101,7 @@ def _table(header: list[Any], rows: Iterable[Row], **attrs: object) -> pd.DataFr
 def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
     """The rows that are not empty."""
     # Strictness keeps an unclosed quote from swallowing the rows after it.
+    csv.field_size_limit(MAX_FILE_BYTES)  # one long cell must not stop the reading
     reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 0
     try:
         for row in reader:

@@ -178,6 +178,6 @@ def test_the_overview_does_not_depend_on_the_shortlist_or_on_batches(queries):
     expected = analysed(queries).templates(1).to_csv()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("ls_tempura.templates.overview.SHORTLIST", (1, 0))
-        for module in ("miner", "refining", "merit", "proposals"):
+        for module in ("miner", "refining", "readability", "proposals"):
             patch.setattr(f"ls_tempura.templates.{module}.batches", lambda offsets, _=0: batches(offsets, 3))
         assert analysed(queries).templates(1).to_csv() == expected
