@@ -17,6 +17,7 @@ from click.testing import CliRunner
 from distributed import Client
 
 from ls_tempura import paths
+from ls_tempura.cache.keys import TEXT_FORMATS
 from ls_tempura.cli import main
 from ls_tempura.errors import TempuraError
 from ls_tempura.language import jobs, remote
@@ -105,7 +106,7 @@ def test_a_worker_of_another_release_and_a_lost_scheduler_are_named(cluster, mon
 
     cluster.add_workers(1)
     with monkeypatch.context() as patch, pytest.raises(TempuraError, match=r"On a Dask worker: .* another ls-tempura"):
-        patch.setattr(jobs.Embedding, "kind", "vectors0")
+        patch.setitem(TEXT_FORMATS, "vectors", 0)
         language.embed(TEXTS)
 
     monkeypatch.setattr(remote, "TIMEOUT_SECONDS", 2)
