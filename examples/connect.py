@@ -5,9 +5,8 @@ LABEL_STUDIO_URL=http://localhost:8080 LABEL_STUDIO_API_KEY=... python examples/
 
 import sys
 
-from ls_tempura.sources.opening import open_source
+import ls_tempura
 
-project = open_source(sys.argv[1])
-project.resume()
-print(*project.push(project.analysis()).lines, sep="\n")
+project = ls_tempura.open(sys.argv[1])
+print(*project.sync().lines, sep="\n")
 print(f"See {project.url}")

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ls_tempura.api import analyze as analyze
     from ls_tempura.api import check as check
     from ls_tempura.api import export as export
+    from ls_tempura.api import open as open
     from ls_tempura.datasets.augmenting import augment as augment
     from ls_tempura.datasets.comparison import compare as compare
     from ls_tempura.datasets.splitting import split as split
@@ -22,10 +23,12 @@ if TYPE_CHECKING:
     from ls_tempura.sources.sets import read_set as read_set
     from ls_tempura.sources.sets import send_set as send_set
     from ls_tempura.sources.sets import write_set as write_set
+    from ls_tempura.sources.source import Source as Source
 
 _MODULES = {
     "Analysis": "analysis.analysis",
-    **dict.fromkeys(["analyze", "check", "export"], "api"),
+    **dict.fromkeys(["analyze", "check", "export", "open"], "api"),
+    "Source": "sources.source",
     "augment": "datasets.augmenting",
     "build_set": "diagnostics.building",
     "compare": "datasets.comparison",

@@ -12,3 +12,5 @@ class Settings:
     language: Language = field(default_factory=Language)
     slots: dict[str, list[str]] = field(default_factory=dict)
     """The user's own entity types, each with its words."""
+    patterns: dict[str, str] = field(default_factory=dict)
+    """Named patterns, beside those that are saved for the source."""

@@ -23,6 +23,7 @@ from ls_tempura.progress import Progress, silent
 from ls_tempura.templates import overview, tables
 from ls_tempura.templates.grouping import Members
 from ls_tempura.templates.notation import Group, Pattern, show
+from ls_tempura.templates.saved import spelled_out
 from ls_tempura.templates.syntax import parse
 
 OBJECTIVES = ("readable", "paper", "labels", "errors")
@@ -116,11 +117,7 @@ class Analysis:
 
     def parse(self, pattern: str) -> Pattern:
         """Read a pattern, or raise a `TempuraError` that points at its fault."""
-        saved = self.patterns.get(pattern[1:]) if pattern.startswith("@") else None
-        if saved is None and pattern.startswith("@") and len(pattern.split()) == 1:
-            known = ", ".join(f"@{name}" for name in self.patterns) or "none"
-            raise TempuraError(f"No pattern is saved as {pattern[:80]!r} (saved: {known}). For the word, write \\@.")
-        return parse(saved or pattern, self.text_index.grouping.units.entity_types)
+        return parse(spelled_out(pattern, self.patterns), self.text_index.grouping.units.entity_types)
 
     def rows(self, pattern: str) -> Ints:
         """The numbers of the rows that match, in order."""

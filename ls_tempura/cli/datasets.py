@@ -14,7 +14,7 @@ from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.datasets import augmenting, comparison, splitting
 from ls_tempura.settings import Settings
 from ls_tempura.sources.baseline import check as new_flags
-from ls_tempura.sources.opening import open_source
+from ls_tempura.sources.opening import open_origin
 from ls_tempura.sources.subsets import part
 
 FILTER = "COLUMN=VALUE|DATE..DATE"
@@ -53,9 +53,9 @@ def compare(source: str, other: str | None, first: str, second: str, format: str
     Example: ls-tempura compare train.csv test.csv
     """
     first, second = comparison.default_filters(bool(other), first, second)
-    one = open_source(source, settings)
+    one = open_origin(source, settings)
     with progress_bars() as progress:
-        sides = part(one, first, progress), part(open_source(other, settings) if other else one, second, progress)
+        sides = part(one, first, progress), part(open_origin(other, settings) if other else one, second, progress)
         table = comparison.compare(
             *(Analysis(side, settings.language, slots=settings.slots, progress=progress) for side in sides)
         )

@@ -14,7 +14,8 @@ from ls_tempura.live.follower import LiveSource
 from ls_tempura.live.registry import LiveSources
 from ls_tempura.paths import home
 from ls_tempura.settings import Settings
-from ls_tempura.sources.opening import FileSource, ProjectSource
+from ls_tempura.sources.file import FileOrigin
+from ls_tempura.sources.project.origin import ProjectOrigin
 from ls_tempura.studio.local import LocalStudio
 from ls_tempura.studio.project import Project
 from ls_tempura.web.config import ServerConfig, start_logging
@@ -46,19 +47,20 @@ def demo(port: int, studio_port: int | None, no_studio: bool) -> None:
         if studio:
             with progress_bars() as progress:
                 progress("Loading the sample", 0, 0)
-                project = ProjectSource(Project(studio.client(), sample_project(studio.client())), Settings())
-                project.connect(address, config.credentials, alongside=True)
-            live: LiveSource = sources.adopt(project.id)
+                project = ProjectOrigin(Project(studio.client(), sample_project(studio.client())), Settings())
+                project.publisher.connect(address, config.credentials, alongside=True)
+            live: LiveSource = sources.adopt(project.project.id)
             lines += [f"Label Studio:  {project.url}", f"Log in as:     {studio.username}  {studio.password}"]
         else:
-            live = sources.follow(FileSource(sample_file(folder), Settings()))
+            live = sources.follow(FileOrigin(sample_file(folder), Settings()))
+        sources.recall()
         await_first_round([live])
         click.echo("\n".join(["", *lines, "", "Ctrl-C stops the demo."]))
         wait_forever()
 
 
 def _start_studio(folder: Path, port: int | None, running: ExitStack) -> LocalStudio:
-    """The port is kept between runs, since a project's state is stored under its server's address."""
+    """The port is kept between runs, since links and the registered backend hold it."""
     last_port = folder / "port"
     studio = LocalStudio(folder / "label-studio", port or (int(last_port.read_text()) if last_port.exists() else 0))
     with progress_bars() as progress:

@@ -11,7 +11,7 @@ from ls_tempura.corpus.saving import check_outputs, write_file
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
 from ls_tempura.sources import exporting
-from ls_tempura.sources.opening import open_source
+from ls_tempura.sources.opening import open_origin
 
 
 @click.command()
@@ -33,7 +33,7 @@ def export(source: str, output: Path | None, format: str | None, history: bool, 
     if format == "xlsx" and not output:
         raise TempuraError("A workbook is not text. Name its file with -o.")
     with progress_bars() as progress:
-        made = exporting.export(open_source(source, settings), format or exporting.format_of(output), history, progress)
+        made = exporting.export(open_origin(source, settings), format or exporting.format_of(output), history, progress)
     note(*made.notes)
     if output:
         write_file(output, made.content)

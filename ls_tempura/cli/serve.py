@@ -16,7 +16,7 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.live.follower import LiveSource
 from ls_tempura.live.registry import LiveSources
 from ls_tempura.settings import Settings
-from ls_tempura.sources.opening import open_source
+from ls_tempura.sources.opening import open_origin
 from ls_tempura.web.config import DEFAULT_HOST, DEFAULT_PORT, ServerConfig, start_logging
 from ls_tempura.web.server import listen, serving
 
@@ -51,7 +51,7 @@ def serve(
     """
     start_logging()
     config = replace(ServerConfig.from_environment(host, port), endpoints=endpoints, backends=backends)
-    named = [open_source(name, settings) for name in names]
+    named = [open_origin(name, settings) for name in names]
     for source in named:
         source.check()  # a wrong path, key or config fails here, before anything starts
     with until_interrupted(), listen(host, port) as listener, closing(LiveSources(settings, prelabel)) as sources:

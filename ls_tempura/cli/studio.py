@@ -5,13 +5,13 @@ import sys
 
 import click
 
+from ls_tempura.cli.analysing import opened
 from ls_tempura.cli.options import source_options
 from ls_tempura.cli.output import note, progress_bars
 from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
 from ls_tempura.sources.doctor import examine
-from ls_tempura.sources.opening import open_project
 from ls_tempura.web.config import DEFAULT_HOST, DEFAULT_PORT, backend_credentials
 
 FOOTPRINT = (
@@ -38,8 +38,9 @@ def connect(project: str, url: str | None, dry_run: bool, alongside: bool, setti
 
     Example: ls-tempura connect project:7
     """
-    note(open_project(project, settings).connect(_backend_url(url), backend_credentials(), dry_run, alongside))
-    note(FOOTPRINT)
+    with opened(project, settings) as source:
+        done = source.connect(_backend_url(url), backend_credentials(), dry_run, alongside)
+    note(done, FOOTPRINT)
 
 
 @click.command()
@@ -53,23 +54,15 @@ def sync(project: str, dry_run: bool, rebuild: bool, alongside: bool, settings: 
 
     Example: ls-tempura sync project:7 --dry-run
     """
-    source = open_project(project, settings)
-    with progress_bars() as progress:
-        analysis = source.analysis(progress).prepare()
-        plan = source.plan(analysis, rebuild, alongside)
-    note(*skip_notes(analysis.corpus.skipped))
-    note(f"{source.title}: {len(analysis.corpus):,} queries, {len(analysis.flags()):,} flagged.")
-    if plan.lines:
-        note("A sync would:" if dry_run else "This sync will:")
-    for line in [*(f"  {line}" for line in plan.lines), *analysis.notes, *plan.notes]:
-        note(line)
-    if not dry_run:
-        source.resume(alongside=alongside or None)
-        with progress_bars() as progress:
-            pushed = source.push(analysis, progress, rebuild)
-        for line in pushed.notes:
-            if line not in plan.notes:
-                note(line)
+    with opened(project, settings) as source:
+        plan, analysis = source.sync(True, rebuild, alongside), source.analysis()
+        note(*skip_notes(analysis.corpus.skipped))
+        note(f"{source.title}: {len(analysis.corpus):,} queries, {len(analysis.flags()):,} flagged.")
+        if plan.lines:
+            note("A sync would:" if dry_run else "This sync will:")
+        note(*(f"  {line}" for line in plan.lines), *analysis.notes, *plan.notes)
+        if not dry_run:
+            note(*(line for line in source.sync(False, rebuild, alongside).notes if line not in plan.notes))
     if not plan.lines:
         note("Nothing to write: the project is up to date.")
     elif not dry_run:
@@ -88,10 +81,8 @@ def tab(project: str, pattern: tuple[str, ...], cluster: bool, settings: Setting
     """
     if len(pattern) > 1 and not cluster:
         raise TempuraError("A pattern is one argument. Put it in single quotes.")
-    source = open_project(project, settings)
-    with progress_bars() as progress:
-        analysis = source.analysis(progress)
-        url = source.add_tab(analysis, "" if cluster else pattern[0], pattern if cluster else (), progress)
+    with opened(project, settings) as source:
+        url = source.tab(cluster=pattern) if cluster else source.tab(pattern[0])
     click.echo(url)
 
 
@@ -103,8 +94,8 @@ def disconnect(project: str, purge: bool) -> None:
 
     Example: ls-tempura disconnect project:7 --purge
     """
-    with progress_bars() as progress:
-        open_project(project, Settings()).disconnect(purge, progress)
+    with opened(project, Settings()) as source:
+        source.disconnect(purge)
     note("Disconnected." if purge else "Disconnected. Our columns are blank; --purge removes them.")
 
 

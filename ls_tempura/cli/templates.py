@@ -1,15 +1,12 @@
 """Commands about templates and patterns."""
 
 import click
-import pandas as pd
 
 from ls_tempura.analysis.analysis import DEFAULT_COVER, OBJECTIVES
-from ls_tempura.cli.analysing import analysed
+from ls_tempura.cli.analysing import analysed, opened
 from ls_tempura.cli.options import source_options
 from ls_tempura.cli.output import format_option, note, print_statistics, print_table
 from ls_tempura.settings import Settings
-from ls_tempura.sources.opening import open_source
-from ls_tempura.templates.notation import show
 
 NEIGHBOURS_SHOWN = 4
 
@@ -131,11 +128,9 @@ def patterns(source: str, save: tuple[str, str] | None, forget: str | None, form
 
     Example: ls-tempura patterns queries.csv --save how-to 'how (to|$do i) $VERB $NOUN'
     """
-    opened = open_source(source, settings)
-    if save:
-        with analysed(source, settings) as analysis:
-            pattern = show(analysis.parse(save[1]))
-        opened.store.save_pattern(opened.key, save[0], pattern)
-    if forget:
-        opened.store.forget_pattern(opened.key, forget)
-    print_table(pd.DataFrame(opened.store.patterns(opened.key).items(), columns=["name", "pattern"]), format)
+    with opened(source, settings) as named:
+        if save:
+            named.save_pattern(*save)
+        if forget:
+            named.forget_pattern(forget)
+    print_table(named.patterns(), format)

@@ -79,12 +79,12 @@ def _spell_labels_alike(table: pd.DataFrame, label_sep: str) -> None:
         for cell, count in cells.items():
             uses.update(dict.fromkeys(split(cell), count))
         for label in sorted(uses, key=lambda label: (-uses[label], label)):
-            spelling.setdefault(_label_key(label), label)
-        respelled = {cell: sorted({spelling[_label_key(label)] for label in split(cell)}) for cell in cells}
+            spelling.setdefault(label_key(label), label)
+        respelled = {cell: sorted({spelling[label_key(label)] for label in split(cell)}) for cell in cells}
         table[role] = table[role].map({cell: label_sep.join(labels) for cell, labels in respelled.items()})
 
 
-def _label_key(label: str) -> str:
+def label_key(label: str) -> str:
     """A label without its case and its Unicode form. pandas writes 7 as 7.0 in a column that has a gap."""
     return re.sub(r"^(-?\d+)\.0$", r"\1", unicodedata.normalize("NFKC", label).casefold())
 

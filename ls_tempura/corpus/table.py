@@ -48,6 +48,8 @@ DEFAULTS: dict[str, Any] = {
     "spans": (),  # tuple[Span, ...]
     "trusted": False,  # a person confirmed this label, so it is never flagged
     "deferred": "",  # the note of a person who put this query's flag off
+    "action": 0,  # the number of the latest standing verdict on this query; 0 when there is none
+    "former_label": "",  # the label before the first standing fix; empty when there was no fix
 }
 """The columns beside `id` and `text`, which are both strings."""
 
@@ -78,7 +80,7 @@ class Corpus:
         for name, default in DEFAULTS.items():
             if name not in table:
                 table[name] = [default] * len(table) if default == () else default
-        strings = dict.fromkeys(["id", "text", "label", "prediction", "deferred"], "str")
+        strings = dict.fromkeys(["id", "text", "label", "prediction", "deferred", "former_label"], "str")
         return cls(table[["id", "text", *DEFAULTS]].astype(strings), places=places, **details)
 
     def __len__(self) -> int:

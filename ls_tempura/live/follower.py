@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from threading import Event, Lock, Thread
 from typing import NamedTuple
@@ -12,7 +12,11 @@ from ls_tempura.analysis.text_index import TextIndex
 from ls_tempura.errors import TempuraError
 from ls_tempura.live.snapshot import Snapshot
 from ls_tempura.live.worker import Worker
-from ls_tempura.sources.opening import Action, Source, SourceState
+from ls_tempura.progress import Progress, silent
+from ls_tempura.review.actions import Action, ActionError
+from ls_tempura.sources.origin import Origin
+from ls_tempura.sources.source import Source
+from ls_tempura.sources.state import SourceState
 from ls_tempura.studio.config import ChoiceNeededError
 
 log = logging.getLogger(__name__)
@@ -51,8 +55,9 @@ class StoppedError(Exception):
 
 
 class LiveSource:
-    def __init__(self, slug: str, source: Source, pace: Pace) -> None:
-        self.slug, self.source, self.title = slug, source, source.name
+    def __init__(self, slug: str, origin: Origin, pace: Pace) -> None:
+        self.slug, self.origin, self.title = slug, origin, origin.name if origin.url else origin.title
+        self.source = Source(origin, latest=lambda: self.ready().analysis)
         self.snapshot: Snapshot | None = None
         self.step: Step | None = None
         self.error = ""
@@ -68,6 +73,7 @@ class LiveSource:
         self._at_once = Event()  # a verdict waits for its analysis, or the source is closed
         self._stale = True  # analyse even if the source reports no change
         self._analysed: SourceState | None = None
+        self._read_at: object = None
         self._due = math.inf  # when the labels that are being gathered get their analysis
         self._thread = Thread(target=self._follow, name=slug, daemon=True)
 
@@ -92,6 +98,10 @@ class LiveSource:
         if self.snapshot is None:
             raise NotReadyError(self.error or "The first analysis is still running. Try again in a moment.")
         return self.snapshot
+
+    def has_changed(self) -> bool:
+        """Whether the source or its verdicts differ from what was last read."""
+        return self.origin.revision() != self._read_at
 
     def start(self) -> None:
         self._thread.start()
@@ -120,10 +130,15 @@ class LiveSource:
     def record(self, act: Callable[[Source], Action]) -> Action:
         """Make or undo an action. It shows in the snapshot at once, and the next analysis follows."""
         try:
-            action = act(self.source)
+            return self._show(act(self.source))
+        except ActionError as error:
+            self._show(error.action)
+            raise
         except TempuraError:
             self.hasten()  # the reviewer may have seen something out of date
             raise
+
+    def _show(self, action: Action) -> Action:
         with self._swap:
             self.snapshot = self.snapshot and self.snapshot.after(action)
         self._stale = True
@@ -162,13 +177,18 @@ class LiveSource:
         self._worker.close()
 
     def _look(self) -> None:
-        if self._stale or time.monotonic() >= self._due or (self.source.changed() and self._is_urgent()):
+        if self._stale or time.monotonic() >= self._due or (self.has_changed() and self._is_urgent()):
             self._analyse()
 
     def _is_urgent(self) -> bool:
         """Whether a change needs an analysis now. If not, one falls due later."""
         self._due = min(self._due, time.monotonic() + self._pace.gather * len(self.ready().analysis.corpus))
-        return not (self._analysed and self.ready().expects(self._analysed, self.source.reading()))
+        return not (self._analysed and self.ready().expects(self._analysed, self._read()))
+
+    def _read(self, progress: Progress = silent, after: Sequence[Action] = ()) -> SourceState:
+        state = self.origin.state(progress, after)
+        self._read_at = state.revision
+        return state
 
     def _analyse(self) -> None:
         self._report("Reading queries", 0, 0)
@@ -176,8 +196,8 @@ class LiveSource:
         before = self.snapshot
         verdicts = before.pending if before else ()
         try:
-            reading = self.source.reading(self._report, () if self.error else verdicts)
-            self.title, labels = self.source.title, self.source.labels_read()
+            reading = self._read(self._report, () if self.error else verdicts)
+            self.title, labels = self.origin.title, self.origin.labels()
             self._report("Analysing", 0, 0)
             analysis = self._worker.analyse(reading, self._report)
             if before:
@@ -193,7 +213,7 @@ class LiveSource:
             self.snapshot = Snapshot(analysis, labels, before.version + 1 if before else 1, late)
         if verdicts:  # that reading looked for no other news
             self.hasten()
-        log.debug("%s: analysis %d is ready", self.source.name, self.snapshot.version)
+        log.debug("%s: analysis %d is ready", self.origin.name, self.snapshot.version)
 
     def _report(self, stage: str, done: int, total: int) -> None:
         if self.stopped:
@@ -205,7 +225,7 @@ class LiveSource:
         message = str(error) if expected else f"An unexpected {type(error).__name__}. The server's log has more."
         is_first = expected and self.snapshot is None and not self.first_round.is_set()  # `serve` exits with that one
         if message != self._logged and not (self.stopped or is_first):
-            log.warning("%s: %s", self.source.name, message, exc_info=not expected)
+            log.warning("%s: %s", self.origin.name, message, exc_info=not expected)
             self._logged = message
         self.needs_control = isinstance(error, ChoiceNeededError)
         self.error = message

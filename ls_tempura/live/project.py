@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from ls_tempura.live.follower import LiveSource, Pace, StoppedError
 from ls_tempura.live.prelabels import Guesser
-from ls_tempura.sources.opening import ProjectSource
+from ls_tempura.sources.project.origin import ProjectOrigin
 from ls_tempura.studio.client import Json, StudioError
 from ls_tempura.studio.predictions import Predictor
 from ls_tempura.studio.push import OvertakenError
@@ -22,11 +22,11 @@ SAVED_WITHIN = (0, 1, 2, 4)
 class LiveProject(LiveSource):
     """A project that the operator named. It is followed for as long as the server runs."""
 
-    source: ProjectSource
+    origin: ProjectOrigin
 
-    def __init__(self, source: ProjectSource, pace: Pace, prelabel: bool) -> None:
-        super().__init__(f"project-{source.id}", source, pace)
-        self._guesser = Guesser(source.settings.language, self.hasten) if prelabel else None
+    def __init__(self, origin: ProjectOrigin, pace: Pace, prelabel: bool) -> None:
+        super().__init__(f"project-{origin.project.id}", origin, pace)
+        self._guesser = Guesser(origin.settings.language, self.hasten) if prelabel else None
         self._begun = False
         self._pushed: int | None = 0  # the last version that reached Label Studio; None while disconnected
         self._push_notes: list[str] = []
@@ -56,11 +56,11 @@ class LiveProject(LiveSource):
         snapshot = self.ready()
         if self._guesser:
             self._guesser.keep_up(snapshot)
-        if self.source.disconnected:
+        if self.origin.publisher.disconnected:
             self._pushed, self._predictor = None, None
             self._push_notes = [f"Nothing is pushed since `disconnect`. `ls-tempura sync {self.source.name}` resumes."]
         elif self._pushed != snapshot.version:
-            self._predictor = self.source.predictor(snapshot.analysis)
+            self._predictor = self.origin.publisher.predictor(snapshot.analysis)
             self._report("Updating Label Studio", 0, 0)
             if not self._at_once.wait(wait_for_more_verdicts):
                 with suppress(OvertakenError):
@@ -77,11 +77,11 @@ class LiveProject(LiveSource):
             self._guesser.close()
 
     def _begin(self) -> None:
-        self.source.resume(prelabel=self._guesser is not None)
+        self.origin.publisher.resume(prelabel=self._guesser is not None)
 
     def _push(self) -> None:
         snapshot = self.ready()
-        plan = self.source.push(snapshot.analysis, self._give_way)
+        plan = self.origin.publisher.push(snapshot.analysis, self._give_way)
         self._pushed, self._push_notes = snapshot.version, list(plan.notes)
         if plan.lines:
             log.debug("%s: %s", self.source.name, "; ".join(plan.lines))
@@ -96,8 +96,8 @@ class LiveProject(LiveSource):
 class RecalledProject(LiveProject):
     """A project that was added on the site in an earlier run. If it was disconnected since, it stays so."""
 
-    def __init__(self, source: ProjectSource, pace: Pace, prelabel: bool, key: str, forget: Callable[[], None]) -> None:
-        super().__init__(source, pace, prelabel)
+    def __init__(self, origin: ProjectOrigin, pace: Pace, prelabel: bool, key: str, forget: Callable[[], None]) -> None:
+        super().__init__(origin, pace, prelabel)
         self._key, self._forget = key, forget
 
     def _begin(self) -> None:
@@ -106,11 +106,11 @@ class RecalledProject(LiveProject):
             reason = f"{self.source.name} is no longer the project that was added, so it is not followed."
             log.info(reason)
             raise StoppedError(reason)
-        self.source.set_options(prelabel=self._guesser is not None)
+        self.origin.publisher.set_options(prelabel=self._guesser is not None)
 
     def _exists(self) -> bool:
         try:
-            return self.source.key == self._key
+            return self.origin.store.key == self._key
         except StudioError as error:
             if error.status != 404:
                 raise
@@ -120,14 +120,14 @@ class RecalledProject(LiveProject):
 class AdoptedProject(LiveProject):
     """A project that added us as its ML backend. It is followed until the backend is removed."""
 
-    def __init__(self, source: ProjectSource, pace: Pace, prelabel: bool, remember: Callable[[bool], None]) -> None:
-        super().__init__(source, pace, prelabel)
+    def __init__(self, origin: ProjectOrigin, pace: Pace, prelabel: bool, remember: Callable[[bool], None]) -> None:
+        super().__init__(origin, pace, prelabel)
         self._remember = remember
         self._checked = 0.0
 
     def _look(self) -> None:
         overdue = time.monotonic() > self._checked + self._pace.recheck
-        if self._begun and (overdue or self.error or self.source.disconnected):
+        if self._begun and (overdue or self.error or self.origin.publisher.disconnected):
             self._require_backend()
         super()._look()
 
@@ -148,7 +148,7 @@ class AdoptedProject(LiveProject):
             if self._stop.wait(pause):
                 raise StoppedError
             try:
-                if self.source.registered():
+                if self.origin.publisher.registered():
                     return
             except StudioError as error:
                 if error.status != 404:

@@ -4,11 +4,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
 from ls_tempura.analysis.analysis import Analysis
 from ls_tempura.corpus.table import Vote
-from ls_tempura.sources.opening import Action, SourceState
+from ls_tempura.review.actions import Action, effects_of, standing
+from ls_tempura.review.verdicts import Outcome
+from ls_tempura.sources.state import SourceState
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +28,9 @@ class Snapshot:
         return replace(self, pending=(*self.pending, action))
 
     @cached_property
-    def answered(self) -> dict[str, Action]:
-        """The pending verdict on each query that has one, by id."""
-        return {choice.id: action for action in self._standing for choice in action.choices}
+    def answered(self) -> dict[str, Outcome]:
+        """What the pending verdicts say of each query that has one, by id."""
+        return {id: outcome for (id, _, _), outcome in self._outcomes}
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -44,7 +47,7 @@ class Snapshot:
         """The flags that await a verdict, or the deferred ones, or `all` the judged queries. Likeliest first."""
         table = self.amend(self.analysis.flags(all))
         if self.answered:
-            notes = {id: action.detail for id, action in self.answered.items() if action.kind == "defer"}
+            notes = {id: outcome.deferred for id, outcome in self.answered.items() if outcome.deferred}
             closed = table["id"].isin(self.answered.keys() - notes.keys())
             table = table.assign(kind=table["kind"].mask(closed, ""), deferred=_replaced(table, "deferred", notes))
         if not all:
@@ -59,9 +62,16 @@ class Snapshot:
         return tuple(table["votes"][table["id"] == id].iloc[0])
 
     def amend(self, queries: pd.DataFrame) -> pd.DataFrame:
-        """A table of queries, with the labels that pending fixes gave them."""
-        fixes = {c.id: c.new_label for action in self._standing for c in action.choices if c.new_label}
-        return queries.assign(label=_replaced(queries, "label", fixes)) if fixes else queries
+        """A table of queries, with the labels of pending fixes, and the `action` that last answered each."""
+        analysed = self.analysis.corpus.table["action"].to_numpy()[queries.index]
+        if not self.pending:
+            return queries.assign(action=analysed)
+        taken_back = [action.id for action in self.pending if not action.choices or action.undone]
+        actions = queries["id"].map({id: outcome.action for id, outcome in self.answered.items()})
+        return queries.assign(
+            label=_replaced(queries, "label", {id: label for (id, _, label), _ in self._outcomes}),
+            action=np.where(actions.isna(), analysed * ~np.isin(analysed, taken_back), actions).astype(int),
+        )
 
     def expects(self, analysed: SourceState, now: SourceState) -> bool:
         """Whether all that is new is labels, on queries with no flag, that are our own held-out predictions."""
@@ -76,10 +86,12 @@ class Snapshot:
             for row, label, votes in changed[labelling].itertuples()
         )
 
-    @property
-    def _standing(self) -> list[Action]:
-        undone = {action.id for action in self.pending if action.undone}
-        return [action for action in self.pending if action.id not in undone]
+    @cached_property
+    def _outcomes(self) -> list[tuple[tuple[str, str, str], Outcome]]:
+        """Those of the pending verdicts that stand, oldest first, each with its query's id, text and label."""
+        latest = {action.id: action for action in self.pending}
+        outcomes = effects_of(standing(latest.values()), by_id=True).outcomes
+        return sorted(outcomes.items(), key=lambda item: item[1].action)
 
 
 def _replaced(queries: pd.DataFrame, column: str, by_id: dict[str, str]) -> pd.Series:

@@ -14,7 +14,7 @@ from ls_tempura.analysis.analysis import Analysis
 from ls_tempura.live.background import IDLE_SECONDS, Background
 from ls_tempura.processes import result_of
 from ls_tempura.progress import Progress
-from ls_tempura.sources.opening import SourceState
+from ls_tempura.sources.state import SourceState
 
 NICENESS = 10
 REPORT_SECONDS = 0.1

@@ -1,19 +1,17 @@
-"""What people answered, and what their answers mean for a corpus."""
+"""The kinds of verdict. Each is one class, which says how it is stored, how it reads, and what effect it has."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, NamedTuple, Self
 
-import numpy as np
-
-from ls_tempura.corpus.table import Corpus, Vote
 from ls_tempura.errors import TempuraError
-from ls_tempura.studio.config import cell
-from ls_tempura.studio.fix import Edit
-from ls_tempura.studio.tasks import Task
 
 NAMED_IDS = 5
+"""The most ids that a summary spells out."""
+
+KINDS: dict[str, type["Verdict"]] = {}
+"""Each class of verdict, by the name under which it is stored."""
 
 
 class Choice(NamedTuple):
@@ -32,147 +30,191 @@ class GoldSet(NamedTuple):
     value: str = ""
     column: str = ""
 
-    def holds(self, task: Task) -> bool:
-        """For a set that is not given by a pattern."""
-        return task.ground_truth if self.kind == "ground_truth" else cell(task.data, self.column) == self.value
+    @classmethod
+    def where(cls, filter: str) -> "GoldSet":
+        """The queries that pass a filter written COLUMN=VALUE."""
+        column, equals, value = filter.partition("=")
+        if not (column and equals):
+            raise TempuraError(f"{filter!r} is not a filter. Write COLUMN=VALUE, as in split=test.")
+        return cls("column", value, column)
+
+    def matches(self, cell: str) -> bool:
+        return cell.casefold() == self.value.casefold()
 
     def __str__(self) -> str:
         filters = {"pattern": f"that match {self.value!r}", "column": f"whose {self.column} is {self.value!r}"}
         return "the queries " + filters.get(self.kind, "marked as ground truth")
 
 
-class Rename(NamedTuple):
-    """Labels that got new names at the same time."""
+class Outcome(NamedTuple):
+    """What the latest verdict on a query says. The fields are columns of the corpus."""
 
-    names: dict[str, str]
-    separator: str
-    """What joins the labels of one cell, if it can hold several."""
+    action: int = 0
+    trusted: bool = False
+    deferred: str = ""
+    former_label: str = ""
 
-    def __call__(self, cell: str) -> str:
-        labels = cell.split(self.separator) if self.separator else [cell]
-        return self.separator.join(sorted({self.names.get(label, label) for label in labels}))
 
-    def __str__(self) -> str:
-        return ", ".join(f"{old!r} to {new!r}" for old, new in self.names.items())
+@dataclass
+class Effects:
+    """What a run of verdicts adds up to."""
+
+    by_id: bool
+    """Whether a query is known by its id too. In a file it is not, since rows move."""
+    outcomes: dict[tuple[str, str, str], Outcome] = field(default_factory=dict)
+    muted: list[frozenset[str]] = field(default_factory=list)
+    gold_sets: list[GoldSet] = field(default_factory=list)
+
+    def key(self, id: str, text: str, label: str) -> tuple[str, str, str]:
+        return id if self.by_id else "", text, label
+
+    def outcome(self, id: str, text: str, label: str) -> Outcome:
+        """An outcome lasts for as long as the query's text and label stay as they were."""
+        return self.outcomes.get(self.key(id, text, label), Outcome())
 
 
 @dataclass(frozen=True)
-class Action:
-    """One thing that a person did, which one undo takes back."""
+class Verdict(ABC):
+    kind: ClassVar[str]
+    relabels: ClassVar[bool] = False
+    """Whether its choices get their `new_label`."""
 
-    id: int
-    kind: str
-    """accept, dismiss, defer, mute, protect or rename"""
-    reviewer: str
-    at: str
-    detail: Any
-    """A deferral's note, the muted labels, or the fields of a gold set or a rename."""
-    choices: tuple[Choice, ...]
-    edits: tuple[Edit, ...]
-    """The journal of a fix in Label Studio."""
-    undone: bool
+    choices: tuple[Choice, ...] = ()
+    detail: Any = ""
+    """Whatever else the kind needs, as a JSON value."""
 
-    @property
-    def annotators(self) -> list[str]:
-        """Whose annotations a fix changed."""
-        return sorted({edit.annotator for edit in self.edits} - {""})
+    def __init_subclass__(cls) -> None:
+        if "kind" in cls.__dict__:
+            KINDS[cls.kind] = cls
 
-    @property
+    @abstractmethod
+    def summary(self) -> str: ...
+
+    @abstractmethod
+    def apply(self, effects: Effects, action: int) -> None: ...
+
+    def renamed(self, rename: Callable[[str], str]) -> Self:
+        """The same verdict, with other names for its labels."""
+        choices = (Choice(id, text, rename(label), rename(new)) for id, text, label, new in self.choices)
+        return replace(self, choices=tuple(choices))
+
+    def label_after(self, choice: Choice) -> str:
+        return choice.new_label if self.relabels else choice.label
+
+    def _answer(self, effects: Effects, action: int, trusted: bool = False, deferred: str = "") -> None:
+        outcomes = {}
+        for choice in self.choices:
+            former = effects.outcome(*choice[:3]).former_label or (choice.label if self.relabels else "")
+            key = effects.key(choice.id, choice.text, self.label_after(choice))
+            outcomes[key] = Outcome(action, trusted, deferred, former)
+        effects.outcomes |= outcomes
+
+
+class Accept(Verdict):
+    """A fix. The new label is trusted only if the reviewer looked at that one query."""
+
+    kind = "accept"
+    relabels = True
+
     def summary(self) -> str:
-        if self.kind == "mute":
-            return "Muted flags between {!r} and {!r}".format(*self.detail)
-        if self.kind == "protect":
-            return f"Protected {GoldSet(*self.detail)}"
-        if self.kind == "rename":
-            return f"Followed the renaming of {Rename(*self.detail)}"
-        first, ids = self.choices[0], [choice.id for choice in self.choices]
-        alike = len({choice[1:] for choice in self.choices}) == 1
-        queries = f"query {first.id}" if len(ids) == 1 else f"{len(ids):,} queries"
-        if alike and len(ids) > 1:
-            queries += f" with the same text ({', '.join(ids[:NAMED_IDS])}{', ...' * (len(ids) > NAMED_IDS)})"
-        if self.kind != "accept":
-            return f"Kept the label of {queries}" if self.kind == "dismiss" else f"Deferred {queries}: {self.detail}"
-        change = f" from {first.label!r}" * bool(first.label) + f" to {first.new_label!r}" if alike else ""
-        whose = f", in the annotations of {', '.join(self.annotators)}" if self.annotators else ""
-        return f"Fixed {queries}{change}{whose}"
+        first = self.choices[0]
+        change = f" from {first.label!r}" * bool(first.label) + f" to {first.new_label!r}"
+        return f"Fixed {named(self.choices)}{change * _alike(self.choices)}"
+
+    def apply(self, effects: Effects, action: int) -> None:
+        queries = {effects.key(id, text, new_label) for id, text, _, new_label in self.choices}
+        self._answer(effects, action, trusted=len(queries) == 1)
 
 
-def renaming(actions: Sequence[Action]) -> Callable[[int, str], str]:
-    """Gives the name that a label cell has now, from the one that it had at the action with some id."""
-    renames = [(action.id, Rename(*action.detail)) for action in actions if action.kind == "rename"]
+class Restore(Verdict):
+    """The undoing of a fix that was already written into its file. `detail` is the id of that action."""
 
-    def renamed(since: int, cell: str) -> str:
-        for id, rename in renames:
-            cell = rename(cell) if id > since else cell
-        return cell
+    kind = "restore"
+    relabels = True
 
-    return renamed
+    def summary(self) -> str:
+        return f"Gave {named(self.choices)} the label from before action {self.detail}, which the file already holds"
 
-
-def with_new_names(actions: Sequence[Action]) -> list[Action]:
-    """The actions as if their labels had always had the names that they have now."""
-    renamed = renaming(actions)
-
-    def follow(action: Action) -> Action:
-        now = partial(renamed, action.id)
-        choices = tuple(Choice(id, text, now(label), now(new)) for id, text, label, new in action.choices)
-        detail = sorted(map(now, action.detail)) if action.kind == "mute" else action.detail
-        return replace(action, choices=choices, detail=detail)
-
-    return list(map(follow, actions))
+    def apply(self, effects: Effects, action: int) -> None:
+        """The queries are as if nobody had answered them."""
 
 
-def with_repeats(choices: Sequence[Choice], corpus: Corpus) -> list[Choice]:
-    """The choices, then the same for each other row with the text and label of one."""
-    chosen, alike = {c.id: c for c in choices}, {(c.text, c.label): c for c in choices}
-    for id, text, label in _with_texts(corpus, {text for text, _ in alike}).values():
-        if (text, label) in alike:
-            chosen.setdefault(id, alike[text, label]._replace(id=id))
-    return list(chosen.values())
+class Dismiss(Verdict):
+    kind = "dismiss"
+
+    def summary(self) -> str:
+        if any(choice.label for choice in self.choices):
+            return f"Kept the label of {named(self.choices)}"
+        return f"Left {named(self.choices)} with no agreed label"
+
+    def apply(self, effects: Effects, action: int) -> None:
+        self._answer(effects, action, trusted=True)
 
 
-def refuse_stale(choices: Sequence[Choice], seen: dict[str, tuple[str, str]]) -> None:
-    for choice in choices:
-        if choice.id not in seen:
-            raise TempuraError(f"There is no query {choice.id!r} any more. Look at the flags again.")
-        if seen[choice.id] != (choice.text, choice.label):
-            raise TempuraError(f"Query {choice.id} has changed since you saw it. Look at it again.")
+class Defer(Verdict):
+    """`detail` is the reviewer's note."""
+
+    kind = "defer"
+
+    def summary(self) -> str:
+        return f"Deferred {named(self.choices)}: {self.detail}"
+
+    def apply(self, effects: Effects, action: int) -> None:
+        self._answer(effects, action, deferred=self.detail)
 
 
-def with_fixes(corpus: Corpus, actions: Sequence[Action]) -> Corpus:
-    """A file's corpus with its fixes laid over it. They follow the text and label, since rows move."""
-    fixes = [{(c.text, c.label): c.new_label for c in action.choices} for action in actions if action.kind == "accept"]
-    if not fixes:
-        return corpus
-    table = corpus.table
-    labels, votes, original = (table[name].tolist() for name in ("label", "votes", "original_votes"))
-    rows: dict[str, list[int]] = {text: [] for fix in fixes for text, _ in fix}
-    for row, (_, text, _) in _with_texts(corpus, list(rows)).items():
-        rows[text].append(row)
-    for fix in fixes:
-        for row, label in [(r, new) for (text, old), new in fix.items() for r in rows[text] if labels[r] == old]:
-            labels[row], original[row] = label, original[row] or votes[row]
-            votes[row] = tuple(Vote(vote.annotator, label) for vote in votes[row])
-    return corpus.assign(label=labels, votes=votes, original_votes=original)
+class Mute(Verdict):
+    """`detail` lists the two labels, in sorted order."""
+
+    kind = "mute"
+
+    def summary(self) -> str:
+        return "Muted flags between {!r} and {!r}".format(*self.detail)
+
+    def apply(self, effects: Effects, action: int) -> None:
+        effects.muted.append(frozenset(self.detail))
+
+    def renamed(self, rename: Callable[[str], str]) -> Self:
+        return replace(self, detail=sorted(map(rename, self.detail)))
 
 
-def with_verdicts(corpus: Corpus, actions: Sequence[Action], by_id: bool) -> Corpus:
-    """The corpus with `trusted` and `deferred` set, for as long as a query's text and label stay as they were."""
-    latest: dict[tuple[str, str, str], tuple[bool, str]] = {}
-    for action in actions:
-        queries = {(choice.id * by_id, choice.text, choice.new_label or choice.label) for choice in action.choices}
-        trusted = action.kind == "dismiss" or (action.kind == "accept" and len(queries) == 1)
-        note = action.detail if action.kind == "defer" else ""
-        latest |= dict.fromkeys(queries, (trusted, note))
-    if not latest:
-        return corpus
-    confirmed, notes = np.zeros(len(corpus), bool), np.full(len(corpus), "", object)
-    for row, (id, text, label) in _with_texts(corpus, {text for _, text, _ in latest}).items():
-        confirmed[row], notes[row] = latest.get((id * by_id, text, label), (False, ""))
-    return corpus.assign(trusted=confirmed, deferred=notes)
+class Protect(Verdict):
+    """`detail` lists the fields of a `GoldSet`."""
+
+    kind = "protect"
+
+    def summary(self) -> str:
+        return f"Protected {GoldSet(*self.detail)}"
+
+    def apply(self, effects: Effects, action: int) -> None:
+        effects.gold_sets.append(GoldSet(*self.detail))
 
 
-def _with_texts(corpus: Corpus, texts: Collection[str]) -> dict[int, tuple[str, str, str]]:
-    """The id, text and label of each row that has one of these texts."""
-    rows = corpus.table.loc[corpus.table["text"].isin(texts), ["id", "text", "label"]]
-    return {row: (id, text, label) for row, id, text, label in rows.itertuples(name=None)}
+class Rename(Verdict):
+    """`detail` holds each old label's new name, and the separator of a cell that can have several labels."""
+
+    kind = "rename"
+
+    def summary(self) -> str:
+        return "Followed the renaming of " + ", ".join(f"{old!r} to {new!r}" for old, new in self.detail[0].items())
+
+    def apply(self, effects: Effects, action: int) -> None:
+        """It changes the earlier verdicts instead; see `actions.standing`."""
+
+    def new_name(self, cell: str) -> str:
+        names, separator = self.detail
+        labels = cell.split(separator) if separator else [cell]
+        return str(separator.join(sorted({names.get(label, label) for label in labels})))
+
+
+def named(choices: Sequence[Choice]) -> str:
+    """Such as "query 7" or "3 queries"."""
+    ids = [choice.id for choice in choices]
+    if len(ids) == 1:
+        return f"query {ids[0]}"
+    repeats = f" with the same text ({', '.join(ids[:NAMED_IDS])}{', ...' * (len(ids) > NAMED_IDS)})"
+    return f"{len(ids):,} queries{repeats * _alike(choices)}"
+
+
+def _alike(choices: Sequence[Choice]) -> bool:
+    return len({choice[1:] for choice in choices}) == 1

@@ -12,8 +12,8 @@ from ls_tempura.datasets.baseline import Baseline, baseline_of, is_baseline, new
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
 from ls_tempura.settings import Settings
-from ls_tempura.sources.file import read_file
 from ls_tempura.sources.opening import names_project
+from ls_tempura.sources.reader import read_file
 from ls_tempura.sources.sets import read_json_lines, write_set
 
 
@@ -28,7 +28,7 @@ def check(
     if names_project(str(path)):
         raise TempuraError("A check reads a file, as CI has it. Write the project to one with `ls-tempura export`.")
     data, known_at = Path(path).expanduser(), Path(baseline or f"{path}.baseline.jsonl").expanduser()
-    corpus, _ = read_file(data, settings.read)
+    corpus = read_file(data, settings.read).corpus
     check_outputs(known_at, inputs=[data])
     accepted = _read_baseline(known_at) if known_at.exists() or (baseline and not update) else []
     analysis = Analysis(corpus, settings.language, slots=settings.slots, progress=progress)

@@ -10,7 +10,8 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress
 from ls_tempura.review.store import Store
 from ls_tempura.settings import Settings
-from ls_tempura.sources.opening import ProjectSource, open_project
+from ls_tempura.sources.opening import open_project
+from ls_tempura.sources.project.origin import ProjectOrigin
 from ls_tempura.studio.backend import LIFT_LOCAL_BLOCK, Backends, is_blocked, is_whole
 from ls_tempura.studio.client import Json, Studio, StudioError
 
@@ -38,7 +39,7 @@ def examine(settings: Settings, project: str, backend_url: str, progress: Progre
         if project:
             subject, source = "project", open_project(project, settings)
             source.check()
-            control = source.live_control()
+            control = source.mirror.live_control()
             yield Check(subject, "ok", f"{source.title!r} has labels in {control.name!r} for ${control.text_key}.")
             subject = "backend"
             yield from (_backend(source, ours) for ours in Backends.of(source.project).ours)
@@ -66,7 +67,7 @@ def _release(studio: Studio) -> str:
         raise
 
 
-def _backend(source: ProjectSource, backend: Json) -> Check:
+def _backend(source: ProjectOrigin, backend: Json) -> Check:
     url, connect = backend["url"], f"`ls-tempura connect {source.name}`"
     if is_whole(source.project, backend):
         return Check("backend", "ok", f"Label Studio reaches ours at {url}.")

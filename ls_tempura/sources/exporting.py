@@ -15,8 +15,9 @@ from ls_tempura.exports.formats import Export
 from ls_tempura.exports.guideline import guideline
 from ls_tempura.exports.rewriting import Rewritten
 from ls_tempura.progress import Progress, silent
-from ls_tempura.sources.file import read_file
-from ls_tempura.sources.opening import FileSource, ProjectSource, Source
+from ls_tempura.sources.file import FileOrigin
+from ls_tempura.sources.origin import Origin
+from ls_tempura.sources.project.origin import ProjectOrigin
 from ls_tempura.studio.client import Json
 from ls_tempura.studio.config import Control
 from ls_tempura.studio.export import read_export
@@ -42,7 +43,7 @@ def format_of(path: Path | None) -> str:
     return SUFFIXES.get(path.suffix.lower(), "csv") if path else "csv"
 
 
-def export(source: Source, format: str = "csv", history: bool = False, progress: Progress = silent) -> Export:
+def export(source: Origin, format: str = "csv", history: bool = False, progress: Progress = silent) -> Export:
     """The data with its fixes and without our columns or, with `history`, a row for each fix."""
     if format not in (known := _TABLE_WRITERS if history else FORMATS):
         raise TempuraError(f"That export has no format {format!r}. Choose from {', '.join(known)}.")
@@ -50,16 +51,16 @@ def export(source: Source, format: str = "csv", history: bool = False, progress:
         return _TABLE_WRITERS[format](_fixes(source))
     if format == "guideline":
         standing = _fixes(source).query("not undone")[["id", "label", "new_label"]]
-        return Export.of(guideline(source.analysis(progress), standing.itertuples(index=False)))
+        return Export.of(guideline(source.state(progress).analyse(progress), standing.itertuples(index=False)))
     corpus = source.read(progress)
     if format == "rasa":
         return formats.as_rasa(corpus)
-    if isinstance(source, FileSource) and not source.is_export:
+    if isinstance(source, FileOrigin) and source.content.tasks is None:
         return _from_table(source, corpus, format)
     return _from_tasks(source, corpus, format, progress)
 
 
-def _from_table(source: FileSource, corpus: Corpus, format: str) -> Export:
+def _from_table(source: FileOrigin, corpus: Corpus, format: str) -> Export:
     file = Rewritten(source.path, source.settings.read, _fixed(source, corpus))
     table = file.table.drop(columns=list(OUR_COLUMNS), errors="ignore")
     own_format = "separator" in table.attrs and ("tsv" if table.attrs["separator"] == "\t" else "csv")
@@ -84,7 +85,7 @@ def _from_table(source: FileSource, corpus: Corpus, format: str) -> Export:
     return _as_json(tasks, lost, *skip_notes(corpus.skipped))
 
 
-def _from_tasks(source: Source, corpus: Corpus, format: str, progress: Progress) -> Export:
+def _from_tasks(source: Origin, corpus: Corpus, format: str, progress: Progress) -> Export:
     tasks, control = _tasks(source, corpus, progress)
     for task in tasks:
         task["data"] = {key: value for key, value in task["data"].items() if key not in OUR_COLUMNS}
@@ -102,12 +103,12 @@ def _from_tasks(source: Source, corpus: Corpus, format: str, progress: Progress)
     return _TABLE_WRITERS[format](table.reset_index(names="id"))
 
 
-def _tasks(source: Source, corpus: Corpus, progress: Progress) -> tuple[list[Json], Control]:
+def _tasks(source: Origin, corpus: Corpus, progress: Progress) -> tuple[list[Json], Control]:
     """As Label Studio has them, with the fixes of a file made in its annotations."""
     options = source.settings.read
-    if isinstance(source, ProjectSource):
-        return list(source.project.tasks(progress=progress)), source.live_control()
-    assert isinstance(source, FileSource)
+    if isinstance(source, ProjectOrigin):
+        return list(source.project.tasks(progress=progress)), source.mirror.live_control()
+    assert isinstance(source, FileOrigin)
     tasks, control, _ = read_export(read_table(source.path, options), options)
     fixed = _fixed(source, corpus)
     for task in (task for task in tasks if str(task["id"]) in fixed):
@@ -129,15 +130,15 @@ def _relabel(task: Json, control: Control, label: str) -> None:
         annotations[-1]["result"] = [*(annotations[-1].get("result") or ()), new]
 
 
-def _fixed(source: FileSource, corpus: Corpus) -> dict[str, str]:
+def _fixed(source: FileOrigin, corpus: Corpus) -> dict[str, str]:
     """The label of each id whose label or votes differ from the file's."""
-    now, given = corpus.table, read_file(source.path, source.settings.read)[0].table
+    now, given = corpus.table, source.content.corpus.table
     changed = now[(now["label"] != given["label"]) | (now["votes"] != given["votes"])]
     return dict(zip(changed["id"], changed["label"], strict=True))
 
 
-def _fixes(source: Source) -> pd.DataFrame:
-    actions = (action for action in reversed(source.history()) if action.kind == "accept")
+def _fixes(source: Origin) -> pd.DataFrame:
+    actions = (action for action in source.store.actions() if action.verdict.relabels)
     rows = [(a.id, a.at, a.reviewer, *choice, a.undone) for a in actions for choice in a.choices]
     columns = ["action", "at", "reviewer", "id", "text", "label", "new_label", "undone"]
     return pd.DataFrame(rows, columns=columns).astype({"undone": bool})

@@ -1,127 +1,197 @@
-"""A file as a source. It is never written to: fixes are an overlay."""
+"""A file as a source. Its fixes are an overlay, until an export writes them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import chain, compress
+from contextlib import suppress
+from dataclasses import asdict, replace
+from functools import cache, cached_property
+from itertools import compress
 from pathlib import Path
-
-import pandas as pd
+from typing import NamedTuple
 
 from ls_tempura.corpus.cells import as_text
 from ls_tempura.corpus.columns import ReadOptions, find_column, plain_name
-from ls_tempura.corpus.frames import from_frame, row_ids
-from ls_tempura.corpus.logs import is_log, read_log
+from ls_tempura.corpus.frames import row_ids
+from ls_tempura.corpus.logs import is_log
 from ls_tempura.corpus.readers import read_table
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import TempuraError, unknown_label
 from ls_tempura.progress import Progress, silent
-from ls_tempura.review.verdicts import Action, Choice, GoldSet, refuse_stale, with_fixes
+from ls_tempura.review.actions import Action, Edit, standing
+from ls_tempura.review.overlay import Fix, lapsed, rows_with, with_fixes
+from ls_tempura.review.store import Store
+from ls_tempura.review.verdicts import Accept, Choice, GoldSet, Restore
 from ls_tempura.settings import Settings
-from ls_tempura.sources.source import Source
-from ls_tempura.studio.export import is_export, read_export
-from ls_tempura.studio.tasks import Task, to_corpus
+from ls_tempura.sources.origin import Origin, Query
+from ls_tempura.sources.reader import Content, read_file
+from ls_tempura.sources.strays import Stray, strays
+from ls_tempura.studio.tasks import members
 
 
-def read_file(path: Path, options: ReadOptions, progress: Progress = silent) -> tuple[Corpus, list[Task] | None]:
-    """A file's queries without any verdict, and its tasks if it is a Label Studio export."""
-    if is_log(path, options):
-        return read_log(path, options, progress), None
-    table = read_table(path, options)
-    if not is_export(table):
-        return from_frame(table, options), None
-    _, control, tasks = read_export(table, options)
-    data = pd.DataFrame([task.data for task in tasks], [task.id for task in tasks], dtype=object)
-    corpus = to_corpus(tasks, control, "" if options.prediction_column in data else options.prediction_column)
-    return _with_data(corpus, data.loc[corpus.table["id"]], options), tasks
+class Fixes(NamedTuple):
+    """What an export of a file has to write, and what it cannot."""
+
+    columns: list[tuple[ReadOptions, dict[str, str]]]
+    """For each label column that has fixes: how to read it, and the new label of each id."""
+    lapsed: list[Fix]
 
 
-def _with_data(corpus: Corpus, data: pd.DataFrame, options: ReadOptions) -> Corpus:
-    """An export's corpus with the frequencies, dates and predictions that its tasks' data holds."""
-    roles = ["frequency", "date", *["prediction"] * (not corpus.model or options.prediction_column in data)]
-    wanted = {name for role in roles for name in options.names(role)}
-    columns = data[[name for name in data if plain_name(name) in wanted]].reset_index(drop=True)
-    named = ReadOptions(label_sep=corpus.label_sep, **{f"{role}_column": options.column(role) for role in roles})
-    found = from_frame(columns.assign(text=corpus.table["text"]), named)
-    corpus = corpus.assign(frequency=found.table["frequency"], date=found.table["date"].fillna(corpus.table["date"]))
-    return replace(corpus.assign(prediction=found.table["prediction"]), model=found.model) if found.model else corpus
-
-
-@dataclass(frozen=True)
-class _Content:
-    stamp: tuple[int, int]
-    corpus: Corpus
-    tasks: list[Task] | None
-
-    @cached_property
-    def labels(self) -> list[str]:
-        table = self.corpus.table
-        cells = {*table["label"].unique(), *(vote.label for vote in chain.from_iterable(table["votes"].to_numpy()))}
-        return sorted({label for cell in cells for label in self.corpus.split(cell)})
-
-
-class FileSource(Source):
-    _verdicts_follow_ids = False
+class FileOrigin(Origin):
+    by_id = False
 
     def __init__(self, path: Path, settings: Settings) -> None:
         super().__init__(settings)
         self.name, self.path = str(path), path.expanduser().resolve()
-        self._last: _Content | None = None
+        self._read: tuple[object, Content] | None = None
 
-    @property
-    def key(self) -> str:
-        return self.path.as_uri()
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.path.as_uri())
 
     @property
     def title(self) -> str:
         return self.path.name
 
     @property
-    def is_export(self) -> bool:
-        return self._content().tasks is not None
+    def content(self) -> Content:
+        return self._stamped()[1]
+
+    def check(self) -> None:
+        self._stamped()
+
+    def catch_up(self, progress: Progress = silent, after: Sequence[Action] = ()) -> object:
+        return self._stamped(progress)[0]
+
+    def corpus(self, actions: Sequence[Action]) -> Corpus:
+        return with_fixes(self.content.corpus, actions)
 
     def labels(self) -> list[str]:
-        return list(self._content().labels)
-
-    def _revision(self, progress: Progress = silent) -> tuple[int, int]:
-        return self._content(progress).stamp
-
-    def _content(self, progress: Progress = silent) -> _Content:
-        try:
-            status = self.path.stat()
-        except OSError as error:
-            raise TempuraError(f"Cannot read {self.name} ({error.strerror}). Give a file or project:ID.") from None
-        stamp = status.st_mtime_ns, status.st_size
-        if self._last is None or self._last.stamp != stamp:
-            self._last = _Content(stamp, *read_file(self.path, self.settings.read, progress))
-        return self._last
-
-    def _corpus(self, actions: Sequence[Action]) -> Corpus:
-        return with_fixes(self._content().corpus, actions)
+        return list(self.content.labels)
 
     def members(self, gold: GoldSet) -> set[str]:
-        if (tasks := self._content().tasks) is not None:
-            return {task.id for task in tasks if gold.holds(task)}
+        if (tasks := self.content.tasks) is not None:
+            return members(tasks, gold)
         if gold.kind == "ground_truth":
             raise TempuraError("Only Label Studio marks ground truth. Protect by a column or a pattern.")
         if is_log(self.path, self.settings.read):
             raise TempuraError(f"{self.name} is a log, whose other columns are not kept. Split it into two files.")
         table = read_table(self.path, self.settings.read)
         cells = table.iloc[:, find_column(table.columns, gold.column)].map(as_text)
-        return set(compress(row_ids(table, self.settings.read), cells.str.casefold() == gold.value.casefold()))
+        return set(compress(row_ids(table, self.settings.read), map(gold.matches, cells)))
 
-    def _seen(self, ids: Sequence[str]) -> dict[str, tuple[str, str]]:
-        table = self._corpus(self._standing()).table
-        rows = table.loc[table["id"].isin(ids), ["id", "text", "label"]].itertuples(index=False, name=None)
-        return {id: (text, label) for id, text, label in rows}
+    def scope(self) -> dict[str, str]:
+        """The options that find the same labels again. The column goes by its plain name, as headers get respelled."""
+        named = {name: value for name, value in asdict(self.settings.read).items() if value}
+        column = self.content.label_column
+        return named | {"label_column": plain_name(column) if self.content.tasks is None else column}
 
-    def _fix(self, choices: Sequence[Choice], reviewer: str) -> Action:
-        refuse_stale(choices, self._seen([choice.id for choice in choices]))
-        corpus, known = self._content().corpus, self.labels()
+    def standing(self) -> list[Action]:
+        """With their labels spelled as the file spells them now."""
+        respelled = cache(self.content.respelled)
+        return [replace(action, verdict=action.verdict.renamed(respelled)) for action in super().standing()]
+
+    def current(self, ids: Sequence[str]) -> dict[str, Query]:
+        table = self.corpus(self.standing()).table
+        rows = table.loc[table["id"].isin(ids), ["id", "text", "label", "votes"]].itertuples(index=False)
+        return {id: Query(text, label, all(v.label == label for v in votes)) for id, text, label, votes in rows}
+
+    def plan_fix(self, choices: Sequence[Choice], current: dict[str, Query]) -> tuple[list[Choice], list[Edit]]:
+        corpus, known = self.content.corpus, self.content.labels
         checked = []
         for choice in choices:
             names = sorted(set(corpus.split(choice.new_label))) or [""]
             if unknown := [name for name in names if name not in known]:
                 raise unknown_label(unknown[0], known)
             checked.append(choice._replace(new_label=corpus.label_sep.join(names)))
-        return self._record("accept", reviewer, checked)
+        return checked, []
+
+    def carry_out(self, action: Action) -> None:
+        """The journal entry is the fix."""
+
+    def settle(self) -> None:
+        """No edit leaves this machine."""
+
+    def take_back(self, action: Action, by: str) -> None:
+        """If the file has since been given the fix, the old labels become an overlay in their turn."""
+        reader = self._reader_for(action.scope) if isinstance(action.verdict, Accept) else None
+        if held := reader and reader._held(action.id):
+            self.store.record(Restore(tuple(held), action.id), by, action.scope)
+        self.store.mark_undone(action.id, by)
+
+    def fixes(self) -> Fixes:
+        """The fixes of every label column, not only of the one that is being read."""
+        relabelling = [action for action in standing(self.store.actions()) if action.verdict.relabels]
+        scopes = {action.scope["label_column"]: action.scope for action in relabelling if action.scope}
+        fixes = Fixes([], [])
+        for column, scope in (scopes | {self.scope()["label_column"]: self.scope()}).items():
+            if not (reader := self._reader_for(scope)):
+                lost = (action for action in relabelling if action.scope.get("label_column") == column)
+                fixes.lapsed.extend(Fix(action, choice) for action in lost for choice in action.choices)
+                continue
+            # A fix of format 1 names no column, and belongs to the one that is being read.
+            actions = [action for action in reader.standing() if action.scope or reader is self]
+            corpus = reader.corpus(actions)
+            now, given = corpus.table, reader.content.corpus.table
+            fixes.lapsed.extend(lapsed(corpus, actions, self.by_id))
+            if len(changed := now[(now["label"] != given["label"]) | (now["votes"] != given["votes"])]):
+                options = replace(reader.settings.read, label_column=reader.content.label_column)
+                fixes.columns.append((options, dict(zip(changed["id"], changed["label"], strict=True))))
+        return fixes
+
+    def strays(self) -> list[Stray]:
+        try:
+            return strays(self.store, lambda: self.content.corpus)
+        except TempuraError:  # the history of a file that is gone can still be listed
+            return []
+
+    def notes(self) -> list[str]:
+        return [stray.note(self.name) for stray in self.strays()]
+
+    def take_over(self, path: Path) -> int:
+        self.check()
+        other = Store(path.expanduser().resolve().as_uri())
+        if other.key == self.store.key or other.is_empty():
+            raise TempuraError(f"Nothing is stored for another file at {path}. Give the path that it had.")
+        with other.lock("edits"), self.store.lock("verdicts"):
+            moved = len(other.actions())
+            self.store.take_over(other.key)
+        return moved
+
+    def _stamped(self, progress: Progress = silent) -> tuple[object, Content]:
+        try:
+            status = self.path.stat()
+        except OSError as error:
+            raise TempuraError(f"Cannot read {self.name} ({error.strerror}). Give a file or project:ID.") from None
+        stamp = status.st_mtime_ns, status.st_size
+        if self._read is None or self._read[0] != stamp:
+            self._read = stamp, read_file(self.path, self.settings.read, progress)
+        return self._read
+
+    def _reader_for(self, scope: dict[str, str]) -> "FileOrigin | None":
+        """The same file, read as it was when a verdict was given, unless it or that column is gone."""
+        for reader in self, FileOrigin(self.path, replace(self.settings, read=ReadOptions(**scope))):
+            with suppress(TempuraError):
+                if scope.get("label_column", column := reader.scope()["label_column"]) == column:
+                    return reader
+        return None
+
+    def _held(self, id: int) -> list[Choice]:
+        """For each row that would not get its old label back without this fix, the choice that gives it back."""
+        actions, in_file = self.standing(), self.content.corpus.table
+        choices = [choice for action in actions if action.id == id for choice in action.choices]
+        by_text: dict[str, dict[str, tuple[int, str]]] = defaultdict(dict)
+        for row, query in rows_with(self.corpus([a for a in actions if a.id != id]), {c.text for c in choices}).items():
+            by_text[query.text][query.id] = row, query.label
+        held = []
+        for choice in choices:
+            rows = by_text[choice.text]
+            row_id = next(iter(rows)) if len(rows) == 1 else choice.id  # a text's only row is found wherever it is
+            row, label = rows.get(row_id, (0, choice.label))
+            if label != choice.label and choice.new_label in (label, in_file["label"][row]):
+                if len(in_file["votes"][row]) > 1:
+                    raise TempuraError(
+                        f"The file already holds the fix of query {row_id}, and its annotators' own labels are not "
+                        "stored. Put back the earlier file, and undo again."
+                    )
+                held.append(Choice(row_id, choice.text, choice.new_label, choice.label))
+        return held

@@ -1,30 +1,16 @@
-"""Opening a source by the name that a user typed."""
+"""Opening a file or a project by the name that a user typed."""
 
 import re
 from pathlib import Path
 
 from ls_tempura.errors import TempuraError
-from ls_tempura.review.verdicts import Action, Choice, GoldSet
 from ls_tempura.settings import Settings
-from ls_tempura.sources.file import FileSource
+from ls_tempura.sources.file import FileOrigin
+from ls_tempura.sources.origin import Origin
 from ls_tempura.sources.project.mirror import canonical
-from ls_tempura.sources.project.publisher import ProjectSource
-from ls_tempura.sources.source import Source
-from ls_tempura.sources.state import SourceState
+from ls_tempura.sources.project.origin import ProjectOrigin
 from ls_tempura.studio.client import Studio
 from ls_tempura.studio.project import Project
-
-__all__ = [
-    "Action",
-    "Choice",
-    "FileSource",
-    "GoldSet",
-    "ProjectSource",
-    "Source",
-    "SourceState",
-    "open_project",
-    "open_source",
-]
 
 _PROJECT = re.compile(r"(?:project:|(?P<server>https?://\S+?)/projects/)(?P<id>[0-9]{1,9})(?:[/?#]\S*)?")
 
@@ -33,14 +19,12 @@ def names_project(name: str) -> bool:
     return name.startswith(("project:", "http://", "https://"))
 
 
-def open_source(name: str, settings: Settings | None = None) -> Source:
+def open_origin(name: str, settings: Settings | None = None) -> Origin:
     """A file, `project:ID`, or a project's address as the browser shows it. Nothing is read yet."""
-    if not names_project(name):
-        return FileSource(Path(name), settings or Settings())
-    return open_project(name, settings)
+    return open_project(name, settings) if names_project(name) else FileOrigin(Path(name), settings or Settings())
 
 
-def open_project(name: str, settings: Settings | None = None) -> ProjectSource:
+def open_project(name: str, settings: Settings | None = None) -> ProjectOrigin:
     if not (found := _PROJECT.fullmatch(name.strip())):
         raise TempuraError(f"{name!r} names no project. Write project:ID, or paste the address of the project's page.")
     studio = Studio.from_environment()
@@ -48,4 +32,4 @@ def open_project(name: str, settings: Settings | None = None) -> ProjectSource:
         raise TempuraError(
             f"That project is not on {studio.url}. Set LABEL_STUDIO_URL and its key to the other server."
         )
-    return ProjectSource(Project(studio, int(found["id"])), settings or Settings())
+    return ProjectOrigin(Project(studio, int(found["id"])), settings or Settings())

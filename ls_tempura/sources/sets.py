@@ -19,8 +19,9 @@ from ls_tempura.diagnostics.runs import Model, Run, looking_up
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
 from ls_tempura.sources.endpoints import Backend
-from ls_tempura.sources.file import read_file
-from ls_tempura.sources.opening import Source, names_project, open_project, open_source
+from ls_tempura.sources.opening import names_project, open_origin, open_project
+from ls_tempura.sources.origin import Origin
+from ls_tempura.sources.reader import read_file
 from ls_tempura.studio import sets
 from ls_tempura.studio.client import Studio
 
@@ -54,7 +55,7 @@ def read_json_lines(path: Path) -> list[dict[str, Any]]:
 
 def read_predictions(path: str | PathLike[str]) -> Model:
     """The model whose answers are in a file: its `prediction` column, or else its `label`."""
-    table = read_file(Path(path).expanduser(), ReadOptions())[0].table
+    table = read_file(Path(path).expanduser(), ReadOptions()).corpus.table
     answered = [name for name in ("prediction", "label") if (table[name] != "").any()]
     if not answered:
         raise TempuraError(f"{path} holds no predictions. Give it the columns text and prediction.")
@@ -82,7 +83,7 @@ def send_set(cases: pd.DataFrame, like: str = "", title: str = "Diagnostic set",
 
 def with_new_names(cases: pd.DataFrame, name: str, progress: Progress = silent) -> pd.DataFrame:
     """The set, expecting the names that its labels have now in the source `name`."""
-    source = open_source(name)
+    source = open_origin(name)
     source.read(progress)  # which notices a rename in bulk
     return cases.assign(expected=cases["expected"].map(source.renaming()))
 
@@ -90,8 +91,8 @@ def with_new_names(cases: pd.DataFrame, name: str, progress: Progress = silent) 
 class StoredSets:
     """A source's named sets, each with its latest runs."""
 
-    def __init__(self, source: Source) -> None:
-        self._source, self._store, self._key = source, source.store, source.key
+    def __init__(self, source: Origin) -> None:
+        self._source, self._store = source, source.store
 
     def names(self) -> list[str]:
         return sorted(self._sets())
@@ -135,8 +136,8 @@ class StoredSets:
 
     def _sets(self) -> dict[str, Any]:
         """The stored sets, with any labels that were renamed since under their new names."""
-        kept = dict(self._store.fact(self._key, "diagnostic_sets", {}))
-        renamed = self._source.renaming(self._store.fact(self._key, "diagnostic_sets_since", 0))
+        kept = dict(self._store.fact("diagnostic_sets", {}))
+        renamed = self._source.renaming(self._store.fact("diagnostic_sets_since", 0))
         for entry in kept.values():
             entry["cases"] = [case | {"expected": renamed(case["expected"])} for case in entry["cases"]]
             entry["runs"] = {at: (model, [*map(renamed, answers)]) for at, (model, answers) in entry["runs"].items()}
@@ -144,10 +145,10 @@ class StoredSets:
 
     @contextmanager
     def _editing(self) -> Iterator[dict[str, Any]]:
-        with self._store.lock(self._key, "diagnostic_sets"):
-            since = max((action.id for action in self._source.history()), default=0)
+        with self._store.lock("diagnostic_sets"):
+            since = max((action.id for action in self._store.actions()), default=0)
             yield (kept := self._sets())
-            self._store.remember(self._key, diagnostic_sets=kept, diagnostic_sets_since=since)
+            self._store.remember(diagnostic_sets=kept, diagnostic_sets_since=since)
 
 
 def _named(kept: dict[str, Any], name: str) -> Any:

@@ -1,139 +1,106 @@
-"""What files and projects have in common: reading, verdicts and undo."""
+"""A source as its users meet it. Python, the commands and the site's routes all call this."""
 
-import getpass
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping
+from html import escape
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ls_tempura.corpus.table import Corpus
+import pandas as pd
+
+from ls_tempura.corpus.saving import check_outputs, write_file
 from ls_tempura.errors import TempuraError, unknown_label
 from ls_tempura.progress import Progress, silent
-from ls_tempura.review.store import Store
-from ls_tempura.review.verdicts import (
-    Action,
-    Choice,
-    GoldSet,
-    Rename,
-    refuse_stale,
-    renaming,
-    with_new_names,
-    with_repeats,
-    with_verdicts,
-)
-from ls_tempura.settings import Settings
-from ls_tempura.sources.state import SourceState, trusting
-from ls_tempura.studio.fix import Edit
+from ls_tempura.review.actions import Action
+from ls_tempura.review.verdicts import Choice, Defer, Dismiss, GoldSet, Mute, Protect, Rename, Verdict
+from ls_tempura.sources import shown
+from ls_tempura.sources.file import FileOrigin
+from ls_tempura.sources.origin import Origin
+from ls_tempura.sources.project.origin import ProjectOrigin
+from ls_tempura.sources.project.publisher import Publisher
+from ls_tempura.sources.review import Review, Seen, own_name
+from ls_tempura.templates.notation import show
+from ls_tempura.templates.saved import spelled_out
 
 if TYPE_CHECKING:
     from ls_tempura.analysis.analysis import Analysis
+    from ls_tempura.studio.push import Plan
 
-NOBODY = "Label Studio"
-"""The reviewer of a rename that we noticed ourselves."""
+Ids = str | int | Iterable[str | int] | Iterable[Choice]
 
 
-class Source(ABC):
-    """A file or a project, with what people said about it."""
+class Source:
+    """A file or a Label Studio project, with what people said about it. `ls_tempura.open` gives one.
 
-    name: str
-    """What to type to open it."""
+    Each verdict is one action, which one `undo` takes back. It is refused whole, with a `TempuraError`, if one of its
+    queries has changed since it was shown. `reviewer` defaults to TEMPURA_REVIEWER, or else the login name.
+    """
 
-    _verdicts_follow_ids: bool
+    def __init__(
+        self, origin: Origin, progress: Progress = silent, latest: Callable[[], "Analysis"] | None = None
+    ) -> None:
+        """A server analyses in the background, and gives its `latest` analysis."""
+        self._origin, self._review, self._progress, self._latest = origin, Review(origin), progress, latest
+        self._analysed: tuple[object, Analysis] | None = None
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.store = Store()
-        self._read_at: object = None
+    def __repr__(self) -> str:
+        return f"<Source {self.name}>"
+
+    def _repr_html_(self) -> str:
+        corpus, history = self._origin.read(self._progress), self.history()
+        counts = f"{len(corpus):,} queries, {len(self._origin.labels()):,} labels, {len(history):,} actions"
+        recent = history.head()[["action", "reviewer", "summary", "state"]].to_html(index=False)
+        return f"<p><b>{escape(self.title)}</b>: {counts}</p>{recent * bool(len(history))}"
 
     @property
-    @abstractmethod
-    def key(self) -> str:
-        """What its state is stored under."""
+    def name(self) -> str:
+        return self._origin.name
 
     @property
-    @abstractmethod
-    def title(self) -> str: ...
+    def title(self) -> str:
+        return self._origin.title
 
-    @abstractmethod
+    @property
+    def url(self) -> str:
+        """A project's address in Label Studio."""
+        return self._origin.url
+
+    @property
+    def notes(self) -> list[str]:
+        """What to know about its stored state, such as verdicts that were given on the file under another name."""
+        return self._origin.notes()
+
+    def analysis(self) -> "Analysis":
+        """The current analysis. After a verdict, only the scoring is done again."""
+        if self._latest:
+            return self._latest()
+        analysis = self._analyse()
+        shown.remember(self._origin, analysis.corpus)
+        return analysis
+
     def labels(self) -> list[str]:
         """The labels that a fix may give."""
+        self._catch_up()
+        return self._origin.labels()
 
-    @abstractmethod
-    def members(self, gold: GoldSet) -> set[str]:
-        """The ids in a set that is not given by a pattern, as of the last reading."""
+    # Verdicts
 
-    def labels_read(self) -> list[str]:
-        """The `labels` as of the last reading."""
-        return self.labels()
+    def accept(self, ids: Ids, label: str | None = None, reviewer: str = "", *, seen: Seen | None = None) -> Action:
+        """Give queries `label`, or else each its suggestion. In a project, this changes the annotations."""
+        choices, seen = self._chosen(ids, reviewer, seen, suggest=label is None)
+        if label is not None:
+            choices = [choice._replace(new_label=str(label)) for choice in choices]
+        return self._review.fix(choices, reviewer, seen)
 
-    def task_url(self, id: str) -> str:
-        return ""
+    def dismiss(self, ids: Ids, reviewer: str = "", *, seen: Seen | None = None) -> Action:
+        """Keep queries' labels, and trust them."""
+        choices, seen = self._chosen(ids, reviewer, seen)
+        return self._review.answer(Dismiss(tuple(choices)), reviewer, seen)
 
-    def check(self) -> None:
-        """Fail quickly if the source cannot be read."""
-        self.labels()
-
-    def controls(self) -> list[str]:
-        """The controls of a project that classify its text."""
-        return []
-
-    @property
-    def control(self) -> str:
-        """The control that was named or picked, if any."""
-        return self.settings.read.label_column
-
-    def pick_control(self, name: str) -> None:
-        raise TempuraError("A file has no controls. Name its column with --label-column.")
-
-    def read(self, progress: Progress = silent) -> Corpus:
-        """The queries, with fixes and verdicts applied."""
-        return self._reading(progress).corpus
-
-    def analysis(self, progress: Progress = silent, previous: "Analysis | None" = None) -> "Analysis":
-        return self._reading(progress).analyse(progress, previous)
-
-    def reading(self, progress: Progress = silent, after: Sequence[Action] = ()) -> SourceState:
-        """For whoever follows the source. Other reads do not hide a change from them.
-
-        One that comes `after` some actions is sure to show those, but may leave other news for the next.
-        """
-        reading = self._reading(progress, after)
-        self._read_at = reading.revision
-        return reading
-
-    def changed(self) -> bool:
-        """Whether a `reading` would differ from the last one."""
-        return (self._revision(silent), self.store.revision(self.key)) != self._read_at
-
-    def _reading(self, progress: Progress, after: Sequence[Action] = ()) -> SourceState:
-        revision = self._revision_after(after) if after else self._revision(progress), self.store.revision(self.key)
-        actions = self._standing()
-        corpus = with_verdicts(self._corpus(actions), actions, self._verdicts_follow_ids)
-        gold_sets = [GoldSet(*action.detail) for action in actions if action.kind == "protect"]
-        for gold in gold_sets:
-            if gold.kind != "pattern":
-                corpus = trusting(corpus, corpus.table["id"].isin(self.members(gold)))
-        return SourceState(
-            corpus,
-            self.settings,
-            self.store.patterns(self.key),
-            muted=tuple(frozenset(action.detail) for action in actions if action.kind == "mute"),
-            protected=tuple(gold.value for gold in gold_sets if gold.kind == "pattern"),
-            revision=revision,
-        )
-
-    def accept(self, choices: Sequence[Choice], reviewer: str = "") -> Action:
-        """Give each query its new label, as one action. Nothing is changed if any choice is out of date."""
-        with self.store.lock(self.key, "verdicts"):
-            return self._fix(self._reached(choices), reviewer)
-
-    def dismiss(self, choices: Sequence[Choice], reviewer: str = "") -> Action:
-        """Confirm each query's label."""
-        return self._record("dismiss", reviewer, self._current(choices))
-
-    def defer(self, choices: Sequence[Choice], note: str = "", reviewer: str = "") -> Action:
-        return self._record("defer", reviewer, self._current(choices), note.strip() or "for later")
+    def defer(self, ids: Ids, note: str = "", reviewer: str = "", *, seen: Seen | None = None) -> Action:
+        """Put flags off for later."""
+        choices, seen = self._chosen(ids, reviewer, seen)
+        return self._review.answer(Defer(tuple(choices), note.strip() or "for later"), reviewer, seen)
 
     def mute(self, label: str, other: str, reviewer: str = "") -> Action:
         """Stop flags between two labels that are known to overlap."""
@@ -142,113 +109,171 @@ class Source(ABC):
             raise unknown_label(unknown[0], known)
         if label == other:
             raise TempuraError("A label cannot overlap with itself. Name two labels.")
-        return self._record("mute", reviewer, detail=sorted((label, other)))
+        return self._review.record(Mute(detail=sorted((label, other))), reviewer)
 
-    def unmute(self, label: str, other: str) -> Action:
-        return self._lift("mute", sorted((label, other)), "Those labels are not muted")
+    def unmute(self, label: str, other: str, reviewer: str = "") -> Action:
+        return self._lift(Mute(detail=sorted((label, other))), reviewer, "Those labels are not muted")
 
-    def protect(self, gold: GoldSet, reviewer: str = "") -> Action:
-        """Trust the labels of a gold set, including the queries that join it later."""
-        self._revision(silent)
-        if gold.kind == "pattern":  # a saved pattern is stored as its text, since its name can be forgotten
-            gold = self._spelled_out(gold)
-        if not len(self.analysis().rows(gold.value) if gold.kind == "pattern" else self.members(gold)):
+    def protect(self, pattern: str = "", where: str = "", ground_truth: bool = False, reviewer: str = "") -> Action:
+        """Trust a gold set, and the queries that join it later: by pattern, by COLUMN=VALUE, or as ground truth."""
+        gold = self._gold_set(pattern, where, ground_truth)
+        self._catch_up()
+        if not len(self.analysis().rows(gold.value) if pattern else self._origin.members(gold)):
             raise TempuraError(f"Nothing would be protected: there are none of {gold}. Check the filter.")
-        return self._record("protect", reviewer, detail=gold)
+        return self._review.record(Protect(detail=list(gold)), reviewer)
 
-    def unprotect(self, gold: GoldSet) -> Action:
-        return self._lift("protect", list(self._spelled_out(gold)), "That gold set is not protected")
+    def unprotect(self, pattern: str = "", where: str = "", ground_truth: bool = False, reviewer: str = "") -> Action:
+        gold = self._gold_set(pattern, where, ground_truth)
+        return self._lift(Protect(detail=list(gold)), reviewer, "That gold set is not protected")
 
     def rename(self, old: str, new: str, reviewer: str = "") -> Action:
         """Make what is stored follow a label that was renamed in the source. No annotation is changed."""
-        self._revision(silent)
-        corpus, known = self._corpus([]), self.labels()
-        if new not in known:
+        if new not in (known := self.labels()):
             raise unknown_label(new, known)
+        corpus = self._origin.corpus([])
         if old == new or any(old in corpus.split(cell) for cell in corpus.table["label"].unique()):
             raise TempuraError(f"The label {old!r} is still in use. Rename it in {self.name} first.")
-        return self._record("rename", reviewer, detail=Rename({old: new}, corpus.label_sep))
+        return self._review.record(Rename(detail=[{old: new}, corpus.label_sep]), reviewer)
 
-    def renaming(self, since: int = 0) -> Callable[[str], str]:
-        """Gives a label cell its present name, from the one that it had at the action with this id."""
-        return partial(renaming(self._standing()), since)
-
-    def undo(self, reviewer: str | None = None, action: int | None = None) -> Action:
-        """Take back the last action, the last one of `reviewer`, or the one with this id."""
-        with self.store.lock(self.key, "verdicts"):
-            standing = self._standing()
-            matching = [a for a in standing if reviewer in (None, a.reviewer) and action in (None, a.id)]
-            matching = [a for a in matching if a.reviewer != NOBODY or a.id == action]
-            if not matching:
-                what = "nothing" if reviewer is None and action is None else "no such action"
-                raise TempuraError(f"There is {what} to undo. `ls-tempura history {self.name}` lists what was done.")
-            last = matching[-1]
-            fixed = {choice.id for choice in last.choices if last.kind == "accept"}
-            for later in standing[standing.index(last) + 1 :]:
-                if later.kind == "accept" and fixed & {choice.id for choice in later.choices}:
-                    raise TempuraError(f"Action {later.id} fixed the same query again. Undo that one first.")
-            self._take_back(last)
-            return replace(last, undone=True)
-
-    def history(self) -> list[Action]:
-        """Newest first."""
-        return self.store.actions(self.key)[::-1]
-
-    @abstractmethod
-    def _revision(self, progress: Progress) -> object:
-        """Catch up with the source, and return something that differs whenever its content does."""
-
-    @abstractmethod
-    def _corpus(self, actions: Sequence[Action]) -> Corpus:
-        """The queries with their fixed labels, as of the last `_revision`."""
-
-    @abstractmethod
-    def _seen(self, ids: Sequence[str]) -> dict[str, tuple[str, str]]:
-        """The text and label that these queries have now."""
-
-    @abstractmethod
-    def _fix(self, choices: Sequence[Choice], reviewer: str) -> Action: ...
-
-    def _revision_after(self, actions: Sequence[Action]) -> object:
-        """Like `_revision`, but it need only catch up with these."""
-        return self._revision(silent)
-
-    def _take_back(self, action: Action) -> None:
-        self.store.mark_undone(action.id)
-
-    def _standing(self) -> list[Action]:
-        return with_new_names([action for action in self.store.actions(self.key) if not action.undone])
-
-    def _reached(self, choices: Sequence[Choice]) -> list[Choice]:
-        """Each choice once and, in a file, the other rows that its verdict reaches."""
-        if not choices:
-            raise TempuraError("No query was chosen. Name at least one.")
-        distinct = list({choice.id: choice for choice in choices}.values())
-        return distinct if self._verdicts_follow_ids else with_repeats(distinct, self._corpus(self._standing()))
-
-    def _current(self, choices: Sequence[Choice]) -> list[Choice]:
-        choices = self._reached(choices)
-        refuse_stale(choices, self._seen([choice.id for choice in choices]))
-        return [choice._replace(new_label="") for choice in choices]
-
-    def _record(
-        self, kind: str, reviewer: str, choices: Sequence[Choice] = (), detail: Any = "", edits: Sequence[Edit] = ()
+    def undo(
+        self,
+        action: int | None = None,
+        reviewer: str | None = None,
+        by: str = "",
+        confirm: Callable[[Action], bool] = lambda action: True,
     ) -> Action:
-        return self.store.record(self.key, kind, reviewer or _login_name(), choices, detail, edits)
+        """Take back the last action, the one with this number, or the last of `reviewer`.
 
-    def _lift(self, kind: str, detail: list[str], otherwise: str) -> Action:
-        rules = [action for action in self._standing() if (action.kind, action.detail) == (kind, detail)]
-        if not rules:
+        `by` is recorded as having undone it. If the action is someone else's, `confirm` is asked first.
+        """
+        last = self._review.undoable(reviewer, None if action is None else int(action))
+        if last.reviewer != (by or own_name()) and not confirm(last):
+            raise TempuraError(f"Action {last.id} is {last.reviewer}'s, and was not undone.")
+        return self._review.undo(last.id, by)
+
+    def actions(self) -> list[Action]:
+        """What reviewers did, newest first."""
+        return self._review.history()
+
+    def history(self) -> pd.DataFrame:
+        """The `actions` as a table."""
+        fields = ["id", "at", "reviewer", "kind", "summary", "undone", "state", "undone_by", "failure", "texts"]
+        rows = [[getattr(action, field) for field in fields] for action in self.actions()]
+        table = pd.DataFrame(rows, columns=fields).rename(columns={"id": "action"})
+        return table.assign(undone_by=table["undone_by"].where(table["undone"].astype(bool), ""))
+
+    def take_over(self, path: str | PathLike[str]) -> int:
+        """Move here the verdicts, patterns and sets of a file that this one replaces. Returns how many actions."""
+        if not isinstance(self._origin, FileOrigin):
+            raise TempuraError("Only a file can take over another's verdicts. A project keeps its own.")
+        return self._origin.take_over(Path(path))
+
+    # Saved patterns and exports
+
+    def patterns(self) -> pd.DataFrame:
+        """The patterns that can be used as @name."""
+        return pd.DataFrame(self._origin.patterns().items(), columns=["name", "pattern"])
+
+    def save_pattern(self, name: str, pattern: str) -> None:
+        self._origin.store.save_pattern(name, show(self.analysis().parse(self._spelled_out(pattern))))
+
+    def forget_pattern(self, name: str) -> None:
+        self._origin.store.forget_pattern(name)
+
+    def export(self, output: str | PathLike[str], *, format: str = "", history: bool = False) -> tuple[str, ...]:
+        """Write it with its fixes, in the format that `output` ends in. Returns notes on what that cannot hold."""
+        from ls_tempura.sources import exporting
+
+        path = Path(output)
+        check_outputs(path, inputs=[self.name])
+        made = exporting.export(self._origin, format or exporting.format_of(path), history, self._progress)
+        write_file(path, made.content)
+        return made.notes
+
+    # Our footprint in a project
+
+    def sync(self, dry_run: bool = False, rebuild: bool = False, alongside: bool = False) -> "Plan":
+        """Write our columns, tabs and predictions. The result's `lines` say what was written, or would be."""
+        publisher, analysis = self._publisher(), self.analysis().prepare()
+        if dry_run:
+            return publisher.plan(analysis, rebuild, alongside)
+        publisher.resume(alongside=alongside or None)
+        return publisher.push(analysis, self._progress, rebuild)
+
+    def connect(
+        self, url: str, credentials: tuple[str, str] | None = None, dry_run: bool = False, alongside: bool = False
+    ) -> str:
+        """Register the `serve` at `url` as the project's ML backend, unless it has another. Says what was done."""
+        publisher = self._publisher()
+        self._origin.check()
+        return publisher.connect(url, credentials, dry_run, alongside)
+
+    def tab(self, pattern: str = "", cluster: Iterable[str] = ()) -> str:
+        """Add a tab of a pattern's or a cluster's queries, which later pushes keep current. Returns its address."""
+        publisher, path = self._publisher(), cluster.split() if isinstance(cluster, str) else list(cluster)
+        if bool(pattern) == bool(path):
+            raise TempuraError("A tab shows one group. Give `pattern` or `cluster`.")
+        return publisher.add_tab(self.analysis(), self._spelled_out(pattern), path, self._progress)
+
+    def disconnect(self, purge: bool = False) -> None:
+        """Remove all that we added to the project, except fixes."""
+        self._publisher().disconnect(purge, self._progress)
+
+    def _analyse(self) -> "Analysis":
+        state = self._origin.state(self._progress)
+        revision, previous = self._analysed or (None, None)
+        analysis = previous if previous and revision == state.revision else state.analyse(self._progress, previous)
+        self._analysed = state.revision, analysis
+        return analysis
+
+    def _catch_up(self) -> None:
+        if not self._latest:  # a server's follower does that
+            self._origin.catch_up(self._progress)
+
+    def _chosen(self, ids: Ids, reviewer: str, seen: Seen | None, suggest: bool = False) -> tuple[list[Choice], Seen]:
+        """The choices that `ids` stand for, with the last action on each that the reviewer knows of."""
+        listed = list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
+        if all(isinstance(one, Choice) for one in listed):
+            return [one for one in listed if isinstance(one, Choice)], seen or {}
+        wanted, corpus = list(map(str, listed)), self._origin.read(self._progress)
+        rows = corpus.table[corpus.table["id"].isin(wanted)].set_index("id")
+        if missing := [id for id in wanted if id not in rows.index]:
+            raise TempuraError(f"There is no query with the id {missing[0]!r}. `ls-tempura flags` lists the ids.")
+        texts, labels, actions = (rows[column].to_dict() for column in ("text", "label", "action"))
+        choices = [Choice(id, texts[id], labels[id]) for id in wanted]
+        shown.refuse_changed(self._origin, corpus, choices, reviewer or own_name())
+        return self._suggested(choices) if suggest else choices, {id: actions[id] for id in wanted}
+
+    def _suggested(self, choices: list[Choice]) -> list[Choice]:
+        """The suggestions that were shown come first, since each verdict can change the others."""
+
+        def suggestions(analysis: "Analysis") -> Mapping[Choice, str]:
+            flags = analysis.flags()[["id", "text", "label", "suggestion"]].itertuples(index=False)
+            return {Choice(id, text, label): suggestion for id, text, label, suggestion in flags if suggestion}
+
+        found = suggestions(self._analysed[1]) if self._analysed else {}
+        if not found.keys() >= set(choices):
+            found = {**suggestions(self._analyse()), **found}
+        if missing := [choice.id for choice in choices if choice not in found]:
+            raise TempuraError(f"Query {missing[0]} has no suggestion. Name its label with --label.")
+        return [choice._replace(new_label=found[choice]) for choice in choices]
+
+    def _gold_set(self, pattern: str, where: str, ground_truth: bool) -> GoldSet:
+        if sum(map(bool, (pattern, where, ground_truth))) != 1:
+            raise TempuraError("A gold set has one filter. Give --pattern, --where or --ground-truth.")
+        if pattern:  # a saved one is stored as its text, since its name can be forgotten
+            return GoldSet("pattern", self._spelled_out(pattern))
+        return GoldSet.where(where) if where else GoldSet("ground_truth")
+
+    def _spelled_out(self, pattern: str) -> str:
+        return spelled_out(pattern, self._origin.patterns())
+
+    def _lift(self, rule: Verdict, reviewer: str, otherwise: str) -> Action:
+        if not (ids := [action.id for action in self._origin.standing() if action.verdict == rule]):
             raise TempuraError(f"{otherwise}. `ls-tempura history {self.name}` lists what was done.")
-        return [self.undo(action=rule.id) for rule in rules][-1]
+        return [self._review.undo(id, reviewer) for id in ids][-1]
 
-    def _spelled_out(self, gold: GoldSet) -> GoldSet:
-        saved = {f"@{name}": pattern for name, pattern in self.store.patterns(self.key).items()}
-        return gold._replace(value=saved.get(gold.value, gold.value)) if gold.kind == "pattern" else gold
-
-
-def _login_name() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have none
-        return "unknown"
+    def _publisher(self) -> Publisher:
+        if not isinstance(self._origin, ProjectOrigin):
+            raise TempuraError(f"{self.name!r} names no project, and a file has no tabs. Write project:ID.")
+        return self._origin.publisher

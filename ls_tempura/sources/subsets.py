@@ -6,22 +6,22 @@ from ls_tempura.clusters.cluster import Filters
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
-from ls_tempura.sources.opening import GoldSet, Source
+from ls_tempura.review.verdicts import GoldSet
+from ls_tempura.sources.origin import Origin
 
 
-def part(source: Source, filter: str, progress: Progress = silent) -> Corpus:
+def part(source: Origin, filter: str, progress: Progress = silent) -> Corpus:
     """Those with COLUMN=VALUE, those of DATE..DATE (either end may be left out), or all for no filter."""
     return part_of(source.read(progress), source, filter)
 
 
-def part_of(corpus: Corpus, source: Source, filter: str) -> Corpus:
+def part_of(corpus: Corpus, source: Origin, filter: str) -> Corpus:
     """The same, of a corpus that was already read from the source."""
-    column, equals, value = filter.partition("=")
     since, dots, until = filter.partition("..")
-    if filter and not (equals or dots):
+    if filter and not ("=" in filter or dots):
         raise TempuraError(f"{filter!r} is not a filter. Write split=test or 2026-01-01..2026-03-31.")
-    if equals:
-        kept = corpus.table["id"].isin(source.members(GoldSet("column", value, column))).to_numpy()
+    if "=" in filter:
+        kept = corpus.table["id"].isin(source.members(GoldSet.where(filter))).to_numpy()
     else:
         kept = Filters(since=since, until=until).keep(corpus)
     if not kept.any():

@@ -1,101 +1,86 @@
-"""Changing and restoring the label in annotations, and nothing else in them."""
+"""Changing and restoring the label in an annotation, with the answers that depend on it, and nothing else."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from ls_tempura.errors import TempuraError
-from ls_tempura.studio.client import Json, Studio, StudioError
+from ls_tempura.review.actions import Edit
+from ls_tempura.studio.client import Json
 from ls_tempura.studio.config import Control
 from ls_tempura.studio.project import Project
 from ls_tempura.studio.tasks import annotator, submitted
 
 
-class Edit(NamedTuple):
-    """One annotation's regions for our control, before and after a fix."""
-
-    task: str
-    annotation: int
-    annotator: str
-    before: list[Json]
-    after: list[Json]
-
-    @property
-    def control(self) -> str:
-        return str(self.after[0]["from_name"])
-
-    def renamed(self, control: Control, rename: Callable[[str], str]) -> "Edit":
-        """The edit with the names that its labels have now."""
-
-        def follow(regions: list[Json]) -> list[Json]:
-            label = control.label(regions)
-            return regions if rename(label) == label else _relabelled(regions, control, rename(label))
-
-        return self._replace(before=follow(self.before), after=follow(self.after))
-
-
-def plan_fix(task: Json, control: Control, label: str) -> list[Edit]:
-    """An edit for each annotation that gives another label."""
+def plan(task: Json, control: Control, label: str) -> list[Edit]:
+    """An edit for each annotation that gives another label. It also removes the answers that the new label hides."""
     edits = []
     for annotation in submitted(task):
-        before = [region for region in annotation["result"] if control.owns(region)]
-        if control.label(before) not in ("", label):
-            after = _relabelled(before, control, label)
+        result = annotation["result"]
+        if control.label(result) not in ("", label):
+            after = _relabelled([region for region in result if control.owns(region)], control, label)[:1]
+            hidden = control.hidden([*after, *(r for r in result if not control.owns(r))]) - control.hidden(result)
+            before = [region for region in result if control.owns(region) or region.get("from_name") in hidden]
             edits.append(Edit(str(task["id"]), annotation["id"], annotator(annotation), before, after))
     return edits
 
 
-def apply(studio: Studio, control: Control, edit: Edit) -> bool:
-    """Make the edit, unless the annotation has changed since it was planned."""
-    return _swap(studio, control, edit.annotation, edit.before, edit.after)
+def control_of(edit: Edit) -> str:
+    return str(edit.after[0]["from_name"])
 
 
-def revert(studio: Studio, control: Control, edit: Edit) -> bool:
-    """Take the edit back if it took effect, unless the annotation has changed since."""
-    return _swap(studio, control, edit.annotation, edit.after, edit.before)
+def shows(control: Control, annotation: Json | None, regions: list[Json]) -> bool:
+    """Whether an annotation exists, and gives the same label as these regions."""
+    return bool(annotation and control.label(annotation["result"]) == control.label(regions))
+
+
+def replaced(control: Control, annotation: Json | None, old: list[Json], new: list[Json]) -> list[Json] | None:
+    """The annotation's result with `new` in the place of `old`, or None if that would lose or hide a person's work."""
+    if not annotation or annotation["was_cancelled"] or not shows(control, annotation, old):
+        return None
+    result, dependent = annotation["result"], {r["from_name"] for r in (*old, *new) if not control.owns(r)}
+    if [r for r in result if r.get("from_name") in dependent] != [r for r in old if not control.owns(r)]:
+        return None
+    touched = [control.owns(region) or region.get("from_name") in dependent for region in result]
+    others, place = [r for r, gone in zip(result, touched, strict=True) if not gone], touched.index(True)
+    changed = [*others[:place], *new, *others[place:]]
+    return None if control.hidden(changed) - control.hidden(result) - dependent else changed
+
+
+def renamed(edit: Edit, control: Control, rename: Callable[[str], str]) -> Edit:
+    """The edit with the names that its labels have now."""
+
+    def follow(regions: list[Json]) -> list[Json]:
+        label = control.label(regions)
+        return regions if rename(label) == label else _relabelled(regions, control, rename(label))
+
+    return edit._replace(before=follow(edit.before), after=follow(edit.after))
 
 
 def check_revertible(control: Control, edits: Sequence[Edit]) -> None:
     """A label that has left the config is never written back."""
     for edit in edits:
         label = control.label(edit.before)
-        try:
-            control.checked(label)
-        except TempuraError:
+        if not control.is_dynamic and not control.options.keys() >= set(control.split(label)):
             raise TempuraError(
-                f"Undoing would give task {edit.task} the label {label!r}, which the config does not allow. "
+                f"Undoing would give task {edit.query} the label {label!r}, which the config does not allow. "
                 "Put it back in the config, or undo another action with --action."
-            ) from None
+            )
 
 
 def refuse_drafts(project: Project, edits: Sequence[Edit]) -> None:
     """Label Studio deletes an annotation's drafts when the annotation is saved."""
     annotations = {edit.annotation for edit in edits}
-    for draft in project.drafts({edit.task for edit in edits}):
+    for draft in project.drafts({edit.query for edit in edits}):
         if draft["annotation"] in annotations:
             raise TempuraError(
-                f"Task {draft['task']} has an unsaved draft by {draft['user']}, which would be lost, so nothing was "
-                "changed. Have it submitted or discarded first."
+                f"Task {draft['task']} has an unsaved draft by {draft['user']}, which would be lost. "
+                "Have it submitted or discarded first."
             )
 
 
 def _relabelled(regions: list[Json], control: Control, label: str) -> list[Json]:
-    return [regions[0] | {"value": regions[0]["value"] | control.region(label)["value"]}]
-
-
-def _swap(studio: Studio, control: Control, id: int, old: list[Json], new: list[Json]) -> bool:
-    """Label Studio has no version check, so the annotation is read again just before it is written."""
-    try:
-        annotation = studio.get(f"annotations/{id}/")
-    except StudioError as error:
-        if error.status != 404:
-            raise
-        return False
-    result = annotation["result"]
-    if control.label(result) == control.label(new):
-        return True
-    if annotation["was_cancelled"] or control.label(result) != control.label(old):
-        return False
-    place = next(place for place, region in enumerate(result) if control.owns(region))
-    others = [region for region in result if not control.owns(region)]
-    studio.patch(f"annotations/{id}/", {"result": [*others[:place], *new, *others[place:]]})
-    return True
+    """The control's first region with another label, then the other controls' regions."""
+    own = next(region for region in regions if control.owns(region))
+    return [
+        own | {"value": own["value"] | control.region(label)["value"]},
+        *(r for r in regions if not control.owns(r)),
+    ]

@@ -18,7 +18,16 @@ BATCH = 500
 """The most tasks that one write names, which keeps the database free for annotators."""
 
 _OF_TASK = ["id", "data", "created_at", "updated_at", "is_labeled", "predictions", "annotations"]
-_OF_ANNOTATION = ["id", "created_at", "updated_at", "result", "was_cancelled", "ground_truth", "completed_by"]
+_OF_ANNOTATION = [
+    "id",
+    "created_at",
+    "updated_at",
+    "result",
+    "was_cancelled",
+    "ground_truth",
+    "completed_by",
+    "updated_by",
+]
 WHOLE_TASK = ",".join([*_OF_TASK, *(f"annotations.{name}" for name in _OF_ANNOTATION)])
 DETAILS = "id,title,created_at,label_config,model_version,maximum_annotations,overlap_cohort_percentage,skip_queue"
 """Asking for no more spares the server a count of the project's tasks."""
@@ -70,6 +79,15 @@ class Project:
         """Through the list: fetching one task makes Label Studio ask the project's backend, and store its answer."""
         for batch in batches(ids, IDS_A_READ):
             yield from self._page([where("id", "equal", id) for id in batch], include, PAGE, "or")["tasks"]
+
+    def annotation(self, id: int) -> Json | None:
+        """None if it was deleted."""
+        try:
+            return dict(self.studio.get(f"annotations/{id}/"))
+        except StudioError as error:
+            if error.status != 404:
+                raise
+            return None
 
     def drafts(self, ids: Collection[str]) -> Iterator[Json]:
         """Everyone's unsaved work on these tasks."""

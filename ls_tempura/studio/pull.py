@@ -23,7 +23,7 @@ TASK_SETTINGS = ("label_config", "maximum_annotations", "overlap_cohort_percenta
 _NEVER = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-class Mirror:
+class TaskCache:
     """Not thread-safe. `tasks` is replaced whole by a pull, so a failed one leaves the last copy."""
 
     control: Control

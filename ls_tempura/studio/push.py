@@ -12,7 +12,7 @@ from ls_tempura.studio.backend import Backends
 from ls_tempura.studio.columns import Writes
 from ls_tempura.studio.predictions import PredictionChanges, Predictor
 from ls_tempura.studio.project import NoColumnsError
-from ls_tempura.studio.pull import Mirror
+from ls_tempura.studio.pull import TaskCache
 from ls_tempura.studio.tabs import CONFLICTS, Tab, Tabs
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Plan:
 
 
 def plan_push(
-    mirror: Mirror,
+    mirror: TaskCache,
     analysis: "Analysis",
     ours: Tabs,
     backends: Backends,
@@ -96,14 +96,14 @@ def plan_push(
     return plan
 
 
-def plan_tab(mirror: Mirror, analysis: "Analysis", ours: Tabs) -> Plan:
+def plan_tab(mirror: TaskCache, analysis: "Analysis", ours: Tabs) -> Plan:
     """Only the tabs that are missing, and the column that they filter on."""
     groups = columns.difference(columns.group_cells(mirror.tasks, analysis, ours))
     missing = [tab for tab in ours.live if tab.view is None and tab.kind != "conflicts"]
     return Plan(ours, groups=groups, new_tabs=missing)
 
 
-def carry_out(plan: Plan, mirror: Mirror, save_tabs: Callable[[], None], progress: Progress) -> None:
+def carry_out(plan: Plan, mirror: TaskCache, save_tabs: Callable[[], None], progress: Progress) -> None:
     """Flags come first. A tab is made only after the column that it filters on, and is saved at once."""
     project = mirror.project
 
@@ -135,7 +135,7 @@ def carry_out(plan: Plan, mirror: Mirror, save_tabs: Callable[[], None], progres
         write_predictions()
 
 
-def write_columns(writes: Writes, mirror: Mirror, stage: str, progress: Progress) -> None:
+def write_columns(writes: Writes, mirror: TaskCache, stage: str, progress: Progress) -> None:
     done, total = 0, sum(map(len, writes.values()))
     for (column, value), ids in sorted(writes.items(), key=lambda write: -len(write[1])):
         mirror.set_column(column, value, ids)
@@ -143,7 +143,7 @@ def write_columns(writes: Writes, mirror: Mirror, stage: str, progress: Progress
         progress(stage, done, total)
 
 
-def relist_columns(mirror: Mirror) -> None:
+def relist_columns(mirror: TaskCache) -> None:
     """Deleting a task can drop a column from the Data Manager's list while other tasks still have it."""
     held = {column for task in mirror.tasks.values() for column in task.our_columns}
     if held and held - {column["id"] for column in mirror.project.columns()}:

@@ -1,7 +1,7 @@
 """Noticing labels that were renamed in bulk, which moves no timestamp and sends no event.
 
-A rename changes every annotation that has the label, so a few of each can stand witness: one whose label differs
-while its time does not was renamed.
+A rename changes every annotation that has the label, so a few annotations of each label are watched as sentinels.
+If a sentinel's label has changed while its timestamp has not, the label was renamed.
 """
 
 from collections import defaultdict
@@ -11,26 +11,27 @@ from typing import Any
 from ls_tempura.studio.config import Control
 from ls_tempura.studio.tasks import Task
 
-Witnesses = dict[str, list[list[Any]]]
+Sentinels = dict[str, list[list[Any]]]
 """For each label cell, the task, id and time of some annotations that give it."""
 
 PER_LABEL = 3
+"""More than one, since any annotation may be edited or deleted between two checks."""
 
 
-def pick_witnesses(tasks: Iterable[Task]) -> Witnesses:
-    witnesses: Witnesses = defaultdict(list)
+def pick_sentinels(tasks: Iterable[Task]) -> Sentinels:
+    sentinels: Sentinels = defaultdict(list)
     for task in tasks:
         for answer in task.answers:
-            if len(witnesses[answer.label]) < PER_LABEL:
-                witnesses[answer.label].append([task.id, answer.id, answer.updated_at])
-    return dict(witnesses)
+            if len(sentinels[answer.label]) < PER_LABEL:
+                sentinels[answer.label].append([task.id, answer.id, answer.updated_at])
+    return dict(sentinels)
 
 
-def rewritten(witnesses: Witnesses, tasks: Mapping[str, Task]) -> dict[str, str]:
+def rewritten(sentinels: Sentinels, tasks: Mapping[str, Task]) -> dict[str, str]:
     """What each rewritten cell has become in these tasks."""
     return {
         cell: answer.label
-        for cell, annotations in witnesses.items()
+        for cell, annotations in sentinels.items()
         for task, *annotation in annotations
         for answer in (tasks[task].answers if task in tasks else ())
         if [answer.id, answer.updated_at] == annotation and answer.label != cell

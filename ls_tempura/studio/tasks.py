@@ -9,8 +9,9 @@ import pandas as pd
 
 from ls_tempura.corpus.limits import why_skipped
 from ls_tempura.corpus.table import Corpus, Span, Vote, majority
+from ls_tempura.review.verdicts import GoldSet
 from ls_tempura.studio.client import Json
-from ls_tempura.studio.config import Control, choose
+from ls_tempura.studio.config import Control, cell, choose
 
 VERSION = "ls-tempura"
 """The model version of our predictions, and the title of our backend."""
@@ -80,6 +81,13 @@ def read_task(task: Json, control: Control) -> Task:
         our_predictions=ours,
         our_columns=our_columns(data),
     )
+
+
+def members(tasks: Iterable[Task], gold: GoldSet) -> set[str]:
+    """The ids in a gold set that is not given by a pattern."""
+    if gold.kind == "ground_truth":
+        return {task.id for task in tasks if task.ground_truth}
+    return {task.id for task in tasks if gold.matches(cell(task.data, gold.column))}
 
 
 def our_columns(data: Json) -> dict[str, str]:

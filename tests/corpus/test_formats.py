@@ -10,8 +10,8 @@ from ls_tempura import TempuraError
 from ls_tempura.cli import main
 from ls_tempura.corpus import limits
 from ls_tempura.corpus.columns import ReadOptions
-from ls_tempura.sources.file import read_file
-from ls_tempura.sources.opening import Choice, open_source
+from ls_tempura.review.verdicts import Choice
+from ls_tempura.sources.reader import read_file
 
 TABLE = pd.DataFrame(
     {
@@ -58,14 +58,14 @@ def file(tmp_path):
 
 
 def read(path, *columns):
-    return read_file(path, ReadOptions())[0].table[list(columns)].to_numpy().tolist()
+    return read_file(path, ReadOptions()).corpus.table[list(columns)].to_numpy().tolist()
 
 
 @pytest.mark.parametrize("suffix", WRITERS)
 def test_each_format_is_read_and_its_exports_read_back(tmp_path, suffix):
     WRITERS[suffix](path := tmp_path / f"queries{suffix}")
     assert read(path, *TABLE) == TABLE.to_numpy().tolist()
-    open_source(str(path)).accept([Choice("9", "=1+1", "b", "a")])
+    ls_tempura.open(path).accept([Choice("9", "=1+1", "b", "a")])
     for name in ("out.csv", "out.tsv", "out.xlsx", "out.jsonl", "out.json"):
         ls_tempura.export(path, tmp_path / name)
         assert read(tmp_path / name, *TABLE) == TABLE.assign(label=["null", "a|b", "a", ""]).to_numpy().tolist()
@@ -74,7 +74,7 @@ def test_each_format_is_read_and_its_exports_read_back(tmp_path, suffix):
 @pytest.mark.parametrize(("given", "new", "written"), [([1, 2], "2", 2), ([["a"], ["a", "b"]], "a|b", ["a", "b"])])
 def test_a_fix_is_written_in_the_type_of_its_column(file, given, new, written):
     path = file("q.jsonl", "\n".join(json.dumps({"text": f"q{n}", "label": label}) for n, label in enumerate(given)))
-    open_source(str(path)).accept([Choice("1", "q0", read(path, "label")[0][0], new)])
+    ls_tempura.open(path).accept([Choice("1", "q0", read(path, "label")[0][0], new)])
     ls_tempura.export(path, out := path.with_name("out.jsonl"))
     assert json.loads(out.read_text().splitlines()[0])["label"] == written
 

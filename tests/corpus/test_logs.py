@@ -7,8 +7,9 @@ from ls_tempura.corpus import limits, logs
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.corpus.readers import read_parts
 from ls_tempura.progress import silent
-from ls_tempura.sources.file import read_file
-from ls_tempura.sources.opening import GoldSet, open_source
+from ls_tempura.review.verdicts import GoldSet
+from ls_tempura.sources.opening import open_origin
+from ls_tempura.sources.reader import read_file
 
 LINES = ["play jazz", "stop", "play jazz", "café", "play jazz", "stop"]
 FOLDED = [["1", "play jazz", 3], ["2", "stop", 2], ["4", "café", 1]]
@@ -31,7 +32,7 @@ def write(tmp_path):
 
 
 def queries(path, columns=("id", "text", "frequency"), **options):
-    return read_file(path, ReadOptions(**options))[0].table[list(columns)].to_numpy().tolist()
+    return read_file(path, ReadOptions(**options)).corpus.table[list(columns)].to_numpy().tolist()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
@@ -112,7 +113,7 @@ def test_a_log_is_read_once_until_it_changes(write, monkeypatch):
     monkeypatch.setattr("ls_tempura.cache.records.MIN_QUERIES", 0)
     path, stages = write("log.txt", LINES), []
     for _ in range(2):
-        assert open_source(str(path)).read(lambda stage, *_: stages.append(stage)).table["frequency"].sum() == 6
+        assert open_origin(str(path)).read(lambda stage, *_: stages.append(stage)).table["frequency"].sum() == 6
     assert stages == ["Reading the log"]
     assert queries(write("log.txt", [*LINES, "stop"]))[1] == ["2", "stop", 3]
 
@@ -125,6 +126,6 @@ def test_faults_late_in_a_log_are_named(write):
 
 
 def test_a_log_is_not_filtered_by_a_column_that_it_dropped(write):
-    source = open_source(str(write("log.csv", ["text,split", *(f"{line},test" for line in LINES)])))
+    source = open_origin(str(write("log.csv", ["text,split", *(f"{line},test" for line in LINES)])))
     with pytest.raises(TempuraError, match="is a log"):
         source.members(GoldSet("column", "test", "split"))

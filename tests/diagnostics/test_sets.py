@@ -2,7 +2,7 @@ import pytest
 
 from ls_tempura import TempuraError, read_set, run_set, write_set
 from ls_tempura.diagnostics.cases import to_set
-from ls_tempura.sources.opening import open_source
+from ls_tempura.sources.opening import open_origin
 from ls_tempura.sources.sets import StoredSets
 from ls_tempura.studio.project import Project, create_project
 
@@ -17,14 +17,14 @@ def test_a_set_survives_its_file(folder):
 
 
 def test_a_source_keeps_sets_with_their_runs(folder):
-    stored = StoredSets(open_source("queries.csv"))
+    stored = StoredSets(open_origin("queries.csv"))
     stored.save("first", CASES)
     for label in ("timer", "music"):
         stored.record("first", run_set(CASES, lambda texts, label=label: [label] * len(texts), label))
-    again = StoredSets(open_source("queries.csv"))
+    again = StoredSets(open_origin("queries.csv"))
     assert again.load("first").equals(CASES)
     assert [(run.model, run.pass_rate) for run in again.runs("first").values()] == [("music", 1), ("timer", 0)]
-    assert StoredSets(open_source("other.csv")).names() == []
+    assert StoredSets(open_origin("other.csv")).names() == []
     again.forget("first")
     with pytest.raises(TempuraError, match="no set named"):
         stored.load("first")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ls_tempura.demo.sample import read_sample
 from ls_tempura.live.registry import LiveSources
-from ls_tempura.sources.opening import open_source
+from ls_tempura.sources.opening import open_origin
 from tests.web.support import QUICK, eventually, settled
 
 
@@ -19,10 +19,10 @@ def test_expected_labels_wait_for_their_turn_and_a_surprising_one_does_not(tmp_p
     sample.loc[len(sample) - 3 :, "text"] = [f"will it rain in {city} today" for city in ("Oslo", "Lima", "Rome")]
     save("", "", "")
     with closing(LiveSources(pace=replace(QUICK, poll=0.05, gather=3600))) as sources:
-        live = sources.follow(open_source(str(path)))
+        live = sources.follow(open_origin(str(path)))
         settled(live)
         save("weather", "", "")
-        eventually(lambda: not live.source.changed())
+        eventually(lambda: not live.has_changed())
         time.sleep(0.3)
         assert (live.state, live.snapshot.version) == ("ready", 1)
         save("weather", "recipe", "")

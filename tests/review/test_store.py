@@ -4,21 +4,22 @@ from pathlib import Path
 
 import pytest
 
+from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.errors import TempuraError
 from ls_tempura.review.store import Store
-from ls_tempura.sources.opening import open_source
+from ls_tempura.sources.opening import open_origin
 from ls_tempura.sources.sets import StoredSets
-from tests.studio.fake import FakeStudio, region
+from tests.studio.fake import FakeStudio
 
 
 def test_the_file_is_private_and_versioned(tmp_path):
-    path = Store(tmp_path / "state").path
+    path = Store(path=tmp_path / "state").path
     assert path.stat().st_mode & 0o777 == 0o600
     with closing(sqlite3.connect(path)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (1,)
-        db.execute("PRAGMA user_version = 2")
+        assert db.execute("PRAGMA user_version").fetchone() == (2,)
+        db.execute("PRAGMA user_version = 3")
     with pytest.raises(TempuraError, match="newer ls-tempura"):
-        Store(path)
+        Store(path=path)
 
 
 def test_a_store_of_format_1_opens_whole(tmp_path, monkeypatch):
@@ -28,8 +29,8 @@ def test_a_store_of_format_1_opens_whole(tmp_path, monkeypatch):
     with closing(sqlite3.connect(tmp_path / "state.sqlite")) as db:
         db.executescript(Path(__file__).with_name("format_1.sql").read_text().replace("'FILE'", f"'{path.as_uri()}'"))
 
-    file = open_source(str(path))
-    reading = file.reading()
+    file = open_origin(str(path))
+    reading = file.state()
     assert reading.corpus.table[["label", "trusted", "deferred"]].to_numpy().tolist() == [
         ["music", True, ""],
         ["music", True, ""],
@@ -37,34 +38,41 @@ def test_a_store_of_format_1_opens_whole(tmp_path, monkeypatch):
         ["weather", True, ""],
     ]
     assert (reading.muted, reading.patterns) == (({"music", "timer"},), {"songs": "play $NOUN"})
-    assert [action.undone for action in file.history()] == [True, *[False] * 5]
+    assert [action.state for action in file.store.actions()] == [*["done"] * 5, "undone"]
     assert [(run.model, run.pass_rate) for run in StoredSets(file).runs("mine").values()] == [("a model", 1)]
 
+    assert file.fixes().columns == [(ReadOptions(label_column="label"), {"2": "music"})]
+
     studio = FakeStudio()
-    studio.add("play jazz", "music")
-    studio.add("play rock", "timer")
-    studio.patch_annotations(1001, {"result": [region("music")]})  # the stored fix
-    studio.views = [{"id": id, "data": {}} for id in (1002, 1003, 1005, 2000)]
-    studio.source().undo()
-    assert studio.labels(2) == ["timer"]
-    studio.source().disconnect()
+    for text, label in {"play jazz": "music", "play rock": "music", "set a timer": "music", "rain?": "weather"}.items():
+        studio.add(text, label)
+    studio.add("snow?", "music")  # the write of its fix had failed
+    studio.views = [{"id": id, "data": {}} for id in (1005, 1006, 1008, 2000)]
+    studio.patch_annotations(1001, {}), studio.patch_annotations(1003, {})
+    project = studio.source()
+    assert [action.state for action in project.actions()] == ["partial", "done", "done", "undone"]
+    for _ in range(3):
+        project.undo()
+    assert [studio.labels(id) for id in studio.tasks] == [["music"], ["timer"], ["music"], ["music"], ["music"]]
+    project.disconnect()
     assert [view["id"] for view in studio.views] == [2000]
 
 
 def test_a_broken_file_is_reported_and_kept(tmp_path):
     (tmp_path / "state").write_text("not a database")
     with pytest.raises(TempuraError, match="Cannot use"):
-        Store(tmp_path / "state")
+        Store(path=tmp_path / "state")
     assert (tmp_path / "state").read_text() == "not a database"
 
 
 def test_patterns_belong_to_one_source(tmp_path):
-    store = Store(tmp_path / "state")
-    for source, name, pattern in [("a", "x", "old"), ("a", "@x", "new"), ("a", "y", "gone"), ("b", "y", "other")]:
-        store.save_pattern(source, name, pattern)
-    store.forget_pattern("a", "y")
-    assert (store.patterns("a"), store.patterns("b")) == ({"x": "new"}, {"y": "other"})
+    store, other = Store("a", tmp_path / "state"), Store("b", tmp_path / "state")
+    for name, pattern in [("x", "old"), ("@x", "new"), ("y", "gone")]:
+        store.save_pattern(name, pattern)
+    other.save_pattern("y", "other")
+    store.forget_pattern("y")
+    assert (store.patterns(), other.patterns()) == ({"x": "new"}, {"y": "other"})
     with pytest.raises(TempuraError, match="No pattern is saved"):
-        store.forget_pattern("a", "y")
+        store.forget_pattern("y")
     with pytest.raises(TempuraError, match="cannot name"):
-        store.save_pattern("a", "two words", "hi")
+        store.save_pattern("two words", "hi")

@@ -3,9 +3,10 @@ import pickle
 import pytest
 from click.testing import CliRunner
 
+from ls_tempura import analyze
 from ls_tempura.cli import main
 from ls_tempura.errors import TempuraError
-from ls_tempura.sources.opening import open_source
+from ls_tempura.sources.opening import open_origin
 
 ROWS = "text,label,split\nplay jazz,music,test\nplay rock,timer,train\nset a timer,timer,train\nrain?,weather,train\n"
 
@@ -28,7 +29,7 @@ def run(path):
 
 
 def column(path, name):
-    return open_source(str(path)).read().table[name].tolist()
+    return open_origin(str(path)).read().table[name].tolist()
 
 
 def test_a_fix_is_an_overlay_that_follows_its_row_and_is_exported(path, run):
@@ -86,17 +87,17 @@ def test_reviewers_undo_their_own_actions(path, run):
 
 def test_a_mute_reaches_the_analysis_and_is_reversible(path, run):
     run("mute", "timer", "music")
-    assert pickle.loads(pickle.dumps(open_source(str(path)).reading())).muted == ({"music", "timer"},)
+    assert pickle.loads(pickle.dumps(open_origin(str(path)).state())).muted == ({"music", "timer"},)
     run("mute", "music", "timer", "--remove")
-    assert open_source(str(path)).reading().muted == ()
+    assert open_origin(str(path)).state().muted == ()
 
 
 @pytest.mark.parametrize("gold", [("--where", "split=test"), ("--pattern", "... jazz")])
 def test_a_gold_set_is_trusted_until_lifted(path, run, gold):
     run("protect", *gold)
-    assert open_source(str(path)).analysis().corpus.table["trusted"].tolist() == [True, False, False, False]
+    assert analyze(path).corpus.table["trusted"].tolist() == [True, False, False, False]
     run("protect", *gold, "--remove")
-    assert not open_source(str(path)).analysis().corpus.table["trusted"].any()
+    assert not analyze(path).corpus.table["trusted"].any()
 
 
 @pytest.mark.parametrize(
@@ -127,8 +128,8 @@ def test_export_never_overwrites_its_source(path, run):
 def test_a_pasted_address_must_be_on_the_configured_server(path, monkeypatch):
     monkeypatch.setenv("LABEL_STUDIO_URL", "http://localhost:8080/")
     monkeypatch.setenv("LABEL_STUDIO_API_KEY", "key")
-    assert open_source("http://127.0.0.1:8080/projects/7/data?tab=3").name == "project:7"
+    assert open_origin("http://127.0.0.1:8080/projects/7/data?tab=3").name == "project:7"
     with pytest.raises(TempuraError, match="not on http://localhost:8080"):
-        open_source("http://other.test/projects/7")
+        open_origin("http://other.test/projects/7")
     with pytest.raises(TempuraError, match="names no project"):
-        open_source("project:seven")
+        open_origin("project:seven")

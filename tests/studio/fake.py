@@ -12,10 +12,12 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura.settings import Settings
-from ls_tempura.sources.opening import ProjectSource
+from ls_tempura.sources.project.origin import ProjectOrigin
+from ls_tempura.sources.source import Source
 from ls_tempura.studio.client import Studio
 from ls_tempura.studio.project import Project
 
+KEY_OWNER = 3
 CONFIG = """<View><Text name="query" value="$text"/><Choices name="intent" toName="query">
 <Choice value="music"/><Choice value="timer"/><Choice value="weather"/></Choices></View>"""
 
@@ -42,7 +44,10 @@ class FakeStudio:
         self.intercept = lambda request: None
 
     def source(self, settings=None):
-        return ProjectSource(Project(Studio(self.url, "key", httpx.MockTransport(self)), 1), settings or Settings())
+        return Source(self.origin(settings))
+
+    def origin(self, settings=None):
+        return ProjectOrigin(Project(Studio(self.url, "key", httpx.MockTransport(self)), 1), settings or Settings())
 
     def add(self, text, *labels, finished=True, **data):
         id = max(self.tasks, default=0) + 1
@@ -105,7 +110,7 @@ class FakeStudio:
     def __call__(self, request):
         if answer := self.intercept(request):
             return answer
-        route = re.sub(r"/\d+", "", request.url.path.removeprefix("/api/").rstrip("/")).replace("/", "_")
+        route = re.sub("[/-]", "_", re.sub(r"/\d+", "", request.url.path.removeprefix("/api/").rstrip("/")))
         id = int((re.findall(r"\d+", request.url.path) or [0])[-1])
         if request.method != "GET":
             self.writes.append(f"{request.method} {route}")
@@ -118,6 +123,9 @@ class FakeStudio:
 
     def patch_projects(self, id, body):
         self.details |= body
+
+    def get_current_user_whoami(self, id, body):
+        return {"id": KEY_OWNER}
 
     def get_users(self, id, body):
         return [{"id": user, "email": f"{user}@example.com"} for user in (1, 2, 3)]
@@ -138,7 +146,7 @@ class FakeStudio:
     def patch_annotations(self, id, body):
         annotation = self.get_annotations(id, body)
         task = next(task["id"] for task in self.tasks.values() if annotation in task["annotations"])
-        annotation.update(body, updated_at=self.touch(task))
+        annotation.update(body, updated_by=KEY_OWNER, updated_at=self.touch(task))
 
     def get_predictions(self, id, body):
         return self.every("predictions")

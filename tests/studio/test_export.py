@@ -7,8 +7,8 @@ from label_studio_sdk.converter import Converter
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
-from ls_tempura.sources.file import read_file
-from ls_tempura.sources.opening import open_source
+from ls_tempura.sources.opening import open_origin
+from ls_tempura.sources.reader import read_file
 from tests.studio.fake import region
 
 
@@ -16,7 +16,7 @@ from tests.studio.fake import region
 def read(tmp_path):
     def read(tasks, **options):
         (tmp_path / "export.json").write_text(json.dumps(tasks))
-        return open_source(str(tmp_path / "export.json"), Settings(ReadOptions(**options))).read()
+        return open_origin(str(tmp_path / "export.json"), Settings(ReadOptions(**options))).read()
 
     return read
 
@@ -102,7 +102,7 @@ def exports(tmp_path):
 
 
 def queries(path, **options):
-    table = read_file(path, ReadOptions(**options))[0].table
+    table = read_file(path, ReadOptions(**options)).corpus.table
     return table[["id", "text", "label", "votes", "spans"]].to_numpy().tolist()
 
 

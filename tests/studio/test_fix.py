@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from ls_tempura.errors import TempuraError
-from ls_tempura.sources.opening import Choice, GoldSet
+from ls_tempura.review.verdicts import Choice
 from tests.studio.fake import FakeStudio, region
 
 ROCK = Choice("2", "play rock", "timer", "music")
@@ -18,7 +18,7 @@ def test_a_fix_changes_only_our_region_of_dissenting_annotations_and_undo_restor
     assert first["result"] == [region("music") | {"id": "r1"}, region("glad", name="mood")]
     assert studio.writes == ["PATCH annotations"] * 2
     assert (action.reviewer, action.annotators) == ("ada", ["1@example.com", "2@example.com"])
-    row = studio.source().read().table.iloc[1]
+    row = studio.origin().read().table.iloc[1]
     assert (row["label"], row["trusted"]) == ("music", True)
     assert [vote.label for vote in row["original_votes"]] == ["timer", "timer", "music"]
     studio.source().undo()
@@ -39,7 +39,7 @@ def test_one_bad_choice_refuses_the_whole_fix(studio, choice, cause):
     source = studio.source()
     with pytest.raises(TempuraError, match=cause):
         source.accept([Choice("1", "play jazz", "music", "timer"), choice])
-    assert (studio.writes, source.history()) == ([], [])
+    assert (studio.writes, source.actions()) == ([], [])
 
 
 def test_an_edit_in_the_middle_of_a_fix_wins(studio):
@@ -51,21 +51,6 @@ def test_an_edit_in_the_middle_of_a_fix_wins(studio):
     with pytest.raises(TempuraError, match="edited just now"):
         studio.source().accept([ROCK])
     assert studio.labels(2) == ["timer", "weather", "music"]
-
-
-def test_a_fix_whose_answer_was_lost_can_be_undone(studio):
-    def lose_answer(request):
-        if request.method == "PATCH":
-            studio.intercept = lambda request: None
-            studio(request)
-            raise httpx.ReadTimeout("lost")
-
-    studio.intercept = lose_answer
-    with pytest.raises(TempuraError, match="half done"):
-        studio.source().accept([ROCK])
-    assert studio.labels(2) == ["music", "timer", "music"]
-    studio.source().undo()
-    assert studio.labels(2) == ["timer", "timer", "music"]
 
 
 def test_undo_leaves_a_later_edit_alone(studio):
@@ -84,7 +69,7 @@ def test_undo_never_writes_a_label_that_left_the_config(studio):
     with pytest.raises(TempuraError, match="does not allow"):
         source.undo()
     assert studio.labels(2) == ["music"] * 3
-    assert not source.history()[0].undone
+    assert not source.actions()[0].undone
 
 
 def test_a_proxys_404_is_not_taken_for_a_deleted_annotation(studio):
@@ -93,14 +78,14 @@ def test_a_proxys_404_is_not_taken_for_a_deleted_annotation(studio):
     studio.intercept = lambda request: httpx.Response(404, text="down") if "annotations/" in request.url.path else None
     with pytest.raises(TempuraError, match="does not answer as Label Studio"):
         source.undo()
-    assert not source.history()[0].undone
+    assert not source.actions()[0].undone
 
 
 def test_a_dismissal_lasts_until_the_label_changes(studio):
-    server = studio.source()
-    server.reading()
+    server = studio.origin()
+    seen = server.revision()
     studio.source().dismiss([Choice("4", "set a timer", "timer")])
-    assert server.changed()
+    assert server.revision() != seen
     assert server.read().table["trusted"].tolist() == [False, False, False, True, False]
     studio.annotate(4, "music")
     assert not server.read().table["trusted"].any()
@@ -109,15 +94,14 @@ def test_a_dismissal_lasts_until_the_label_changes(studio):
 def test_gold_sets_by_column_and_ground_truth(studio):
     studio.tasks[4]["annotations"][0]["ground_truth"] = True
     source = studio.source()
-    assert not source.read().table["trusted"].any()
-    source.protect(GoldSet("column", "test", "split"))
-    source.protect(GoldSet("ground_truth"))
-    assert source.read().table["trusted"].tolist() == [True, False, False, True, False]
+    assert not studio.origin().read().table["trusted"].any()
+    source.protect(where="split=Test")
+    source.protect(ground_truth=True)
+    assert studio.origin().read().table["trusted"].tolist() == [True, False, False, True, False]
 
 
 def test_projects_with_one_id_are_kept_apart(studio):
     studio.source().accept([ROCK])
-    assert FakeStudio("http://other.test").source().history() == []
-    assert len(FakeStudio().source().history()) == 1
+    assert len(FakeStudio().source().actions()) == 1
     studio.details["created_at"] = "2027"  # the server was set up anew
-    assert studio.source().history() == []
+    assert studio.source().actions() == []

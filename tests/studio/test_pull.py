@@ -20,7 +20,7 @@ def test_the_label_is_the_majority_of_each_annotators_latest_answer(studio):
     studio.annotate(2, "music", user=1)
     studio.annotate(4, "music", user=1)
     studio.tasks[4]["annotations"][-1]["was_cancelled"] = True
-    table = studio.source().read().table
+    table = studio.origin().read().table
     assert table["label"].tolist() == ["", "music", "timer", "timer", ""]
     assert table["votes"][0] == (("1@example.com", "music"), ("2@example.com", "timer"))
     assert table["date"][0] == pd.Timestamp("2026-01-01 00:00:30")
@@ -29,20 +29,20 @@ def test_the_label_is_the_majority_of_each_annotators_latest_answer(studio):
 def test_only_changed_tasks_are_read_again(studio):
     for number in range(100):
         studio.add(f"play {number}", "music")
-    source = studio.source()
-    source.reading()
+    source = studio.origin()
+    seen = source.revision()
     studio.tasks_read = 0
-    assert not source.changed()
+    assert source.revision() == seen
     studio.annotate(5, "weather")
     assert column(source, "label")[4] == "weather"
-    assert source.changed()
-    assert studio.tasks_read < 15  # the changed one, and a witness of each label at each look
-    source.reading()
-    assert not source.changed()
+    assert source.revision() != seen
+    assert studio.tasks_read < 15  # the changed one, and a sentinel of each label at each look
+    seen = source.revision()
+    assert source.revision() == seen
 
 
 def test_changes_that_move_no_timestamp_are_noticed(studio):
-    source = studio.source()
+    source = studio.origin()
     source.read()
     del studio.tasks[2]
     studio.add("play soul")
@@ -59,25 +59,25 @@ def test_changes_that_move_no_timestamp_are_noticed(studio):
 
 def test_a_control_is_picked_once_and_survives_another_being_added(studio):
     mood = '<Choices name="mood" toName="query"><Choice value="glad"/></Choices></View>'
-    source = studio.source()
-    source.push(ChosenAnalysis(source))
+    source = studio.origin()
+    source.publisher.push(ChosenAnalysis(source))
     studio.details["label_config"] = studio.details["label_config"].replace("</View>", mood)
     studio.tasks[1]["annotations"][0]["result"].append(region("glad", name="mood"))
     assert (source.controls(), column(source, "label")[0]) == (["intent", "mood"], "music")
-    source.reading()
-    studio.source().pick_control("mood")
-    assert source.changed()
-    assert (column(source, "label")[0], source.history()) == ("glad", [])
+    seen = source.revision()
+    studio.origin().pick_control("mood")
+    assert source.revision() != seen
+    assert (column(source, "label")[0], source.store.actions()) == ("glad", [])
     with pytest.raises(TempuraError, match="no control named"):
         source.pick_control("tone")
     studio.details["created_at"] = "2027"  # a project in which nothing was picked
     with pytest.raises(ChoiceNeededError, match="'intent', 'mood'"):
-        studio.source().read()
+        studio.origin().read()
 
 
 def test_a_partial_read_is_a_failure(studio, monkeypatch):
     monkeypatch.setattr("ls_tempura.studio.project.PAGE", 2)
-    source = studio.source()
+    source = studio.origin()
     studio.intercept = lambda request: httpx.Response(500) if studio.tasks_read else None
     with pytest.raises(TempuraError, match="500"):
         source.read()
@@ -91,7 +91,7 @@ def test_predictions_are_the_selected_or_newest_version_and_never_ours(studio):
 
     def read(selected, asked=""):
         studio.details["model_version"] = selected
-        corpus = studio.source(Settings(ReadOptions(prediction_column=asked))).read()
+        corpus = studio.origin(Settings(ReadOptions(prediction_column=asked))).read()
         return corpus.model, corpus.table["prediction"][0]
 
     assert read("") == read("ls-tempura") == read("v1", asked="v2") == ("v2", "timer")
@@ -100,13 +100,13 @@ def test_predictions_are_the_selected_or_newest_version_and_never_ours(studio):
 
 def test_tasks_without_a_text_are_listed(studio):
     studio.add(None, "music")
-    assert studio.source().read().skipped == (("6", "it has no text"),)
+    assert studio.origin().read().skipped == (("6", "it has no text"),)
 
 
 def test_an_empty_or_missing_project_is_bad_input():
     studio = FakeStudio()
     with pytest.raises(TempuraError, match="has no tasks"):
-        studio.source().read()
+        studio.origin().read()
     studio.intercept = lambda request: httpx.Response(404, json={})
     with pytest.raises(TempuraError, match="no project 1"):
-        studio.source().read()
+        studio.origin().read()

@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from ls_tempura.errors import TempuraError
-from ls_tempura.sources.opening import Choice
+from ls_tempura.review.verdicts import Choice
 from ls_tempura.studio.tasks import read_task
 from tests.studio.fake import ChosenAnalysis, FakeStudio, region
 
@@ -12,11 +12,11 @@ FLAGS = {2: ("music", 0.9), 3: ("music", 0.8)}
 
 
 def push(source, flags=FLAGS, rebuild=False, **chosen):
-    return source.push(ChosenAnalysis(source, flags, **chosen), rebuild=rebuild)
+    return source.publisher.push(ChosenAnalysis(source, flags, **chosen), rebuild=rebuild)
 
 
 def test_first_push_shows_no_answer_on_a_task_that_needs_annotations(studio):
-    push(studio.source())
+    push(studio.origin())
     assert studio.tabs() == {"All tasks": [1, 2, 3, 4, 5], "Label conflicts": [2], "play": [1, 2, 3], "set": [4]}
     assert studio.column("tempura_score") == {2: "0.90"}
     assert studio.column("tempura_reason") == {2: "Looks like music."}
@@ -25,19 +25,19 @@ def test_first_push_shows_no_answer_on_a_task_that_needs_annotations(studio):
 
 
 def test_a_plan_writes_nothing(studio):
-    source = studio.source()
-    assert 'add the tab "Label conflicts"' in source.plan(ChosenAnalysis(source, FLAGS)).lines
+    source = studio.origin()
+    assert 'add the tab "Label conflicts"' in source.publisher.plan(ChosenAnalysis(source, FLAGS)).lines
     assert studio.writes == []
 
 
 def test_our_own_writes_and_small_moves_of_a_score_cause_no_write(studio):
-    source = studio.source()
-    source.reading()
+    source = studio.origin()
+    seen = source.revision()
     push(source)
-    assert not source.changed()
+    assert source.revision() == seen
     studio.writes.clear()
     push(source)
-    push(studio.source(), {2: ("music", 0.93)})
+    push(studio.origin(), {2: ("music", 0.93)})
     assert studio.writes == []
     push(source, {2: ("music", 0.6)})
     assert studio.column("tempura_score") == {2: "0.60"}
@@ -47,27 +47,27 @@ def test_our_own_writes_and_small_moves_of_a_score_cause_no_write(studio):
 
 
 def test_a_push_by_another_process_is_seen(studio):
-    server = studio.source()
+    server = studio.origin()
     push(server)
-    push(studio.source(), {})
+    push(studio.origin(), {})
     push(server)
     assert studio.column("tempura_score") == {2: "0.90"}
 
 
 def test_a_fix_clears_the_flag_even_under_an_older_analysis_and_undo_brings_it_back(studio):
-    source = studio.source()
+    source = studio.origin()
     analysis = ChosenAnalysis(source, FLAGS)
-    source.push(analysis)
-    source.accept([Choice("2", "play rock", "timer", "music")])
-    source.push(analysis)
+    source.publisher.push(analysis)
+    studio.source().accept([Choice("2", "play rock", "timer", "music")])
+    source.publisher.push(analysis)
     assert (studio.tabs()["Label conflicts"], studio.suggestions(), studio.column("tempura_reason")) == ([], [], {})
-    source.undo()
-    source.push(analysis)
+    studio.source().undo()
+    source.publisher.push(analysis)
     assert (studio.tabs()["Label conflicts"], studio.suggestions()) == ([2], [(2, "music")])
 
 
 def test_a_task_keeps_its_template_while_it_matches(studio):
-    source = studio.source()
+    source = studio.origin()
     push(source)
     studio.tasks[3]["data"]["text"] = "set pop"
     studio.touch(3)
@@ -79,37 +79,37 @@ def test_a_task_keeps_its_template_while_it_matches(studio):
 
 
 def test_a_deleted_tab_stays_deleted_until_asked_for_and_its_number_is_not_reused(studio):
-    source = studio.source()
+    source = studio.origin()
     push(source)
     studio.views = [view for view in studio.views if view["data"]["title"] not in ("set", "Label conflicts")]
     push(source, rebuild=True)
     assert set(studio.tabs()) == {"All tasks", "play"}
-    source.add_tab(ChosenAnalysis(source), "set")
+    source.publisher.add_tab(ChosenAnalysis(source), "set")
     assert studio.tabs()["set"] == [4]
     assert studio.column("tempura_groups")[4] == "|3|"
 
 
 def test_an_asked_tab_adds_nothing_else_and_is_kept_current(studio):
-    source = studio.source()
-    source.add_tab(ChosenAnalysis(source, FLAGS), "will")
+    source = studio.origin()
+    source.publisher.add_tab(ChosenAnalysis(source, FLAGS), "will")
     assert studio.tabs() == {"All tasks": [1, 2, 3, 4, 5], "will": [5]}
     assert not studio.column("tempura_template")
     studio.add("will it snow")
     push(source)
     assert studio.tabs()["will"] == [5, 6]
     with pytest.raises(TempuraError, match="No query matches"):
-        source.add_tab(ChosenAnalysis(source), "zebra")
+        source.publisher.add_tab(ChosenAnalysis(source), "zebra")
 
 
 def test_a_second_installation_does_not_fight_the_first(studio, tmp_path_factory, monkeypatch):
-    first = studio.source()
+    first = studio.origin()
     push(first)
-    first.add_tab(ChosenAnalysis(first), "will")
+    first.publisher.add_tab(ChosenAnalysis(first), "will")
     studio.views = [view for view in studio.views if view["data"]["title"] != "set"]
     push(first)
     home = tmp_path_factory.mktemp("second")
     monkeypatch.setattr("ls_tempura.review.store.home", lambda: home)
-    second = studio.source()
+    second = studio.origin()
     studio.writes.clear()
     for source, templates in [(second, ("play", "set")), (second, ("p", "s")), (first, ("play", "set"))]:
         push(source, templates=templates)
@@ -119,18 +119,18 @@ def test_a_second_installation_does_not_fight_the_first(studio, tmp_path_factory
     assert studio.tabs()["play"] == [1, 2, 3, 6]
     push(second, rebuild=True, templates=("p", "s"))
     assert set(studio.tabs()) == {"All tasks", "Label conflicts", "will", "p", "s"}
-    second.disconnect()
+    second.publisher.disconnect()
     assert list(studio.tabs()) == ["All tasks"]
 
 
 def test_a_server_without_the_column_action_still_gets_suggestions(studio):
     refusal = httpx.Response(500, json={"detail": "Can't find 'add_data_field' in registered actions"})
     studio.intercept = lambda request: refusal if "dm/actions" in request.url.path else None
-    source = studio.source()
+    source = studio.origin()
     assert "add_data_field" in push(source).notes[0]
     assert (push(source).lines, studio.views, studio.suggestions()) == ([], [], [(2, "music")])
     with pytest.raises(TempuraError, match="add_data_field"):
-        source.add_tab(ChosenAnalysis(source), "will")
+        source.publisher.add_tab(ChosenAnalysis(source), "will")
     studio.intercept = lambda request: None
     push(source)
     assert studio.tabs()["Label conflicts"] == [2]
@@ -138,7 +138,7 @@ def test_a_server_without_the_column_action_still_gets_suggestions(studio):
 
 def test_another_models_predictions_on_show_are_named(studio):
     studio.details["model_version"] = "v1"
-    (note,) = push(studio.source()).notes
+    (note,) = push(studio.origin()).notes
     assert "'v1'" in note and "Settings > Annotation" in note
 
 
@@ -150,7 +150,7 @@ def test_a_lost_answer_doubles_nothing(studio, lost):
             studio(request)
             raise httpx.ReadTimeout("lost")
 
-    source = studio.source()
+    source = studio.origin()
     studio.intercept = lose_answer
     with pytest.raises(TempuraError):
         push(source, {1: ("timer", 0.9), 2: ("music", 0.9)})
@@ -166,7 +166,7 @@ def test_a_task_opened_during_a_push_keeps_one_suggestion(studio):
             studio.predict(2, "music", "ls-tempura")
 
     studio.intercept = open_task
-    push(studio.source())
+    push(studio.origin())
     assert studio.suggestions() == [(2, "music")]
 
 
@@ -174,14 +174,14 @@ def test_many_flags_go_in_batches():
     studio = FakeStudio()
     for number in range(600):
         studio.add(f"play {number}", "timer")
-    source, flags = studio.source(), dict.fromkeys(range(1, 601), ("music", 0.9))
+    source, flags = studio.origin(), dict.fromkeys(range(1, 601), ("music", 0.9))
     push(source, flags, templates=("play",))
     assert len(studio.suggestions()) == 600
     assert push(source, flags, templates=("play",)).lines == []
 
 
 def test_a_column_that_dropped_from_the_list_is_listed_again(studio):
-    source = studio.source()
+    source = studio.origin()
     push(source)
     studio.unlisted = {"tempura_score"}
     push(source)
@@ -190,18 +190,18 @@ def test_a_column_that_dropped_from_the_list_is_listed_again(studio):
 
 def test_another_backend_keeps_the_project_to_itself_unless_asked(studio):
     studio.backends.append({"id": 1, "title": "her model", "url": "http://model.test"})
-    source = studio.source()
-    assert "not added" in source.connect("http://tempura.test")
+    source = studio.origin()
+    assert "not added" in source.publisher.connect("http://tempura.test")
     assert "her model" in push(source).notes[0]
     assert (len(studio.backends), studio.suggestions(), studio.tabs()["Label conflicts"]) == (1, [], [2])
-    source.connect("http://tempura.test", alongside=True)
+    source.publisher.connect("http://tempura.test", alongside=True)
     push(source)
     assert (len(studio.backends), studio.suggestions()) == (2, [(2, "music")])
 
 
 def test_a_guess_goes_only_to_an_unfinished_task_and_stays_only_under_prelabelling(studio):
-    source = studio.source()
-    predictor = source.predictor(ChosenAnalysis(source, FLAGS))
+    source = studio.origin()
+    predictor = source.publisher.predictor(ChosenAnalysis(source, FLAGS))
     tasks = {id: read_task(task, predictor.control) for id, task in studio.tasks.items()}
     assert [predictor.predict(tasks[id]) for id in (1, 3, 5)] == [None] * 3
     assert predictor.predict(tasks[1], ("weather", 0.99)) is None
@@ -209,7 +209,7 @@ def test_a_guess_goes_only_to_an_unfinished_task_and_stays_only_under_prelabelli
     assert predictor.predict(tasks[5], ("weather", 0.99))["result"] == [region("weather")]
     studio.predict(5, "weather", "ls-tempura")
     for prelabel, expected in [(True, [(5, "weather")]), (False, [])]:
-        source.resume(prelabel=prelabel)
+        source.publisher.resume(prelabel=prelabel)
         push(source, {})
         assert studio.suggestions() == expected
 
@@ -223,16 +223,16 @@ def test_a_half_saved_backend_is_deleted(studio):
 
     studio.intercept = refuse
     with pytest.raises(TempuraError, match="ML_BLOCK_LOCAL_IP=false"):
-        studio.source().connect("http://127.0.0.1:9090")
+        studio.origin().publisher.connect("http://127.0.0.1:9090")
     assert studio.backends == []
 
 
 def test_connecting_again_leaves_one_backend(studio):
-    source = studio.source()
-    source.connect("http://old.test", dry_run=True)
-    assert not source.registered()
+    source = studio.origin()
+    source.publisher.connect("http://old.test", dry_run=True)
+    assert not source.publisher.registered()
     for url in ("http://old.test", "http://new.test", "http://new.test/"):
-        source.connect(url)
+        source.publisher.connect(url)
     assert [entry["url"] for entry in studio.backends + studio.webhooks] == [
         "http://new.test",
         "http://new.test/webhook",
@@ -245,14 +245,14 @@ def test_disconnect_takes_back_only_what_is_ours_and_stops_pushes(studio):
     studio.details["model_version"] = "v1"
     studio.post_dm_views(0, {"data": {"title": "Hers", "filters": {"conjunction": "and", "items": []}}})
     before = copy.deepcopy([(task["data"], task["predictions"]) for task in studio.tasks.values()])
-    server = studio.source()
-    server.connect("http://tempura.test")
+    server = studio.origin()
+    server.publisher.connect("http://tempura.test")
     push(server)
     studio.details["model_version"], studio.backends = "ls-tempura", []  # both done in Settings
-    studio.source().disconnect()
+    studio.origin().publisher.disconnect()
     push(server)
     assert (list(studio.tabs()), studio.webhooks, studio.details["model_version"]) == (["Hers"], [], "v1")
     assert studio.tasks[2]["data"]["tempura_score"] == ""
     studio.details["label_config"] = "<View/>"
-    studio.source().disconnect(purge=True)
+    studio.origin().publisher.disconnect(purge=True)
     assert [(task["data"], task["predictions"]) for task in studio.tasks.values()] == before

@@ -8,8 +8,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import pytest
 
+from ls_tempura.review.verdicts import Choice
 from ls_tempura.settings import Settings
-from ls_tempura.sources.opening import Choice, ProjectSource
+from ls_tempura.sources.project.origin import ProjectOrigin
+from ls_tempura.sources.source import Source
 from ls_tempura.studio.project import Project, create_project
 from tests.studio.fake import CONFIG, ChosenAnalysis, region
 from tests.studio.real import QUERIES, WRONG, command, content, predictions, tabs
@@ -211,12 +213,12 @@ def test_suggestions_and_fixes_are_written_in_the_controls_own_form(label_studio
 
     given, client = result([["m"]] if rain else ["m"]), label_studio.client()
     task = {"data": {"doc": {"body": "will it rain"}}, "annotations": [{"result": given}]}
-    source = ProjectSource(Project(client, create_project(client, tag, config, [task])), Settings())
+    source = ProjectOrigin(Project(client, create_project(client, tag, config, [task])), Settings())
     source.pick_control("intent")
     ((id, _),) = content(source.project).items()
-    source.push(ChosenAnalysis(source, {id: (label, 0.9)}))
+    source.publisher.push(ChosenAnalysis(source, {id: (label, 0.9)}))
     assert predictions(source.project) == [(id, "ls-tempura", stored)]
-    source.accept([Choice(str(id), "will it rain", "Music", label)])
+    Source(source).accept([Choice(str(id), "will it rain", "Music", label)])
     assert content(source.project)[id][1][0][1] == result(stored)
-    source.undo()
+    Source(source).undo()
     assert content(source.project)[id][1][0][1] == given

@@ -4,14 +4,14 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from ls_tempura.demo.sample import sample_file
-from ls_tempura.sources.opening import open_source
+from ls_tempura.sources.opening import open_origin
 from tests.web.support import TOKEN, server, settled
 
 
 @pytest.fixture(scope="session")
 def _sample_server(tmp_path_factory):
     with server() as (sources, client):
-        live = sources.follow(open_source(str(sample_file(tmp_path_factory.mktemp("sample")))))
+        live = sources.follow(open_origin(str(sample_file(tmp_path_factory.mktemp("sample")))))
         client.base_url = client.base_url.join(f"/api/sources/{live.slug}/")
         yield live, client, sources
 
@@ -22,7 +22,7 @@ def live(_sample_server):
     live = _sample_server[0]
     settled(live)
     yield live
-    for action in live.source.history():
+    for action in live.source.actions():
         if not action.undone:
             live.record(lambda source, id=action.id: source.undo(action=id))
 

@@ -36,7 +36,7 @@ def test_lists_are_what_the_analysis_gives(api, live):
     assert rows(api, "forms", query="1") == to_records(analysis.forms("1"))
     assert rows(api, "families") == to_records(analysis.families())
     assert [row["summary"] for row in rows(api, "findings")] == analysis.findings()["summary"].tolist()
-    assert rows(api, "flags", all="true") == to_records(analysis.flags(all=True))
+    assert rows(api, "flags", all="true") == to_records(analysis.flags(all=True).assign(action=0))
     assert api.get("stats", params={"pattern": ALARMS}).json() == analysis.statistics(ALARMS)
     assert api.get("templates").json()["cover"] == analysis.templates().attrs["cover"]
 

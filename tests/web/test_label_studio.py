@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ls_tempura.demo.sample import read_sample
-from ls_tempura.sources.opening import open_source
+from ls_tempura.sources.opening import open_origin
 from ls_tempura.studio.project import Project, create_project
 from tests.web.support import NEVER_POLLS, TOKEN, assert_accessible, choice, eventually, server, settled
 
@@ -97,7 +97,7 @@ def test_adding_the_address_in_settings_is_enough_until_it_is_removed(project):
 
 def test_a_named_project_is_followed_by_polling_and_our_writes_cause_no_loop(project, monkeypatch):
     with server() as (sources, client):
-        live = sources.follow(open_source(f"project:{project.id}"))
+        live = sources.follow(open_origin(f"project:{project.id}"))
         settled(live)
         assert is_flagged(project, MISTAKE) and not project.listed("ml/")
 

@@ -8,11 +8,12 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from ls_tempura import analyze
 from ls_tempura.analysis.text_index import TextIndex
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.demo.sample import read_sample
 from ls_tempura.settings import Settings
-from ls_tempura.sources.opening import open_source
+from ls_tempura.sources.opening import open_origin
 from tests.web.support import NEVER_POLLS, TOKEN, choice, eventually, server, settled
 
 
@@ -27,7 +28,7 @@ def test_a_file_is_followed_through_changes_and_failures(path):
     good = path.read_text()
     path.write_text("")
     with server() as (sources, client):
-        live = sources.follow(open_source(str(path)))
+        live = sources.follow(open_origin(str(path)))
         live.first_round.wait()
         status = client.get("/api/sources/queries.csv").json()
         assert status["state"] == "failed" and "holds no queries" in status["error"]
@@ -54,7 +55,7 @@ def test_an_unchanged_source_is_not_analysed_again(live, monkeypatch):
 def test_the_worker_has_low_priority_and_is_replaced_when_killed(path):
     others = set(multiprocessing.active_children())
     with server() as (sources, _):
-        live = sources.follow(open_source(str(path)))
+        live = sources.follow(open_origin(str(path)))
         settled(live)
         (worker,) = set(multiprocessing.active_children()) - others
         assert os.getpriority(os.PRIO_PROCESS, worker.pid) > os.getpriority(os.PRIO_PROCESS, 0)
@@ -66,14 +67,14 @@ def test_the_worker_has_low_priority_and_is_replaced_when_killed(path):
 
 def test_a_verdict_is_analysed_without_a_pause_and_as_a_new_process_would(path):
     with server(replace(NEVER_POLLS, settle=3600, rest=3600)) as (sources, client):
-        live, api = sources.follow(open_source(str(path))), "/api/sources/queries.csv"
+        live, api = sources.follow(open_origin(str(path))), "/api/sources/queries.csv"
         first = settled(live).analysis
         for flag in client.get(f"{api}/flags?kind=conflict").json()["rows"][:2]:
             client.post(f"{api}/accept", json={"choices": [choice(flag, flag["suggestion"])]}).raise_for_status()
             eventually(lambda: not client.get(api).json()["pending"])
         last = live.snapshot.analysis
         assert live.snapshot.version == 3 and last.vectors is first.vectors
-        pd.testing.assert_frame_equal(last.flags(all=True), open_source(str(path)).analysis().flags(all=True))
+        pd.testing.assert_frame_equal(last.flags(all=True), analyze(path).flags(all=True))
 
 
 def test_a_worker_that_has_exited_is_brought_back_before_a_verdict(path, monkeypatch):
@@ -81,7 +82,7 @@ def test_a_worker_that_has_exited_is_brought_back_before_a_verdict(path, monkeyp
     for module in ("background", "worker"):
         monkeypatch.setattr(f"ls_tempura.live.{module}.IDLE_SECONDS", 1)
     with server(NEVER_POLLS) as (sources, _):
-        live = sources.follow(open_source(str(path)))
+        live = sources.follow(open_origin(str(path)))
         flags = settled(live).flags()
         eventually(lambda: set(multiprocessing.active_children()) <= others)
         live.expect_verdicts()
@@ -95,7 +96,7 @@ def test_the_review_page_closes_every_row_that_a_verdict_reaches(path, page):
         path.read_text() + "".join(f"{id},how do you say river in Spanish,weather\n" for id in (9001, 9002))
     )
     with server() as (sources, client):
-        sources.follow(open_source(str(path)))
+        sources.follow(open_origin(str(path)))
         page.goto(str(client.base_url.join(f"/sources/queries.csv/review?flag=9001&token={TOKEN}")))
         expect(page.locator("#score")).to_contain_text("9001")
         page.keyboard.press("a")
@@ -107,7 +108,7 @@ def test_the_review_page_closes_every_row_that_a_verdict_reaches(path, page):
 def test_an_undone_verdict_shows_its_evidence_again(path, page):
     path.write_text(path.read_text() + "9001,how do you say river in Spanish,weather\n")
     with server() as (sources, client):
-        live = sources.follow(open_source(str(path)))
+        live = sources.follow(open_origin(str(path)))
         page.goto(str(client.base_url.join(f"/sources/queries.csv/review?flag=9001&token={TOKEN}")))
         evidence = page.locator("#evidence")
         expect(evidence).to_contain_text("Same form")
@@ -128,7 +129,7 @@ def test_an_analysis_that_fails_at_its_last_step_is_made_again(path, monkeypatch
         raise MemoryError
 
     with server(replace(NEVER_POLLS, retry=(0,))) as (sources, _):
-        live = sources.follow(open_source(str(path)))
+        live = sources.follow(open_origin(str(path)))
         settled(live)
         monkeypatch.setattr(TextIndex, "prepare", fail_once)
         live.record(lambda source: source.mute("weather", "recipe"))
@@ -151,7 +152,7 @@ def test_an_upload_is_followed_after_a_restart_until_it_is_removed(path, tmp_pat
 
 def test_a_verdict_shows_before_the_next_analysis(path, monkeypatch):
     with server(NEVER_POLLS) as (sources, client):
-        live = sources.follow(open_source(str(path)))
+        live = sources.follow(open_origin(str(path)))
         settled(live)
         monkeypatch.setattr(live, "_look", lambda: None)
         client.base_url = client.base_url.join("/api/sources/queries.csv/")

@@ -8,9 +8,9 @@ from playwright.sync_api import expect
 
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.demo.sample import read_sample
+from ls_tempura.review.verdicts import Choice
 from ls_tempura.settings import Settings
 from ls_tempura.sources.exporting import export
-from ls_tempura.sources.opening import Choice
 from ls_tempura.studio.client import Studio
 from tests.studio.fake import FakeStudio
 from tests.web.support import TOKEN, eventually, server, settled
@@ -55,7 +55,7 @@ def test_an_added_project_is_followed_after_a_restart_but_stays_disconnected(stu
     with server() as (sources, client):
         client.post("/api/projects", json={"id": 1}).raise_for_status()
         settled(sources.project(1))
-    studio.source().disconnect()
+    studio.origin().publisher.disconnect()
     studio.writes.clear()
     with server() as (sources, client):
         sources.recall()
@@ -73,11 +73,11 @@ def test_an_added_project_keeps_its_control_when_a_later_run_names_a_column(stud
     with server(settings=Settings(ReadOptions(label_column="category", prediction_column="guess"))) as (sources, _):
         sources.recall()
         assert settled(sources.project(1)).counts["flags"] == 2
-    assert studio.writes == [] and studio.source().control == "intent"
+    assert studio.writes == [] and studio.origin().control == "intent"
 
 
 def test_an_export_has_the_annotations_with_their_times(studio):
-    tasks = json.loads(export(studio.source(), "json").content)
+    tasks = json.loads(export(studio.origin(), "json").content)
     assert tasks[0]["annotations"] == studio.tasks[1]["annotations"]
 
 

@@ -18,7 +18,7 @@ SET = b'{"text": "play jazz", "expected": "play_music"}\n{"text": "wake me at 7"
 
 @pytest.fixture
 def stored(live):
-    yield (stored := StoredSets(live.source))
+    yield (stored := StoredSets(live.origin))
     for name in stored.names():
         stored.forget(name)
 

@@ -36,7 +36,7 @@ def test_a_group_is_accepted_as_one_action_and_undone_from_the_history(page, vis
     assert_accessible(page)
     page.get_by_role("button", name=f"Accept the group of {len(members)}").click()
     expect(page.get_by_role("status")).to_contain_text("Undo")
-    assert [(one.id, one.new_label) for one in live.source.history()[0].choices] == [
+    assert [(one.id, one.new_label) for one in live.source.actions()[0].choices] == [
         (flag["id"], flag["suggestion"]) for flag in members
     ]
 
@@ -44,7 +44,7 @@ def test_a_group_is_accepted_as_one_action_and_undone_from_the_history(page, vis
     latest = page.locator("#actions tbody tr").first
     latest.get_by_role("button", name="Undo").click()
     expect(latest).to_contain_text("Undone")
-    assert live.source.history()[0].undone
+    assert live.source.actions()[0].undone
     assert_accessible(page)
 
 
@@ -76,8 +76,8 @@ def test_an_uploaded_file_is_reviewed_by_keyboard(page, tmp_path):
             press(key)
         page.keyboard.type("shop li")
         press("Enter")
-        eventually(lambda: page.wait_for_timeout(50) or len(source.history()) == 4)
-        assert [(a.kind, a.reviewer, a.choices[0].id, a.choices[0].new_label) for a in source.history()[::-1]] == [
+        eventually(lambda: page.wait_for_timeout(50) or len(source.actions()) == 4)
+        assert [(a.kind, a.reviewer, a.choices[0].id, a.choices[0].new_label) for a in source.actions()[::-1]] == [
             ("accept", "ada", first["id"], first["suggestion"]),
             ("dismiss", "ada", second["id"], ""),
             ("defer", "ada", third["id"], ""),
@@ -87,7 +87,7 @@ def test_an_uploaded_file_is_reviewed_by_keyboard(page, tmp_path):
         client.post("/api/sources/queries.csv/mute", json={"labels": ["recipe", "directions"]}).raise_for_status()
         press("u")
         expect(query).to_have_text(fourth["text"])
-        assert [action.undone for action in source.history()] == [False, True, False, False, False]
+        assert [action.undone for action in source.actions()] == [False, True, False, False, False]
         expect(page.locator("#queue li").first).to_contain_text(first["text"])
         expect(page.locator("#queue li").nth(1)).to_contain_text("Dismissed")
 

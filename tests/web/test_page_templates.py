@@ -79,8 +79,8 @@ def test_a_query_is_found_generalised_saved_and_relabelled(page, visit, live):
     page.get_by_label("Name, with no spaces").fill("saying")
     page.keyboard.press("Enter")
     expect(page.get_by_role("status").filter(has_text="@saying")).to_be_visible()
-    assert live.source.store.patterns(live.source.key) == {"saying": pattern}
-    live.source.store.forget_pattern(live.source.key, "saying")
+    assert live.origin.store.patterns() == {"saying": pattern}
+    live.source.forget_pattern("saying")
 
     rows(page, "queries").get_by_role("checkbox").check()
     page.locator("#queries").get_by_role("button", name="Label", exact=True).click()  # the tick outlasts a redrawing
@@ -93,7 +93,7 @@ def test_a_query_is_found_generalised_saved_and_relabelled(page, visit, live):
     page.get_by_label("Choose all on this page").check()
     expect(page.locator("#relabel")).to_be_visible()
     page.get_by_role("button", name="Undo").click()
-    eventually(lambda: page.wait_for_timeout(50) or live.source.history()[0].undone)
+    eventually(lambda: page.wait_for_timeout(50) or live.source.actions()[0].undone)
 
 
 def test_the_box_completes_slots_and_the_table_sorts_pages_and_downloads(page, visit, live):

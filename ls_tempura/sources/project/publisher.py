@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
-from ls_tempura.sources.project.fixer import ReviewedProject
+from ls_tempura.review.store import Store
+from ls_tempura.sources.project.mirror import Mirror
 from ls_tempura.studio import backend, push, removal
 from ls_tempura.studio.backend import Backends
 from ls_tempura.studio.predictions import PredictionChanges, Predictor
@@ -19,48 +20,51 @@ if TYPE_CHECKING:
     from ls_tempura.analysis.analysis import Analysis
 
 
-class ProjectSource(ReviewedProject):
-    _last_write: str | None = None
-    """The mark of the last write to our columns that the mirror knows of, in any process."""
+class Publisher:
+    def __init__(self, mirror: Mirror) -> None:
+        self._mirror, self._project = mirror, mirror.project
+
+    @property
+    def _store(self) -> Store:
+        return self._mirror.store
 
     @property
     def disconnected(self) -> bool:
-        return bool(self._fact("disconnected"))
+        return bool(self._store.fact("disconnected"))
 
     def resume(self, prelabel: bool | None = None, alongside: bool | None = None) -> None:
         """Allow pushes again after `disconnect`, and store the options that are given."""
-        self._remember(disconnected=False)
+        self._store.remember(disconnected=False)
         self.set_options(prelabel, alongside)
 
     def set_options(self, prelabel: bool | None = None, alongside: bool | None = None) -> None:
-        options = {"prelabel": prelabel, "alongside": alongside, "control": self.settings.read.label_column or None}
-        self._remember(**{name: value for name, value in options.items() if value is not None})
+        options = {"prelabel": prelabel, "alongside": alongside, "control": self._mirror.options.label_column or None}
+        self._store.remember(**{name: value for name, value in options.items() if value is not None})
 
     def registered(self) -> bool:
         return bool(self._backends().ours)
 
     def predictor(self, analysis: "Analysis") -> Predictor:
-        control = self._mirror.control if self._mirror.details else self.live_control()
+        control = self._mirror.known_control()
         return Predictor.of(control, analysis.flags())
 
     def connect(
         self, url: str, credentials: tuple[str, str] | None = None, dry_run: bool = False, alongside: bool = False
     ) -> str:
         """Register our backend, unless the project has another. Returns what was done."""
-        self.check()
         backends, url = self._backends(), url.rstrip("/")
-        if backends.others and not (alongside or self._fact("alongside")):
+        if backends.others and not (alongside or self._store.fact("alongside")):
             return (
                 f"The project has another ML backend ({backends.others[0]['title']}), so ours is not added. "
-                f"`ls-tempura serve {self.name}` works beside it; --alongside adds ours all the same."
+                f"`ls-tempura serve project:{self._project.id}` works beside it; --alongside adds ours all the same."
             )
         if dry_run:
             return f"Would add the ML backend at {url}, and its webhook."
-        with self.store.lock(self.key, "push"):
+        with self._store.lock("push"):
             self.resume(alongside=alongside or None)
-            if any(ours["url"].rstrip("/") == url and backend.is_whole(self.project, ours) for ours in backends.ours):
+            if any(ours["url"].rstrip("/") == url and backend.is_whole(self._project, ours) for ours in backends.ours):
                 return f"The ML backend at {url} is already connected."
-            backend.register(self.project, url, credentials)
+            backend.register(self._project, url, credentials)
             self._backends()
         return f"Added the ML backend at {url}, and its webhook."
 
@@ -75,8 +79,8 @@ class ProjectSource(ReviewedProject):
                 return Plan(Tabs([], 0, []), notes=["The project was disconnected, so nothing is pushed."])
             plan = self._carry_out(self._plan(analysis, rebuild), progress)
             if plan.predictions.add:  # /predict has answered too, for a task that someone opened meanwhile
-                self._revision(silent)
-                PredictionChanges.of_doubles(self._mirror.tasks.values()).write(self.project, progress)
+                self._mirror.catch_up()
+                PredictionChanges.of_doubles(self._mirror.cache.tasks.values()).write(self._project, progress)
             return plan
 
     def add_tab(
@@ -91,89 +95,85 @@ class ProjectSource(ReviewedProject):
             tabs.ours = [tab for tab in tabs.ours if not (tab.deleted and tab.title == title)]
             tab = tabs.ensure(kind, title, cluster or [pattern])
             tab.kind = kind  # asked for, so it no longer depends on being among the largest
-            plan = self._carry_out(push.plan_tab(self._mirror, analysis, tabs), progress)
+            plan = self._carry_out(push.plan_tab(self._mirror.cache, analysis, tabs), progress)
         if tab.view is None:
             raise TempuraError(plan.notes[-1])
-        return f"{self.url}/data?tab={tab.view}"
+        return f"{self._project.url}/data?tab={tab.view}"
 
     def disconnect(self, purge: bool = False, progress: Progress = silent) -> None:
         """Remove all that we added, except fixes. Without `purge`, our keys stay in the tasks, blank."""
-        self._remember(disconnected=True)
-        with self.store.lock(self.key, "push"), self._mirror_lock, self._marked():
+        self._store.remember(disconnected=True)
+        with self._store.lock("push"), self._mirror.lock, self._marked():
             backends, tabs = self._backends(), self._tabs()
-            ours_is_selected = backends.selected_version(self._details()) is None
-            backend.unregister(self.project, backends.ours, self._fact("backend_urls") or ())
+            ours_is_selected = backends.selected_version(self._mirror.details()) is None
+            backend.unregister(self._project, backends.ours, self._store.fact("backend_urls") or ())
             if ours_is_selected:
-                backend.select_version(self.project, self._fact("model_version") or "")
+                backend.select_version(self._project, self._store.fact("model_version") or "")
             for view in removable(tabs):
-                self.project.studio.delete(f"dm/views/{view}/")
-            self._remember(tabs=[], backend_urls=[], prelabel=False, alongside=False)
-            removal.remove_predictions(self.project, progress)
-            removal.clear_columns(self.project, purge, progress)
-        self._last_write = None
-
-    def _revision(self, progress: Progress, in_full: bool = False) -> object:
-        with self._mirror_lock:
-            if not self._mirror.details:
-                self._last_write = self._fact("last_write")
-            return super()._revision(progress, in_full)
+                self._project.studio.delete(f"dm/views/{view}/")
+            self._store.remember(tabs=[], backend_urls=[], prelabel=False, alongside=False)
+            removal.remove_predictions(self._project, progress)
+            removal.clear_columns(self._project, purge, progress)
+        self._mirror.last_write = None
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
         """Alone with the project, and with a current mirror."""
-        with self.store.lock(self.key, "push"), self._mirror_lock:
-            self._revision(silent)
-            if (last_write := self._fact("last_write")) != self._last_write:
-                self._mirror.pull_our_columns()
-                self._last_write = last_write
+        with self._store.lock("push"), self._mirror.lock:
+            self._mirror.catch_up()
+            if (last_write := self._store.fact("last_write")) != self._mirror.last_write:
+                self._mirror.cache.pull_our_columns()
+                self._mirror.last_write = last_write
             yield
 
     @contextmanager
     def _marked(self) -> Iterator[None]:
         """Tell other processes, and this one after a failure, that their copy of our columns is out of date."""
-        self._remember(last_write=secrets.token_hex(8))
+        self._store.remember(last_write=secrets.token_hex(8))
         mark = secrets.token_hex(8)
         try:
             yield
-            self._last_write = mark
+            self._mirror.last_write = mark
         except OvertakenError:  # no write failed
-            self._last_write = mark
+            self._mirror.last_write = mark
             raise
         finally:
-            self._remember(last_write=mark)
+            self._store.remember(last_write=mark)
 
     def _plan(self, analysis: "Analysis", rebuild: bool, alongside: bool = False) -> Plan:
         return push.plan_push(
-            self._mirror,
+            self._mirror.cache,
             analysis,
             self._tabs(),
             self._backends(),
             rebuild=rebuild,
-            prelabel=bool(self._fact("prelabel")),
-            alongside=alongside or bool(self._fact("alongside")),
+            prelabel=bool(self._store.fact("prelabel")),
+            alongside=alongside or bool(self._store.fact("alongside")),
         )
 
     def _carry_out(self, plan: Plan, progress: Progress) -> Plan:
         def save_tabs() -> None:
-            self._remember(tabs=[asdict(tab) for tab in plan.tabs.ours], last_group=plan.tabs.last_group)
+            self._store.remember(tabs=[asdict(tab) for tab in plan.tabs.ours], last_group=plan.tabs.last_group)
 
-        if not self.control:  # so that a control added to the config later does not stop us
-            self._remember(control=self._mirror.control.name)
+        if not self._mirror.control_name:  # so that a control added to the config later does not stop us
+            self._store.remember(control=self._mirror.cache.control.name)
         if plan.lines:
             with self._marked():
-                push.carry_out(plan, self._mirror, save_tabs, progress)
+                push.carry_out(plan, self._mirror.cache, save_tabs, progress)
         save_tabs()
-        push.relist_columns(self._mirror)
+        push.relist_columns(self._mirror.cache)
         return plan
 
     def _tabs(self) -> Tabs:
-        ours = [Tab(**tab) for tab in self._fact("tabs") or ()]
-        return Tabs(ours, self._fact("last_group") or 0, self.project.listed("dm/views/"))
+        ours = [Tab(**tab) for tab in self._store.fact("tabs") or ()]
+        return Tabs(ours, self._store.fact("last_group") or 0, self._project.listed("dm/views/"))
 
     def _backends(self) -> Backends:
         """Also notes what `disconnect` will need once they are gone: their addresses, and the user's model version."""
-        backends = Backends.of(self.project)
-        self._remember(backend_urls=sorted({*(self._fact("backend_urls") or ()), *(b["url"] for b in backends.ours)}))
-        if (version := backends.selected_version(self._details())) is not None:
-            self._remember(model_version=version)
+        backends = Backends.of(self._project)
+        self._store.remember(
+            backend_urls=sorted({*(self._store.fact("backend_urls") or ()), *(b["url"] for b in backends.ours)})
+        )
+        if (version := backends.selected_version(self._mirror.details())) is not None:
+            self._store.remember(model_version=version)
         return backends

@@ -17,7 +17,6 @@ from ls_tempura.live import uploads
 from ls_tempura.live.follower import LiveSource
 from ls_tempura.sources import sets
 from ls_tempura.sources.endpoints import Endpoint
-from ls_tempura.sources.opening import ProjectSource
 from ls_tempura.sources.subsets import part_of
 from ls_tempura.web.api.tables import download, listing
 from ls_tempura.web.context import config, source_named, sources
@@ -57,13 +56,13 @@ def upload_set(slug: str) -> dict[str, Any]:
 @bp.post("/sets/send")
 def send(slug: str) -> dict[str, Any]:
     name, live = field("name", str), source_named(slug)
-    control = live.source.control
+    control = live.origin.control
     return {"url": sets.send_set(_stored(slug).load(name), _like(live), f"Diagnostic set: {name}"[:50], control)}
 
 
 @bp.post("/sets/fetch")
 def fetch(slug: str) -> dict[str, Any]:
-    name, control = _new_name(slug, field("name", str)), source_named(slug).source.control
+    name, control = _new_name(slug, field("name", str)), source_named(slug).origin.control
     return _save(slug, name, sets.read_set(f"project:{field('project', int)}", control))
 
 
@@ -127,7 +126,7 @@ def compare(slug: str) -> Response:
 
 
 def _stored(slug: str) -> sets.StoredSets:
-    return sets.StoredSets(source_named(slug).source)
+    return sets.StoredSets(source_named(slug).origin)
 
 
 def _new_name(slug: str, name: str) -> str:
@@ -141,7 +140,7 @@ def _save(slug: str, name: str, cases: pd.DataFrame) -> dict[str, Any]:
 
 
 def _like(live: LiveSource) -> str:
-    return live.source.name if isinstance(live.source, ProjectSource) else ""
+    return live.origin.name if live.origin.url else ""
 
 
 def _uploaded_model() -> tuple[Model, str]:
@@ -153,7 +152,7 @@ def _served_model(slug: str, cases: pd.DataFrame) -> tuple[Model, str]:
     number, live = field("model", int), source_named(slug)
     if number not in range(len(config().models)):
         abort(400, "There is no such model. Name one with --endpoint or --backend when you start the server.")
-    url, control = config().models[number], live.source.control
+    url, control = config().models[number], live.origin.control
     model = sets.backend_for(url, cases, _like(live), control) if url in config().backends else Endpoint(url)
     return model, repr(model)
 
@@ -169,4 +168,4 @@ def _chosen_runs(slug: str) -> tuple[Run, Run | None]:
 
 def _side(live: LiveSource, filter: str) -> Analysis:
     analysis = live.ready().analysis
-    return Analysis(part_of(analysis.corpus, live.source, filter), analysis.language, slots=analysis.slots)
+    return Analysis(part_of(analysis.corpus, live.origin, filter), analysis.language, slots=analysis.slots)

@@ -12,7 +12,6 @@ from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.live.follower import LiveSource
 from ls_tempura.sources import exporting
-from ls_tempura.sources.opening import FileSource, ProjectSource
 from ls_tempura.studio.client import Studio
 from ls_tempura.studio.project import projects as studio_projects
 from ls_tempura.web.api.tables import download, listing
@@ -68,13 +67,13 @@ def refresh(slug: str) -> tuple[dict[str, Any], int]:
 
 @bp.get("/sources/<slug>/control")
 def control(slug: str) -> dict[str, Any]:
-    source = source_named(slug).source
+    source = source_named(slug).origin
     return {"control": source.control, "controls": source.controls()}
 
 
 @bp.put("/sources/<slug>/control")
 def pick_control(slug: str) -> tuple[dict[str, Any], int]:
-    source_named(slug).source.pick_control(field("control", str))
+    source_named(slug).origin.pick_control(field("control", str))
     return refresh(slug)
 
 
@@ -95,7 +94,7 @@ def export(slug: str) -> Response:
     name = Path(f"corrected.{optional('type', 'csv')}")
     if name.suffix not in (".csv", ".jsonl", ".xlsx", ".json"):
         abort(400, "The parameter `type` must be csv, jsonl, xlsx or json.")
-    return download(name.name, exporting.export(source_named(slug).source, exporting.format_of(name)).content)
+    return download(name.name, exporting.export(source_named(slug).origin, exporting.format_of(name)).content)
 
 
 def describe(live: LiveSource) -> dict[str, Any]:
@@ -103,8 +102,8 @@ def describe(live: LiveSource) -> dict[str, Any]:
     state, error = ("loading", "") if live.needs_control else (live.state, live.error)  # a page can pick one
     return {
         "id": live.slug,
-        "title": live.source.title if isinstance(live.source, FileSource) else live.title,
-        "url": live.source.url if isinstance(live.source, ProjectSource) else "",
+        "title": live.title,
+        "url": live.source.url,
         "state": state,
         "activity": step.stage if step else _ACTIVITIES[state],
         "progress": step._asdict() if step else None,

@@ -22,15 +22,20 @@ Completion = Callable[[pd.DataFrame], pd.DataFrame]
 
 
 def listing(
-    table: pd.DataFrame, *filters: str, beside: dict[Any, Any] | None = None, complete: Completion = pd.DataFrame
+    table: pd.DataFrame,
+    *filters: str,
+    beside: dict[Any, Any] | None = None,
+    complete: Completion = pd.DataFrame,
+    searched: pd.Series | None = None,
 ) -> Response:
     """A page of rows as JSON, or all of them as CSV.
 
     `filters` are the columns that a parameter may select by. `complete` adds costly columns to the rows that are sent.
+    `searched` is each row's text for the parameter `q`, if not its main column.
     """
     if words := optional("q", ""):
-        searched = next(column for column in ("text", "summary", "template", *table.columns) if column in table)
-        table = table[_holding(words, table[searched])]
+        main = next(column for column in ("text", "summary", "template", *table.columns) if column in table)
+        table = table[_holding(words, table[main] if searched is None else searched)]
     return _sent(_selected(table, filters), beside or {}, complete)
 
 

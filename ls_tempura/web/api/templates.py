@@ -4,15 +4,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from flask import Blueprint, Response, abort, request
+from flask import Blueprint, Response, request
 
 from ls_tempura.analysis import browsing
 from ls_tempura.analysis.analysis import DEFAULT_COVER, Analysis
 from ls_tempura.arrays import Ints
 from ls_tempura.corpus.search import search
 from ls_tempura.live.follower import LiveSource
-from ls_tempura.sources.opening import ProjectSource
-from ls_tempura.templates.notation import show
+from ls_tempura.templates.saved import spelled_out
 from ls_tempura.web.api.tables import listing, marks_as_json, query_listing
 from ls_tempura.web.context import source_named, sources
 from ls_tempura.web.requests import field, optional, required, strings
@@ -95,15 +94,13 @@ def families(slug: str) -> Response:
 
 @bp.get("/patterns")
 def patterns(slug: str) -> Response:
-    source = source_named(slug).source
-    return listing(pd.DataFrame(source.store.patterns(source.key).items(), columns=["name", "pattern"]))
+    return listing(source_named(slug).source.patterns())
 
 
 @bp.put("/patterns/<path:name>")
 def save_pattern(slug: str, name: str) -> Response:
     live = source_named(slug)
-    pattern = live.ready().analysis.parse(_spelled_out(live, field("pattern", str)))
-    live.source.store.save_pattern(live.source.key, name, show(pattern))
+    live.source.save_pattern(name, field("pattern", str))
     live.hasten()
     return patterns(slug)
 
@@ -111,19 +108,14 @@ def save_pattern(slug: str, name: str) -> Response:
 @bp.delete("/patterns/<path:name>")
 def forget_pattern(slug: str, name: str) -> Response:
     live = source_named(slug)
-    live.source.store.forget_pattern(live.source.key, name)
+    live.source.forget_pattern(name)
     live.hasten()
     return patterns(slug)
 
 
 @bp.post("/tabs")
 def add_tab(slug: str) -> dict[str, Any]:
-    live, pattern, cluster = source_named(slug), field("pattern", str, ""), strings("cluster")
-    if not isinstance(live.source, ProjectSource):
-        abort(400, "A file has no tabs. Only a Label Studio project does.")
-    if bool(pattern) == bool(cluster):
-        abort(400, "A tab shows one group. Give `pattern` or `cluster`.")
-    return {"url": live.source.add_tab(live.ready().analysis, _spelled_out(live, pattern), cluster)}
+    return {"url": source_named(slug).source.tab(field("pattern", str, ""), strings("cluster"))}
 
 
 def _narrowed(analysis: Analysis, rows: Ints) -> Ints:
@@ -133,5 +125,4 @@ def _narrowed(analysis: Analysis, rows: Ints) -> Ints:
 
 def _spelled_out(live: LiveSource, pattern: str) -> str:
     """A pattern that was saved a moment ago is in the store, and not yet in the analysis."""
-    saved = live.source.store.patterns(live.source.key) if pattern.startswith("@") else {}
-    return saved.get(pattern[1:], pattern)
+    return spelled_out(pattern, live.origin.patterns()) if pattern.startswith("@") else pattern

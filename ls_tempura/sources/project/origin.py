@@ -1,0 +1,96 @@
+"""A Label Studio project as a source."""
+
+from collections.abc import Sequence
+
+from ls_tempura.corpus.table import Corpus
+from ls_tempura.errors import TempuraError
+from ls_tempura.progress import Progress, silent
+from ls_tempura.review.actions import Action, Edit
+from ls_tempura.review.store import Store
+from ls_tempura.review.verdicts import Choice, GoldSet
+from ls_tempura.settings import Settings
+from ls_tempura.sources.origin import Origin, Query
+from ls_tempura.sources.project.fixer import Fixer
+from ls_tempura.sources.project.mirror import Mirror
+from ls_tempura.sources.project.publisher import Publisher
+from ls_tempura.sources.review import settle_if_idle
+from ls_tempura.studio.config import read_controls
+from ls_tempura.studio.project import Project
+from ls_tempura.studio.tasks import members
+
+
+class ProjectOrigin(Origin):
+    """The mirror reads the project, the fixer edits its annotations, and the publisher keeps our footprint in it."""
+
+    by_id = True
+
+    def __init__(self, project: Project, settings: Settings) -> None:
+        super().__init__(settings)
+        self.project, self.url, self.name = project, project.url, f"project:{project.id}"
+        self.mirror = Mirror(project, settings.read)
+        self.fixer, self.publisher = Fixer(self.mirror), Publisher(self.mirror)
+
+    @property
+    def store(self) -> Store:
+        return self.mirror.store
+
+    @property
+    def title(self) -> str:
+        return self.mirror.title or self.name
+
+    @property
+    def control(self) -> str:
+        return self.mirror.control_name
+
+    def controls(self) -> list[str]:
+        return list(read_controls(self.mirror.details()["label_config"] or ""))
+
+    def pick_control(self, name: str) -> None:
+        """For every later reading, in any process, that names no control."""
+        if self.settings.read.label_column not in ("", name):
+            raise TempuraError("The control is fixed by --label-column. Start again without that option.")
+        self.store.remember(control=self.mirror.live_control(name).name)
+
+    def task_url(self, id: str) -> str:
+        return f"{self.url}/data?task={id}"
+
+    def check(self) -> None:
+        """Several controls are no fault, since one can be picked later."""
+        self.controls()
+        if self.settings.read.label_column:
+            self.mirror.live_control()
+        if not self.project.totals()[0]:
+            raise self.mirror.no_tasks()
+
+    def catch_up(self, progress: Progress = silent, after: Sequence[Action] = ()) -> object:
+        settle_if_idle(self)
+        if after:
+            return self.mirror.reread({choice.id for action in after for choice in action.verdict.choices})
+        return self.mirror.catch_up(progress)
+
+    def corpus(self, actions: Sequence[Action]) -> Corpus:
+        return self.mirror.corpus(actions)
+
+    def labels(self) -> list[str]:
+        return self.mirror.labels(self.mirror.known_control())
+
+    def members(self, gold: GoldSet) -> set[str]:
+        return members(self.mirror.cache.tasks.values(), gold)
+
+    def scope(self) -> dict[str, str]:
+        return {"label_column": self.mirror.known_control().name, "server": self.mirror.server}
+
+    def current(self, ids: Sequence[str]) -> dict[str, Query]:
+        return self.fixer.current(ids)
+
+    def plan_fix(self, choices: Sequence[Choice], current: dict[str, Query]) -> tuple[list[Choice], list[Edit]]:
+        return self.fixer.plan(choices, {id: query.task for id, query in current.items()})
+
+    def carry_out(self, action: Action) -> None:
+        self.fixer.carry_out(action)
+
+    def take_back(self, action: Action, by: str) -> None:
+        self.fixer.take_back(action, by)
+
+    def settle(self) -> None:
+        self.fixer.settle()

@@ -1,0 +1,104 @@
+"""A verdict on a file holds on to its column, its query and its file."""
+
+import pytest
+from click.testing import CliRunner
+
+import ls_tempura
+from ls_tempura import TempuraError
+from ls_tempura.cli import main
+from ls_tempura.review.verdicts import Choice
+from ls_tempura.sources.opening import open_origin
+
+ROWS = "text,label,v2\nplay jazz,music,music\nplay rock,Timer,Timer\nset a timer,Timer,Timer\n"
+
+
+@pytest.fixture
+def path(tmp_path, monkeypatch):
+    monkeypatch.setattr("ls_tempura.review.store.home", lambda: tmp_path)
+    (tmp_path / "queries.csv").write_text(ROWS)
+    return tmp_path / "queries.csv"
+
+
+def labels(path):
+    return open_origin(str(path)).read().table["label"].tolist()
+
+
+def fixes(path):
+    found = open_origin(str(path)).fixes()
+    return {options.label_column: fixed for options, fixed in found.columns}, [fix.choice.id for fix in found.lapsed]
+
+
+def test_a_fix_belongs_to_its_column(path):
+    ls_tempura.open(path, label_column="V2").accept("2", "music")
+    assert (labels(path), fixes(path)) == (["music", "Timer", "Timer"], ({"v2": {"2": "music"}}, []))
+    path.write_text(ROWS.replace("v2", "v3"))
+    assert fixes(path) == ({}, ["2"])
+
+
+def test_verdicts_survive_another_spelling_of_their_labels(path):
+    source = ls_tempura.open(path)
+    source.accept("2", "music"), source.dismiss("3"), source.mute("music", "Timer")
+    path.write_text(ROWS + "wake me,timer,\n" * 3 + "play pop,MUSIC,\n" * 2)
+    state = open_origin(str(path)).state()
+    rows = state.corpus.table[["label", "trusted", "former_label"]][1:3].to_numpy().tolist()
+    assert (rows, state.muted) == ([["MUSIC", True, "timer"], ["timer", True, ""]], ({"MUSIC", "timer"},))
+
+
+def test_a_fix_lapses_with_its_text_but_not_with_a_later_fix(path):
+    source = ls_tempura.open(path)
+    source.accept("2", "music"), source.accept("2", "Timer"), source.accept("3", "music")
+    path.write_text(ROWS.replace("set a", "Set a"))
+    assert fixes(path) == ({}, ["3"])
+
+
+def test_a_renamed_file_is_told_of_its_verdicts_and_takes_them_over(path):
+    ls_tempura.open(path).accept("2", "music")
+    moved = path.rename(path.with_name("renamed.csv"))
+    path.with_name("other.csv").write_text("text,label\nwill it rain,weather\n")
+    assert ls_tempura.open(path.with_name("other.csv")).notes == []
+    assert f"history {moved} --take-over {path}" in CliRunner().invoke(main, ["history", str(moved)]).stderr
+    assert "Fixed query 2" in CliRunner().invoke(main, ["history", str(moved), "--take-over", str(path)]).stdout
+    assert (labels(moved)[1], ls_tempura.open(moved).notes) == ("music", [])
+    with pytest.raises(TempuraError, match="Nothing is stored"):
+        ls_tempura.open(moved).take_over(path)
+
+
+def test_fixes_that_the_file_holds_are_not_made_twice_and_can_be_undone(path):
+    path.write_text("text,label\nhi,a\nhi,b\nbye,c\nyo,a\n")
+    source = ls_tempura.open(path)
+    source.accept("2", "c"), source.accept("1", "b")
+    path.write_text("text,label\nhi,b\nhi,c\nbye,c\nyo,a\n")
+    assert (labels(path), fixes(path)) == (["b", "c", "c", "a"], ({}, []))
+    source.undo()
+    assert labels(path) == ["a", "c", "c", "a"]
+    source.undo()
+    assert fixes(path) == ({"label": {"1": "a", "2": "b"}}, [])
+    with pytest.raises(TempuraError, match="nothing to undo"):
+        source.undo()
+
+
+def test_an_id_is_refused_once_its_row_has_moved(path):
+    source = ls_tempura.open(path)
+    source.analysis()
+    path.write_text(ROWS.replace("play jazz,music,music\n", "") + "play jazz,music,music\n")
+    with pytest.raises(TempuraError, match="now “set a timer”"):
+        source.accept("2", "music")
+
+
+@pytest.mark.parametrize("seen", [None, {"2": 0}])
+def test_nobody_overrides_a_verdict_that_they_have_not_seen(path, seen):
+    source, rock = ls_tempura.open(path), [Choice("2", "play rock", "Timer", "music")]
+    dismissal = source.dismiss("2", "ada")
+    for verdict in source.accept, source.defer:
+        with pytest.raises(TempuraError, match="ada answered it"):
+            verdict(rock, reviewer="bo", seen=seen)
+    assert source.accept(rock, reviewer="bo", seen={"2": dismissal.id}).kind == "accept"
+
+
+def test_undoing_anothers_action_asks_first_and_records_who_did(path):
+    source = ls_tempura.open(path)
+    source.accept("2", "music", "ada")
+    with pytest.raises(TempuraError, match="ada's"):
+        source.undo(by="bo", confirm=lambda action: False)
+    source.undo(by="bo")
+    assert source.history()[["reviewer", "undone_by", "texts"]].to_numpy().tolist() == [["ada", "bo", ["play rock"]]]
