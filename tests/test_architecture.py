@@ -14,7 +14,7 @@ from packaging.utils import canonicalize_name
 PACKAGE = Path(__file__).parents[1] / "ls_tempura"
 LAYERS = [
     {"arrays", "atomic", "errors", "progress"},
-    {"paths", "processes", "significance"},
+    {"paths", "processes", "retries", "significance"},
     {"cache"},
     {"corpus"},
     {"language"},

@@ -8,7 +8,7 @@ from contextlib import suppress
 from ls_tempura.live.follower import LiveSource, Pace, StoppedError
 from ls_tempura.live.prelabels import Guesser
 from ls_tempura.sources.project.origin import ProjectOrigin
-from ls_tempura.studio.client import Json, StudioError
+from ls_tempura.studio.client import GoneError, Json
 from ls_tempura.studio.predictions import Predictor
 from ls_tempura.studio.push import OvertakenError
 from ls_tempura.studio.tasks import read_task
@@ -111,9 +111,7 @@ class RecalledProject(LiveProject):
     def _exists(self) -> bool:
         try:
             return self.origin.store.key == self._key
-        except StudioError as error:
-            if error.status != 404:
-                raise
+        except GoneError:
             return False
 
 
@@ -147,12 +145,9 @@ class AdoptedProject(LiveProject):
         for pause in pauses:
             if self._stop.wait(pause):
                 raise StoppedError
-            try:
+            with suppress(GoneError):
                 if self.origin.publisher.registered():
                     return
-            except StudioError as error:
-                if error.status != 404:
-                    raise
         self._remember(False)
         reason = f"{self.source.name} does not have this server as its ML backend, so it is not followed."
         log.info(reason)

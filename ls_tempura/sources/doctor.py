@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import httpx
-
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress
 from ls_tempura.review.store import Store
@@ -13,7 +11,7 @@ from ls_tempura.settings import Settings
 from ls_tempura.sources.opening import open_project
 from ls_tempura.sources.project.origin import ProjectOrigin
 from ls_tempura.studio.backend import LIFT_LOCAL_BLOCK, Backends, is_blocked, is_whole
-from ls_tempura.studio.client import Json, Studio, StudioError
+from ls_tempura.studio.client import Json, Studio, StudioError, is_loopback
 
 CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
 _OUTSIDE = "host.docker.internal, or the Compose service's name"
@@ -62,7 +60,7 @@ def _release(studio: Studio) -> str:
     except (KeyError, TypeError):
         raise studio.not_label_studio() from None
     except StudioError as error:
-        if not error.status and _is_local(studio.url) and any(mark.exists() for mark in CONTAINER_MARKS):
+        if not error.status and is_loopback(studio.url) and any(mark.exists() for mark in CONTAINER_MARKS):
             raise TempuraError(f"{error} In a container, localhost is the container itself: use {_OUTSIDE}.") from None
         raise
 
@@ -76,9 +74,5 @@ def _backend(source: ProjectOrigin, backend: Json) -> Check:
             "backend", "fault", f"Ours was half saved, with no webhook. {LIFT_LOCAL_BLOCK}, then run {connect}."
         )
     remedy = f"Start `ls-tempura serve`, or give {connect} the right --url, BASIC_AUTH_USER and BASIC_AUTH_PASS."
-    container = f" If Label Studio is in a container, localhost is that container: use {_OUTSIDE}." * _is_local(url)
+    container = f" If Label Studio is in a container, localhost is that container: use {_OUTSIDE}." * is_loopback(url)
     return Check("backend", "fault", f"Label Studio cannot use ours at {url}. {remedy}{container}")
-
-
-def _is_local(url: str) -> bool:
-    return httpx.URL(url).host in ("localhost", "127.0.0.1", "::1")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ls_tempura.errors import TempuraError
+from ls_tempura.retries import retrying
 from ls_tempura.studio.client import Json, Studio, StudioError
 from ls_tempura.studio.project import Project
 from ls_tempura.studio.tasks import VERSION
@@ -77,7 +78,7 @@ def register(project: Project, url: str, credentials: tuple[str, str] | None) ->
 def select_version(project: Project, version: str) -> None:
     """Set the project's model version, or clear it if that version is gone."""
     try:
-        project.studio.patch(f"projects/{project.id}/", {"model_version": version})
+        retrying(lambda: project.studio.patch(f"projects/{project.id}/", {"model_version": version}))
     except StudioError as error:
         if error.status != 400 or not version:
             raise

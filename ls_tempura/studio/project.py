@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
-from ls_tempura.studio.client import UNKNOWN_ACTION, Json, Studio, StudioError
+from ls_tempura.studio.client import UNKNOWN_ACTION, GoneError, Json, Studio, StudioError
 
 T = TypeVar("T")
 
@@ -49,10 +49,8 @@ class Project:
     def details(self) -> Json:
         try:
             details: Json = self.studio.get(f"projects/{self.id}/", include=DETAILS)
-        except StudioError as error:
-            if error.status != 404:
-                raise
-            raise StudioError(
+        except GoneError:
+            raise GoneError(
                 f"There is no project {self.id} at {self.studio.url}. Check the id and LABEL_STUDIO_URL.", 404
             ) from None
         return details
@@ -84,9 +82,7 @@ class Project:
         """None if it was deleted."""
         try:
             return dict(self.studio.get(f"annotations/{id}/"))
-        except StudioError as error:
-            if error.status != 404:
-                raise
+        except GoneError:
             return None
 
     def drafts(self, ids: Collection[str]) -> Iterator[Json]:
@@ -114,7 +110,7 @@ class Project:
             selection = {"all": False, "included": list(batch)}
             body = {"selectedItems": selection, "value_name": name, "value_type": "String", "value": value}
             try:
-                self.studio.post_idempotent("dm/actions/", body, project=self.id, id="add_data_field")
+                self.studio.post("dm/actions/", body, idempotent=True, project=self.id, id="add_data_field")
             except StudioError as error:
                 if error.status != 403 and UNKNOWN_ACTION not in str(error):
                     raise
@@ -124,7 +120,7 @@ class Project:
                 ) from None
 
     def recount_columns(self) -> None:
-        self.studio.post_idempotent(f"projects/{self.id}/summary/reset/", {})
+        self.studio.post(f"projects/{self.id}/summary/reset/", {}, idempotent=True)
 
     def _page(self, filters: list[Json], include: str, size: int, conjunction: str = "and") -> Json:
         query = {"filters": {"conjunction": conjunction, "items": filters}, "ordering": ["tasks:id"]}

@@ -1,8 +1,12 @@
 """Taking our predictions and columns out of a project. None of it needs a usable config."""
 
+from contextlib import suppress
+from functools import partial
+
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress
-from ls_tempura.studio.client import StudioError
+from ls_tempura.retries import retrying
+from ls_tempura.studio.client import GoneError, StudioError
 from ls_tempura.studio.predictions import PredictionChanges
 from ls_tempura.studio.project import Project
 from ls_tempura.studio.tasks import OUR_COLUMNS, VERSION, our_columns
@@ -31,14 +35,12 @@ def _purge(project: Project, ids: list[int], progress: Progress) -> None:
     refused = []
     for done, id in enumerate(ids):
         progress(stage, done, len(ids))
-        for task in project.tasks_by_id([id], include="id,data"):  # the write replaces all of the data
-            data = {key: value for key, value in task["data"].items() if key not in OUR_COLUMNS}
-            try:
-                project.studio.patch(f"tasks/{id}/", {"data": data})
-            except StudioError as error:
-                if error.status not in (400, 404):
-                    raise
-                refused += [id] * (error.status == 400)
+        try:
+            retrying(partial(_remove_keys, project, id), idempotent=False)
+        except StudioError as error:
+            if error.status != 400:
+                raise
+            refused.append(id)
     if any(column["id"] in OUR_COLUMNS for column in project.columns()):
         project.recount_columns()
     if refused:
@@ -46,3 +48,11 @@ def _purge(project: Project, ids: list[int], progress: Progress) -> None:
             f"Our blank keys remain on {len(refused):,} tasks, such as {refused[0]}, whose data does not fit the "
             "config. Correct those tasks, and purge again."
         )
+
+
+def _remove_keys(project: Project, id: int) -> None:
+    """The write replaces all of a task's data, so the data is read just before it."""
+    for task in project.tasks_by_id([id], include="id,data"):
+        data = {key: value for key, value in task["data"].items() if key not in OUR_COLUMNS}
+        with suppress(GoneError):
+            project.studio.patch(f"tasks/{id}/", {"data": data})

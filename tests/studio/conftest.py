@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from tests.studio.fake import FakeStudio
@@ -10,7 +12,7 @@ def own_state(tmp_path, monkeypatch):
 
 @pytest.fixture
 def studio(monkeypatch):
-    monkeypatch.setattr("ls_tempura.studio.client.RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr("ls_tempura.retries.PAUSES", (0, 0))
     studio = FakeStudio()
     studio.add("play jazz", "music", split="test")
     studio.add("play rock", "timer", "timer", "music")
@@ -18,3 +20,11 @@ def studio(monkeypatch):
     studio.add("set a timer", "timer")
     studio.add("will it rain")
     return studio
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The pauses between retries, which are listed instead of waited for."""
+    waits = []
+    monkeypatch.setattr("ls_tempura.retries.time", SimpleNamespace(sleep=waits.append))
+    return waits

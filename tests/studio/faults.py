@@ -23,9 +23,10 @@ FAULTS = AT_A_WRITE + AT_ANY_CALL
 TIMEOUT = 3
 WITH_NOTES = CONFIG.replace("</View>", '<TextArea name="note" toName="query"/></View>')
 LAUNCHER = """import sys
+from ls_tempura import retries
 from ls_tempura.cli import main
 from ls_tempura.studio import client
-client.TIMEOUT, client.RETRY_PAUSES = float(sys.argv[1]), (0.1, 0.1)
+client.TIMEOUT, retries.PAUSES = float(sys.argv[1]), (0.1, 0.1)
 main(sys.argv[2:])"""
 
 

@@ -1,7 +1,7 @@
-import time
+import base64
+import json
 
 import httpx
-import jwt
 import pytest
 
 from ls_tempura.errors import TempuraError
@@ -9,16 +9,18 @@ from ls_tempura.studio.client import Studio
 
 
 def token(kind, number=0):
-    return jwt.encode({"token_type": kind, "exp": time.time() + 300, "jti": str(number)}, "s" * 32)
+    claims = base64.urlsafe_b64encode(json.dumps({"token_type": kind, "jti": number}).encode())
+    return f"header.{claims.decode().rstrip('=')}.signature"
 
 
 def client(handler, key="legacy-secret"):
     return Studio("http://studio.test/ls/", key, httpx.MockTransport(handler))
 
 
-def test_a_legacy_key_is_sent_as_it_is():
-    echo = client(lambda request: httpx.Response(200, json=[str(request.url), request.headers["authorization"]]))
-    assert echo.get("users/") == ["http://studio.test/ls/api/users/", "Token legacy-secret"]
+@pytest.mark.parametrize(("key", "scheme"), [("legacy-secret", "Token"), (token("access"), "Bearer")])
+def test_a_legacy_or_service_key_is_sent_as_it_is(key, scheme):
+    echo = client(lambda request: httpx.Response(200, json=[str(request.url), request.headers["authorization"]]), key)
+    assert echo.get("users/") == ["http://studio.test/ls/api/users/", f"{scheme} {key}"]
 
 
 def test_a_personal_token_is_exchanged_and_again_when_it_runs_out():
@@ -61,7 +63,7 @@ def test_a_server_without_legacy_tokens_is_named_as_such():
 
 
 def test_a_read_outlasts_a_failed_key_exchange_and_a_broken_connection(monkeypatch):
-    monkeypatch.setattr("ls_tempura.studio.client.RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr("ls_tempura.retries.PAUSES", (0, 0))
     replies = [httpx.Response(502), httpx.Response(200, json={"access": token("access")}), None, httpx.Response(204)]
 
     def server(request):
@@ -81,10 +83,40 @@ def test_a_login_in_the_address_is_refused_unseen(monkeypatch):
 
 
 def test_only_calls_that_are_safe_to_repeat_are_repeated(monkeypatch):
-    monkeypatch.setattr("ls_tempura.studio.client.RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr("ls_tempura.retries.PAUSES", (0, 0))
     calls = []
     locked = client(lambda request: calls.append(request.method) or httpx.Response(500, text="database is locked"))
     for call in (lambda: locked.get("a"), lambda: locked.post("a", {}), lambda: locked.patch("a", {})):
         with pytest.raises(TempuraError, match="answered 500"):
             call()
     assert calls == ["GET", "GET", "GET", "POST", "PATCH"]
+
+
+@pytest.mark.parametrize(
+    ("headers", "wait"),
+    [
+        ({"Retry-After": "7"}, 7),
+        ({"Retry-After": "Thu, 01 Jan 2026 00:00:40 GMT", "Date": "Thu, 01 Jan 2026 00:00:00 GMT"}, 40),
+        ({"Retry-After": "soon"}, 1),
+        ({}, 1),
+    ],
+)
+def test_every_call_waits_out_a_rate_limit(waits, headers, wait):
+    calls = []
+
+    def server(request):
+        calls.append((request.method, request.url.path))
+        limited = calls.count(calls[-1]) == 1
+        return httpx.Response(429, headers=headers) if limited else httpx.Response(200, json={"access": "granted"})
+
+    studio = client(server, token("refresh"))
+    studio.post("a", {}), studio.get("a"), studio.delete("a")
+    assert waits == [wait] * 4  # the token exchange was limited too
+    assert len(calls) == 8
+
+
+@pytest.mark.parametrize("seconds", ["0", "60", "86400"])
+def test_a_rate_limit_that_does_not_end_is_an_error(waits, seconds):
+    with pytest.raises(TempuraError, match=r"limits the rate of calls \(429\).*over 150 s"):
+        client(lambda request: httpx.Response(429, headers={"Retry-After": seconds})).get("users/")
+    assert sum(waits) <= 150

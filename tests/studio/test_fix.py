@@ -1,4 +1,5 @@
 import copy
+from contextlib import nullcontext
 
 import httpx
 import pytest
@@ -105,3 +106,19 @@ def test_projects_with_one_id_are_kept_apart(studio):
     assert len(FakeStudio().source().actions()) == 1
     studio.details["created_at"] = "2027"  # the server was set up anew
     assert studio.source().actions() == []
+
+
+@pytest.mark.parametrize(("edited_to", "label"), [("timer", "music"), ("weather", "weather")])
+def test_a_rate_limited_fix_is_built_again_from_a_new_read(studio, waits, edited_to, label):
+    annotation = studio.tasks[4]["annotations"][0]
+
+    def limit_once(request):
+        if request.method == "PATCH" and not waits:
+            annotation["result"] = [region(edited_to), region("glad", name="mood")]
+            return httpx.Response(429, headers={"Retry-After": "2"})
+        return None
+
+    studio.intercept = limit_once
+    with nullcontext() if label == "music" else pytest.raises(TempuraError, match="edited just now"):
+        studio.source().accept([Choice("4", "set a timer", "timer", "music")])
+    assert (waits, annotation["result"]) == ([2], [region(label), region("glad", name="mood")])

@@ -4,8 +4,10 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from itertools import count
 
 from ls_tempura.errors import TempuraError, unknown_label
+from ls_tempura.retries import retrying
 from ls_tempura.review.actions import Action, Edit, Write, renaming
 from ls_tempura.review.verdicts import Choice
 from ls_tempura.sources.origin import Query
@@ -89,7 +91,20 @@ class Fixer:
         return left
 
     def _write(self, control: Control, action: int, edit: Edit, step: str) -> bool:
-        """Make an edit (its `state`) or its `undo`, unless the annotation has changed. Returns whether it was made."""
+        """Make an edit (its `state`) or its `undo`, unless the annotation has changed. Returns whether it was made.
+
+        After a rate limit, the annotation and its drafts are read again.
+        """
+        tries = count()
+
+        def attempt() -> bool:
+            if next(tries):
+                fix.refuse_drafts(self._project, [edit])
+            return self._write_once(control, action, edit, step)
+
+        return retrying(attempt, idempotent=False)
+
+    def _write_once(self, control: Control, action: int, edit: Edit, step: str) -> bool:
         store, (old, new) = self._mirror.store, _direction(edit, step)
         annotation = self._project.annotation(edit.annotation)
         if not (step == "undo" and fix.shows(control, annotation, new)):  # a person may have put the old label back
@@ -101,6 +116,7 @@ class Fixer:
             except StudioError as error:
                 if 400 <= error.status < 500:
                     store.save_states(action, _with(edit, step, Write.FAILED))
+                    raise
                 with suppress(StudioError):
                     self._settle(store.action(action))
                 saved = next(saved for saved in store.action(action).edits if saved.annotation == edit.annotation)
