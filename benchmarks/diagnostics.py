@@ -88,7 +88,7 @@ def main() -> None:
     for path in options.files:
         whole = pd.read_csv(path, keep_default_na=False)[["text", "label"]]
         data = whole.sample(min(options.rows, len(whole)), random_state=0).reset_index(drop=True)
-        analysis, sound = analyze(data).prepare(), classifier(data)
+        analysis, sound = analyze(data), classifier(data)
         started = time.process_time()
         cases = build_set(analysis, seed=options.seed)
         print(f"{path.name}: {len(cases)} queries of {cases.template.nunique()} templates and", end=" ")

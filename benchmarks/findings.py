@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 import ls_tempura
+from ls_tempura.analysis.analysis import reanalysed
 from ls_tempura.corpus.table import Vote
 
 ROWS = 5000
@@ -29,7 +30,7 @@ def main(paths: list[Path]) -> None:
             labels[rng.random(len(labels)) < 0.2] = ""
             votes = [(Vote(str(rng.integers(3)), label),) if label else () for label in labels]
             corpus = replace(analysis.corpus.assign(label=labels, prediction=predictions, votes=votes), model="random")
-            print(path.name, "shuffled:", analysis.relabel(corpus).findings()["kind"].value_counts().to_dict())
+            print(path.name, "shuffled:", reanalysed(analysis, corpus).findings()["kind"].value_counts().to_dict())
 
 
 if __name__ == "__main__":

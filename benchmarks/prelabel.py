@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 import ls_tempura
+from ls_tempura.analysis.analysis import results_of
 from ls_tempura.audit.prelabel import fit_prelabeller
 
 SIZES = (300, 1000, 3000, 10_000)
@@ -22,9 +23,11 @@ def trial(project: pd.DataFrame, new: pd.DataFrame) -> str:
     rng = np.random.default_rng(0)
     noisy = project["label"].mask(rng.random(len(project)) < 0.05, rng.choice(project["label"], len(project)))
     analysis = ls_tempura.analyze(project.assign(label=noisy))
-    prelabeller = fit_prelabeller(analysis.corpus, analysis.vectors, analysis.judgement)
+    prelabeller = fit_prelabeller(
+        analysis.corpus, results_of(analysis).text_index.vectors, results_of(analysis).judgement
+    )
     texts = new["text"].tolist()
-    guesses = prelabeller.guess(texts, analysis.language.embed(texts))
+    guesses = prelabeller.guess(texts, results_of(analysis).text_index.language.embed(texts))
     right = [guess[0] == label for guess, label in zip(guesses, new["label"], strict=True) if guess]
     return f"{np.mean(right):.1%} of {len(right) / len(new):.0%}" if right else "abstains"
 

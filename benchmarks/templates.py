@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import analysis_of, results_of
 from ls_tempura.corpus.table import Corpus
 
 NAMES = ("nq", "clinc150", "banking77")
@@ -28,9 +28,9 @@ def purity(groups: Iterable[np.ndarray], labels: pd.Series) -> float:
 
 
 def overview(data: pd.DataFrame) -> dict[str, float]:
-    analysis = Analysis(Corpus.of({"text": data["text"]}))  # it never sees a label
+    analysis = analysis_of(Corpus.of({"text": data["text"]}))  # it never sees a label
     table = analysis.templates()
-    largest = map(analysis.parse, table.nlargest(50, "coverage")["template"])
+    largest = map(results_of(analysis).parse, table.nlargest(50, "coverage")["template"])
     figures = {"templates": len(table), **table.attrs}
     figures["worded of 50"] = sum(
         any(getattr(term, "form", "") in ("text", "lemma") for term in template) for template in largest

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis, analysis_of
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.corpus.frames import from_frame
 from ls_tempura.errors import TempuraError
@@ -36,7 +36,7 @@ def analyze(source: pd.DataFrame | pd.Series | list[str] | str | PathLike[str], 
     settings = _settings(**options)
     frame = source if isinstance(source, pd.DataFrame) else pd.DataFrame({"text": source})
     corpus = replace(from_frame(frame, settings.read), index=frame.index)
-    return Analysis(corpus, settings.language, slots=settings.slots, patterns=settings.patterns)
+    return analysis_of(corpus, settings.language, slots=settings.slots, patterns=settings.patterns)
 
 
 def open(source: str | PathLike[str], **options: Any) -> "Source":

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis import analysis
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import text_key
 from ls_tempura.language.words import BEGINS, INSIDE, STRING_FIELDS, WORD, Words
@@ -76,7 +76,7 @@ class Annotated:
 def analysis_of(*annotated, slots=None, **columns):
     parsed = [read(one) for one in annotated]
     corpus = Corpus.of({"text": [text for text, _ in parsed], **columns}, model="m" if "prediction" in columns else "")
-    return Analysis(corpus, Annotated({text_key(text): words for text, words in parsed}), slots=slots)
+    return analysis.analysis_of(corpus, Annotated({text_key(text): words for text, words in parsed}), slots=slots)
 
 
 def matching(analysis, pattern):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.speed.measure import Bench, Row, timed
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import analysis_of, results_of
 from ls_tempura.arrays import row_of
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.language.units import SLOT_FORMS, Form, Units
@@ -67,4 +67,4 @@ def forms_of(units: Units) -> list[Query]:
 
 
 def units_of(texts: list[str]) -> Units:
-    return Analysis(Corpus.of({"text": texts})).text_index.grouping.units
+    return results_of(analysis_of(Corpus.of({"text": texts}))).text_index.grouping.units

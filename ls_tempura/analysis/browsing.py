@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis, results_of
 from ls_tempura.arrays import Bools, Ints
 from ls_tempura.corpus.search import search
 from ls_tempura.language.units import SLOT_FORMS
-from ls_tempura.templates import overview
+from ls_tempura.templates import overview, tables
 from ls_tempura.templates.notation import Group, Slot, show
 from ls_tempura.templates.traversal import Neighbours, traverse
 
@@ -23,7 +23,7 @@ _STATISTICS = ["majority", "purity", "predicted", "agreement", "error_rate", "fl
 
 def queries(analysis: Analysis, rows: Ints) -> pd.DataFrame:
     """These rows, with the predictions that the error rates count."""
-    predictions = analysis.tally.predictions
+    predictions = results_of(analysis).tally.predictions
     table = analysis.corpus.table[["id", "text", "label"]].iloc[rows]
     return table.assign(prediction=pd.array(predictions.names, "str").take(predictions.codes[rows]))
 
@@ -32,16 +32,23 @@ def narrow(
     analysis: Analysis, rows: Ints, regex: str = "", label: str = "", prediction: str = "", wrong: bool = False
 ) -> Ints:
     """Those of the rows that hold a match, have this label and prediction, or that the model gets `wrong`."""
-    tally = analysis.tally
+    tally = results_of(analysis).tally
     for cells, wanted in (tally.labels, label), (tally.predictions, prediction):
         rows = rows[cells.having(wanted)[rows]] if wanted else rows
     rows = rows[tally.wrong[rows]] if wrong else rows
     return rows[search(regex, analysis.corpus.table["text"].iloc[rows])] if regex else rows
 
 
+def marks(analysis: Analysis, pattern: str, rows: Ints) -> list[list[tuple[int, int, str]]]:
+    """For each of these rows, the start and end in its text of what each slot took, with the slot."""
+    return tables.marks(
+        results_of(analysis).parse(pattern), rows, results_of(analysis).text_index.grouping, analysis.corpus
+    )
+
+
 def labels(analysis: Analysis) -> pd.DataFrame:
     """Each label's queries, the commonest label first."""
-    tally = analysis.tally
+    tally = results_of(analysis).tally
     names = tally.labels.count(np.arange(len(analysis.corpus)))
     rows = [{"label": name} | tally.of(np.flatnonzero(tally.labels.having(name))) for name in names]
     return pd.DataFrame(rows, columns=["label", "coverage", "error_rate", "flags", "predictions"])
@@ -51,21 +58,21 @@ def holding(analysis: Analysis, rows: Ints, cover: float, objective: str) -> Int
     """For each template of an overview, how many of these rows it has."""
     distinct = analysis.corpus.distinct
     counts = np.bincount(distinct.of_row[rows], minlength=len(distinct.keys))
-    return np.array([counts[pick.texts].sum() for pick in analysis.picks(cover, objective)], int)
+    return np.array([counts[pick.texts].sum() for pick in results_of(analysis).picks(cover, objective)], int)
 
 
 def statistics(analysis: Analysis, patterns: pd.Series) -> pd.DataFrame:
     """For each pattern, what the overview says of a template."""
-    rows = [analysis.tally.of(analysis.rows(pattern)) for pattern in patterns]
+    rows = [results_of(analysis).tally.of(analysis.rows(pattern)) for pattern in patterns]
     return pd.DataFrame(rows, patterns.index, _STATISTICS)
 
 
 def positions(analysis: Analysis, pattern: str) -> pd.DataFrame:
     """Each term and, in a template, its moves up and down, with the sizes of the templates that a move lists."""
-    terms = analysis.parse(pattern)
+    terms = results_of(analysis).parse(pattern)
     template = tuple(term for term in terms if not isinstance(term, Group))
     listed: dict[tuple[int, str, str], list[Neighbours]] = defaultdict(list)
-    for found in traverse(template, analysis.text_index.grouping) if template == terms else ():
+    for found in traverse(template, results_of(analysis).text_index.grouping) if template == terms else ():
         listed[found.position, "down" if found.direction == "child" else "up", found.move].append(found)
     moves: list[list[dict[str, Any]]] = [[] for _ in terms]
     for (position, way, move), parts in listed.items():
@@ -79,7 +86,7 @@ def positions(analysis: Analysis, pattern: str) -> pd.DataFrame:
 
 def slots(analysis: Analysis, prefix: str) -> pd.DataFrame:
     """The slots that the queries can fill and that begin with these letters: classes first, then the commonest."""
-    units, typed = analysis.text_index.grouping.units, prefix.removeprefix("$").lower()
+    units, typed = results_of(analysis).text_index.grouping.units, prefix.removeprefix("$").lower()
     found = (
         (str(Slot(form, units.strings[number])), str(form), int(units.counts[form][number]))
         for form in SLOT_FORMS[::-1]
@@ -105,7 +112,7 @@ def facets(analysis: Analysis, flags: pd.DataFrame) -> dict[str, dict[str, int]]
 
 def confusions(analysis: Analysis) -> pd.DataFrame:
     """Each label paired with each prediction that it gets: the `queries`, and their `share` of the label's."""
-    tally = analysis.tally
+    tally = results_of(analysis).tally
     pairs = pd.DataFrame({"label": tally.labels.codes, "prediction": tally.predictions.codes})[tally.judged]
     table = pairs.groupby(["label", "prediction"]).size().reset_index(name="queries")
     table = table.assign(
@@ -125,18 +132,18 @@ def most_confused(cells: pd.DataFrame, count: int) -> tuple[list[str], pd.DataFr
 
 def confused(analysis: Analysis, label: str, prediction: str) -> Ints:
     """The rows of one cell of the confusions."""
-    tally = analysis.tally
+    tally = results_of(analysis).tally
     return np.flatnonzero(tally.labels.equal(label) & tally.predictions.equal(prediction))
 
 
 def templates_behind(analysis: Analysis, rows: Ints) -> pd.DataFrame:
     """The templates most typical of these rows, with how many of each one's queries are `among` them."""
-    corpus, grouping = analysis.corpus, analysis.text_index.grouping
+    corpus, grouping = analysis.corpus, results_of(analysis).text_index.grouping
     chosen: Bools = np.bincount(rows, minlength=len(corpus)) > 0
     found = []
     for pick in overview.typical_of(grouping, np.unique(corpus.distinct.of_row[rows])):
         own = corpus.rows_of(pick.texts)
-        found.append({"template": str(pick), "among": int(chosen[own].sum())} | analysis.tally.of(own))
+        found.append({"template": str(pick), "among": int(chosen[own].sum())} | results_of(analysis).tally.of(own))
     table = pd.DataFrame(found, columns=["template", "among", "coverage", *_STATISTICS])
     return table.sort_values("among", ascending=False, kind="stable")
 

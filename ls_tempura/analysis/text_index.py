@@ -1,19 +1,22 @@
-"""The part of an analysis that depends on the texts alone."""
+"""The part of an analysis that depends on the texts alone. Analyses of the same texts share one."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
+from ls_tempura.analysis.memo import Memo, memoised
 from ls_tempura.arrays import Floats
+from ls_tempura.audit.scorer.similarities import Similarities
 from ls_tempura.cache.records import RecordCache
 from ls_tempura.clusters.hierarchy import Hierarchy
+from ls_tempura.corpus.distinct import Distinct
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.language.merging import merge
 from ls_tempura.language.models import Language
-from ls_tempura.language.slots import labelled_spans, listed_words, slot_name
+from ls_tempura.language.slots import Mention, labelled_spans, listed_words, slot_name
 from ls_tempura.language.units import Form, Units
 from ls_tempura.language.words import Words
 from ls_tempura.progress import Progress, silent
@@ -22,91 +25,102 @@ from ls_tempura.templates.families import Family, families
 from ls_tempura.templates.grouping import Members, TemplateIndex
 from ls_tempura.templates.proposals import Picks
 
-HUGE = 250_000
-"""With this many texts, another process takes the parts off the shelf, which costs less than sending them."""
 
-
+@dataclass(frozen=True, eq=False)
 class TextIndex:
-    """Parses, vectors, templates and clusters, each made on first use. A large source's are kept between runs."""
+    """Parses, vectors, templates and clusters, each computed on first use or read from the cache."""
 
-    def __init__(
-        self, corpus: Corpus, language: Language, slots: Mapping[str, Sequence[str]], progress: Progress = silent
-    ) -> None:
-        self.progress = progress
-        self._language, self._texts = language, corpus.distinct.texts
-        self._repeats = np.bincount(corpus.distinct.of_row)
-        self._spans, self._slots = labelled_spans(corpus), {name: list(words) for name, words in slots.items()}
-        self.overviews: dict[tuple[float, bool], list[Members]] = {}
+    distinct: Distinct
+    spans: list[Mention]
+    language: Language
+    slots: dict[str, list[str]]
+    progress: Progress = silent
+    memo: Memo = field(default_factory=Memo)
 
-    def or_else(self, later: Self) -> Self:
-        """This index if the later one has the same texts, or else that. It reports to the later's `progress`."""
-        if (self._texts, self._spans) != (later._texts, later._spans) or (self._repeats != later._repeats).any():
-            return later
-        self.progress = later.progress
-        return self
+    @classmethod
+    def of(
+        cls, corpus: Corpus, language: Language, slots: Mapping[str, Sequence[str]], progress: Progress = silent
+    ) -> Self:
+        lists = {name: list(words) for name, words in slots.items()}
+        return cls(corpus.distinct, labelled_spans(corpus), language, lists, progress)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the inputs and the plain values, and reads the rest from the cache.
+
+        The rest is large, and other threads may be filling it in while it is pickled.
+        """
+        portable = self.memo.only("vectors", "families")
+        return TextIndex, (self.distinct, self.spans, self.language, self.slots, silent, portable)
 
     def prepare(self) -> None:
-        """Make now what a page would otherwise wait for."""
+        """Compute now what a page would otherwise wait for."""
         units = self.grouping.units
         _ = self.hierarchy, units.start, units.counts, [units.places(form, 0) for form in Form]
+        _ = self.overview(overview.DEFAULT_COVER, False), self.distinct.rows_of(np.zeros(0, int))
 
-    def __getstate__(self) -> dict[str, Any]:
-        shelved = ("words", "grouping", "hierarchy") if len(self._texts) >= HUGE else ()
-        return {name: part for name, part in vars(self).items() if name not in shelved} | {"progress": silent}
-
-    @cached_property
+    @property
+    @memoised
     def words(self) -> Words:
-        return self._kept_words(lambda: self._language.parse(self._texts, self.progress))
+        return self._cached_words(lambda: self.language.parse(self.distinct.texts, self.progress))
 
     @contextmanager
     def parsing_meanwhile(self) -> Iterator[None]:
         """Have other processes parse the texts while the block does other work."""
-        if "words" in vars(self) or self._cache.holds(Words):
+        if self.memo.has("words") or self._cache.holds(Words):
             yield
             return
-        with self._language.parsing(self._texts, self.progress) as parsed:
+        with self.language.parsing(self.distinct.texts, self.progress) as parsed:
             yield
-            if "words" not in vars(self):
-                self.words = self._kept_words(parsed)
+            self.memo.get(("words",), lambda: self._cached_words(parsed))
 
-    @cached_property
+    @property
+    @memoised
     def vectors(self) -> Floats:
-        return self._language.embed(self._texts, self.progress)
+        return self.language.embed(self.distinct.texts, self.progress)
 
-    @cached_property
+    @property
+    @memoised
+    def similarities(self) -> Similarities:
+        return Similarities(self.distinct.keys, self.vectors)
+
+    @property
+    @memoised
     def grouping(self) -> TemplateIndex:
         def merged() -> Units:
-            mentions = [*self._spans, *listed_words(self._texts, self._slots)]
-            return merge(self.words, mentions, map(slot_name, self._slots))
+            mentions = [*self.spans, *listed_words(self.distinct.texts, self.slots)]
+            return merge(self.words, mentions, map(slot_name, self.slots))
 
-        return TemplateIndex(self._cache.get(Units, merged, words=self.words), self._repeats, self._cache)
+        repeats = np.bincount(self.distinct.of_row)
+        return TemplateIndex(self._cache.get(Units, merged, words=self.words), repeats, self._cache)
 
-    @cached_property
+    @property
+    @memoised
     def hierarchy(self) -> Hierarchy:
         return self._cache.get(Hierarchy, lambda: Hierarchy.of(self.words), words=self.words)
 
-    @cached_property
+    @property
+    @memoised
     def families(self) -> list[Family]:
-        return families(self.grouping, self._language.embed)
+        return families(self.grouping, self.language.embed)
 
-    def overview(self, cover: float, as_paper: bool = False) -> list[Members]:
+    @memoised
+    def overview(self, cover: float, as_paper: bool) -> list[Members]:
         def picked() -> Picks:
             self.progress("Finding templates", 0, 0)
             return grouping.recounted((overview.as_paper if as_paper else overview.readable)(grouping, cover))
 
-        if (cover, as_paper) not in self.overviews:
-            grouping = self.grouping
-            variant = "" if (cover, as_paper) == (overview.DEFAULT_COVER, False) else f"-{cover}-{as_paper}"
-            picks = self._cache.get(Picks, picked, variant)
-            self.overviews[cover, as_paper] = grouping.listed(picks)
-        return self.overviews[cover, as_paper]
+        grouping = self.grouping
+        variant = "" if (cover, as_paper) == (overview.DEFAULT_COVER, False) else f"-{cover}-{as_paper}"
+        return grouping.listed(self._cache.get(Picks, picked, variant))
 
-    @cached_property
+    @property
+    @memoised
     def _cache(self) -> RecordCache:
         def inputs() -> list[Any]:
-            return [self._language.version(self.progress), self._texts, self._repeats, self._spans, self._slots]
+            repeats = np.bincount(self.distinct.of_row)
+            return [self.language.version(self.progress), self.distinct.texts, repeats, self.spans, self.slots]
 
-        return RecordCache.of(len(self._texts), inputs)
+        return RecordCache.of(len(self.distinct.texts), inputs)
 
-    def _kept_words(self, parse: Callable[[], Words]) -> Words:
-        return self._cache.get(Words, parse, texts=self._texts)
+    def _cached_words(self, parse: Callable[[], Words]) -> Words:
+        return self._cache.get(Words, parse, texts=self.distinct.texts)

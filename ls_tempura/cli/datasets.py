@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import analysis_of
 from ls_tempura.cli.analysing import analysed
 from ls_tempura.cli.options import source_options
 from ls_tempura.cli.output import format_option, note, print_table, progress_bars
@@ -57,7 +57,7 @@ def compare(source: str, other: str | None, first: str, second: str, format: str
     with progress_bars() as progress:
         sides = part(one, first, progress), part(open_origin(other, settings) if other else one, second, progress)
         table = comparison.compare(
-            *(Analysis(side, settings.language, slots=settings.slots, progress=progress) for side in sides)
+            *(analysis_of(side, settings.language, slots=settings.slots, progress=progress) for side in sides)
         )
     print_table(table, format, brief=["kind", "summary"])
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in table["kind"].value_counts().items())

@@ -2,7 +2,8 @@
 
 import click
 
-from ls_tempura.analysis.analysis import DEFAULT_COVER, OBJECTIVES
+from ls_tempura.analysis.analysis import DEFAULT_COVER
+from ls_tempura.analysis.results import OBJECTIVES
 from ls_tempura.cli.analysing import analysed, opened
 from ls_tempura.cli.options import source_options
 from ls_tempura.cli.output import format_option, note, print_statistics, print_table

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from ls_tempura.arrays import Ints
+from ls_tempura.arrays import Bools, Ints
 from ls_tempura.corpus.distinct import Distinct
 from ls_tempura.errors import TempuraError
 
@@ -69,6 +69,7 @@ class Corpus:
     """Where each query stood in the columns that it was read from."""
     index: pd.Index | None = None
     """If those were a user's DataFrame, its index."""
+    known_distinct: Distinct | None = None
 
     @classmethod
     def of(cls, columns: dict[str, Sequence[Any] | pd.Series], **details: Any) -> Self:
@@ -88,10 +89,15 @@ class Corpus:
 
     def assign(self, **columns: Any) -> Self:
         """A copy with these columns replaced."""
-        changed = replace(self, table=self.table.assign(**columns))
-        if "distinct" in vars(self) and "text" not in columns:
-            vars(changed)["distinct"] = self.distinct
-        return changed
+        known = None if "text" in columns else self.known_distinct
+        return replace(self, table=self.table.assign(**columns), known_distinct=known)
+
+    def subset(self, kept: Bools) -> Self:
+        return replace(self, table=self.table[kept].reset_index(drop=True), known_distinct=None)
+
+    def sharing(self, distinct: Distinct) -> Self:
+        """A copy that takes its distinct texts from a corpus with the same texts in the same order."""
+        return replace(self, known_distinct=distinct)
 
     def split(self, label: str) -> list[str]:
         """The labels in one `label` cell."""
@@ -115,4 +121,4 @@ class Corpus:
 
     @cached_property
     def distinct(self) -> Distinct:
-        return Distinct.among(self.table["text"])
+        return self.known_distinct or Distinct.among(self.table["text"])

@@ -7,7 +7,7 @@ from itertools import islice, permutations
 import numpy as np
 import pandas as pd
 
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis, results_of
 from ls_tempura.diagnostics.recipes import alternatives
 from ls_tempura.diagnostics.rewording import Rewording, faithful, segment
 from ls_tempura.diagnostics.seeds import Draft, SeedQueries
@@ -29,7 +29,7 @@ def augment(analysis: Analysis, families: Sequence[str] = (), size: int = SIZE, 
     seeds = SeedQueries(analysis, seed)
     if not seeds.labels.any():
         raise TempuraError("Augmenting needs labels. Name their column with --label-column.")
-    patterns = map(analysis.parse, families or OPENINGS)
+    patterns = map(results_of(analysis).parse, families or OPENINGS)
     neighbours = [[show(template) for template in alternatives(pattern) if template] for pattern in patterns]
     if any(len(templates) < 2 for templates in neighbours):
         raise TempuraError("A family has several wordings. Write them as alternatives: `how (do|can) i ...`.")
@@ -56,7 +56,7 @@ def _gaps(seeds: SeedQueries, families: list[list[str]]) -> Iterator[tuple[Draft
         if count > max(2 * counts[poor][label], 1)
     ]
     for count, few, label, rich, poor in sorted(gaps, key=lambda gap: (gap[1] - gap[0], gap)):
-        found = list(segment(seeds.grouping, seeds.analysis.parse(rich), seeds.undisputed(members[rich], label)))
+        found = list(segment(seeds.grouping, seeds.results.parse(rich), seeds.undisputed(members[rich], label)))
         shuffled = seeds.random(poor).sample(found, len(found))
         drafts = (Draft(rewordings[poor].reword(parts), label, poor, parts.text) for parts in shuffled)
         reason = f"{label} has {count} queries of `{rich}` and {few} of `{poor}`."

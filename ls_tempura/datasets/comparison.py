@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis, reanalysed, results_of
 from ls_tempura.arrays import Bools, Ints
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import quoted
@@ -48,9 +48,12 @@ def compare(first: Analysis, second: Analysis) -> pd.DataFrame:
     """The differences, by kind. Templates are mined from both sides together, so that they favour neither."""
     table = pd.concat([first.corpus.table, second.corpus.table], ignore_index=True)
     both = Corpus(table, label_sep=first.corpus.label_sep or second.corpus.label_sep)
-    analysis = first.relabel(both, progress=first.text_index.progress)
+    analysis = reanalysed(first, both)
     in_second = np.arange(len(table)) >= len(first.corpus)
-    templates = {str(pick): analysis.corpus.rows_of(pick.texts) for pick in analysis.text_index.overview(COVER)}
+    templates = {
+        str(pick): analysis.corpus.rows_of(pick.texts)
+        for pick in results_of(analysis).text_index.overview(COVER, False)
+    }
     cells = table["label"].map(analysis.corpus.split).explode().dropna()
     labels = {str(label): rows.to_numpy() for label, rows in cells.groupby(cells).groups.items()}
     labelled = np.bincount(in_second[table["label"] != ""], minlength=2)
@@ -102,7 +105,9 @@ def _leaks(analysis: Analysis, in_second: Bools) -> Iterator[Difference]:
     table = analysis.corpus.table[["id", "text", "label"]].assign(key=analysis.corpus.distinct.of_row)
     first, second = table[~in_second], table[in_second]
     known, rows_by_key = np.unique(first["key"]), first.groupby("key").indices
-    closest, cosines = nearest(analysis.vectors[second["key"]], analysis.vectors[known])
+    closest, cosines = nearest(
+        results_of(analysis).text_index.vectors[second["key"]], results_of(analysis).text_index.vectors[known]
+    )
     for (id_, text, label, key), twin, cosine in zip(second.to_numpy(), known[closest], cosines, strict=True):
         if key not in rows_by_key and cosine < NEARLY_SAME:
             continue

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis, results_of
 from ls_tempura.arrays import Ints
 from ls_tempura.corpus.text import text_key
 from ls_tempura.corpus.writers import to_records
@@ -100,7 +100,7 @@ class _Builder:
         recipe = replace(recipe, expected=corpus.label_sep.join(labels))
         name = recipe.template or " ".join(recipe.cluster)
         if recipe.cluster or recipe.kind == SLICE:
-            rows = self.analysis.cluster_rows(*recipe.cluster) if recipe.cluster else self.analysis.rows(name)
+            rows = self.analysis.cluster(*recipe.cluster).rows if recipe.cluster else self.analysis.rows(name)
             cases = self._slice(name, rows, self.room, recipe.expected)
         else:
             cases = self._generated(recipe)
@@ -127,7 +127,7 @@ class _Builder:
     def _failing(self) -> list[str]:
         if not self.seeds.corpus.model:
             return []
-        tally, rates = self.analysis.tally, {}
+        tally, rates = self.seeds.results.tally, {}
         for template in self.analysis.templates(objective="errors")["template"]:
             rows = self.analysis.rows(template)
             wrong = tally.wrong[rows[tally.judged[rows] & ~tally.flagged[rows]]]
@@ -142,7 +142,7 @@ class _Builder:
 
     def _generated(self, recipe: Recipe) -> list[Case]:
         seeds, name = self.seeds, recipe.template
-        templates = alternatives(self.analysis.parse(name))
+        templates = alternatives(self.seeds.results.parse(name))
         if recipe.fill or any(isinstance(term, Slot) and term.choices for term in chain(*templates)):
             return list(self._listed(recipe, Listing(seeds, recipe, templates)))
         texts = seeds.undisputed(seeds.members(name), recipe.expected)
@@ -180,9 +180,9 @@ class _Builder:
         if not drafts:
             return []
         parsed, rewordings = seeds.analyse(drafts), [Rewording(seeds, template) for template in templates]
-        grouping, row_of = parsed.text_index.grouping, np.argsort(parsed.corpus.distinct.of_row)
+        grouping, row_of = results_of(parsed).text_index.grouping, np.argsort(parsed.corpus.distinct.of_row)
         pairs = []
-        for template in map(parsed.parse, templates):
+        for template in map(results_of(parsed).parse, templates):
             for parts in segment(grouping, template, grouping.matcher.members(template)):
                 row, said = row_of[parts.text], (rewording.reword(parts) for rewording in rewordings)
                 new = (drafts[row]._replace(text=text, origin=row) for text in said if text and seeds.claim(text))

@@ -40,7 +40,7 @@ class Listing:
                 yield sentence([inflections.get(piece, piece) for piece in chosen if piece.words]), held
 
     def _slot(self, name: str) -> Term:
-        term, *more = self.seeds.analysis.parse(name if name.startswith("$") else f"${name}")
+        term, *more = self.seeds.results.parse(name if name.startswith("$") else f"${name}")
         if more or not any(term == _bare(other) for template in self.templates for other in template):
             raise TempuraError(f"`{self.recipe.template}` has no slot {name[:40]}. Name one of its own.")
         return term
@@ -77,7 +77,7 @@ class Listing:
         pieces = sorted({p for slots in self._pieces for some in slots for p in some if p.is_noun or p.is_bare_verb})
         if not pieces:
             return {}
-        parsed = self.seeds.analysis.language.parse(
+        parsed = self.seeds.index.language.parse(
             [f"I saw {p.words}" if p.is_noun else f"I {p.words} it" for p in pieces]
         )
         found = {}

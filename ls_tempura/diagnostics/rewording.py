@@ -32,7 +32,7 @@ class Rewording:
 
     def __init__(self, seeds: SeedQueries, template: str) -> None:
         self._wordings: dict[tuple[object, ...], Counter[tuple[str, ...]]] = defaultdict(Counter)
-        for parts in segment(seeds.grouping, seeds.analysis.parse(template), seeds.members(template)):
+        for parts in segment(seeds.grouping, seeds.results.parse(template), seeds.members(template)):
             self._wordings[parts.shape][parts.wording] += 1
 
     def reword(self, parts: Segments) -> str:
@@ -65,6 +65,6 @@ def faithful(seeds: SeedQueries, pairs: list[tuple[str, Draft]]) -> list[Draft]:
     if not pairs:
         return []
     texts = [text for query, draft in pairs for text in (query, draft.text)]
-    vectors = seeds.analysis.language.embed(texts, seeds.analysis.text_index.progress)
+    vectors = seeds.index.language.embed(texts, seeds.index.progress)
     cosines = np.vecdot(vectors[::2], vectors[1::2])
     return [draft for (_, draft), cosine in zip(pairs, cosines, strict=True) if cosine >= SAME_MEANING]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis, reanalysed, results_of
 from ls_tempura.arrays import Floats, Ints, runs
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import text_key, tidy
@@ -31,24 +31,25 @@ class SeedQueries:
 
     def __init__(self, analysis: Analysis, seed: int) -> None:
         self.analysis, self.corpus, self.seed = analysis, analysis.corpus, seed
-        self.grouping = analysis.text_index.grouping
+        self.results = results_of(analysis)
+        self.index, self.grouping = self.results.text_index, self.results.text_index.grouping
         self._taken = set(self.corpus.distinct.keys)
 
     @cached_property
     def labels(self) -> pd.Series:
         """Each distinct text's label, or nothing if it is flagged or labelled in two ways."""
-        rows = pd.DataFrame({"label": self.corpus.table["label"], "flagged": self.analysis.judgement.kind != ""})
+        rows = pd.DataFrame({"label": self.corpus.table["label"], "flagged": self.results.judgement.kind != ""})
         texts = rows.assign(label=rows["label"].replace("", None)).groupby(self.corpus.distinct.of_row)
         return texts["label"].first().where((texts["label"].nunique() == 1) & ~texts["flagged"].any(), "")
 
     @cached_property
     def undisputed_labels(self) -> pd.Series:
         """Those of `labels` that our held-out predictions do not dispute."""
-        held_out = pd.Series(self.analysis.judgement.held_out).groupby(self.corpus.distinct.of_row).first()
+        held_out = pd.Series(self.results.judgement.held_out).groupby(self.corpus.distinct.of_row).first()
         return self.labels.where((held_out == self.labels) | (held_out == ""), "")
 
     def members(self, pattern: str) -> Ints:
-        return self.grouping.matcher.members(self.analysis.parse(pattern))
+        return self.grouping.matcher.members(self.results.parse(pattern))
 
     def undisputed(self, texts: Ints, label: str = "") -> Ints:
         """The texts that have an undisputed label, and if `label` is given, that one."""
@@ -68,7 +69,7 @@ class SeedQueries:
     def analyse(self, drafts: list[Draft]) -> Analysis:
         """An analysis of the drafts, with the source's models and slots."""
         texts = Corpus.of({"text": [draft.text for draft in drafts]})
-        return self.analysis.relabel(texts, progress=self.analysis.text_index.progress)
+        return reanalysed(self.analysis, texts)
 
     def valid(self, drafts: list[Draft]) -> list[Draft]:
         """The drafts that match their template, and whose nearest real query has their label."""
@@ -76,7 +77,7 @@ class SeedQueries:
             return []
         parsed, labelled = self.analyse(drafts), np.flatnonzero(self.labels != "")
         rows = {template: set(parsed.rows(template)) for template in {draft.template for draft in drafts}}
-        closest = labelled[nearest(parsed.vectors, self.analysis.vectors[labelled])[0]]
+        closest = labelled[nearest(results_of(parsed).text_index.vectors, self.index.vectors[labelled])[0]]
         labels = self.labels.to_numpy()[closest[parsed.corpus.distinct.of_row]]
         return [draft for row, draft in enumerate(drafts) if row in rows[draft.template] and draft.label == labels[row]]
 
@@ -84,7 +85,7 @@ class SeedQueries:
         """The valid drafts that also read like the real queries."""
         if not (valid := self.valid(drafts)):
             return []
-        accepted = self._fluency.accepts(self.analysis.language.parse([tidy(draft.text) for draft in valid]))
+        accepted = self._fluency.accepts(self.index.language.parse([tidy(draft.text) for draft in valid]))
         return list(compress(valid, accepted))
 
     @cached_property

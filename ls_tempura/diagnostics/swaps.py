@@ -62,7 +62,7 @@ class Swaps:
     def _open_places(self, template: str, texts: Ints) -> tuple[set[int], set[int]]:
         """Where a filler may start: in a slot, and at any word but a verb that the template does not spell out."""
         units, slots, fixed = self.units, set[int](), set[int]()
-        for term, _, starts, ends in self.seeds.grouping.matcher.captures(self.seeds.analysis.parse(template), texts):
+        for term, _, starts, ends in self.seeds.grouping.matcher.captures(self.seeds.results.parse(template), texts):
             places = units.head[starts] if term.form == Form.LEMMA else ranges(starts, ends)[0]
             (fixed if term.form in (Form.TEXT, Form.LEMMA) else slots).update(places.tolist())
         places = ranges(units.first[texts], units.last[texts])[0]
@@ -70,7 +70,11 @@ class Swaps:
         return slots, {at for at in others if fixed.isdisjoint(self._filler(at))}
 
     def _variants(self, text: int, template: str, places: set[int], pools: _Pools) -> Iterator[Draft]:
-        units, written, vectors = self.units, self.units.words.texts[text], self.seeds.analysis.vectors
+        units, written, vectors = (
+            self.units,
+            self.units.words.texts[text],
+            self.seeds.index.vectors,
+        )
         rng, whole = self.seeds.random(written), range(units.first[text], units.last[text])
         starts = [at for at in whole if at in places and self._is_plain(at)]
         swaps = [(at, donor) for at in starts for donor in pools.sample(at, rng)]

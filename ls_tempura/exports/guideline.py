@@ -7,7 +7,7 @@ from itertools import combinations
 
 import pandas as pd
 
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis, results_of
 
 PAIRS, TEMPLATES, EXAMPLES = 30, 5, 3
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#&~$!]")
@@ -43,7 +43,7 @@ def _confusions(analysis: Analysis, fixes: Iterable[tuple[str, str, str]]) -> di
 
 def _section(analysis: Analysis, pair: tuple[str, ...], confused: dict[int, str]) -> Iterator[str]:
     table = analysis.corpus.table
-    settled = table[analysis.judgement.kind == ""]
+    settled = table[results_of(analysis).judgement.kind == ""]
     yield from ["", f"## {_plain(pair[0])} or {_plain(pair[1])}", "", f"Queries confused: {len(confused)}.", ""]
     for template in pd.Series(list(filter(None, confused.values()))).value_counts().index[:TEMPLATES]:
         members = settled[settled.index.isin(analysis.rows(template))]

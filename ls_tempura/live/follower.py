@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from threading import Event, Lock, Thread
 from typing import NamedTuple
 
-from ls_tempura.analysis.text_index import TextIndex
 from ls_tempura.errors import TempuraError
 from ls_tempura.live.snapshot import Snapshot
 from ls_tempura.live.worker import Worker
@@ -196,22 +195,19 @@ class LiveSource:
         before = self.snapshot
         verdicts = before.pending if before else ()
         try:
-            reading = self._read(self._report, () if self.error else verdicts)
+            state = self._read(self._report, () if self.error else verdicts)
             self.title, labels = self.origin.title, self.origin.labels()
             self._report("Analysing", 0, 0)
-            analysis = self._worker.analyse(reading, self._report)
-            if before:
-                analysis.text_index = _merged(before.analysis.text_index, analysis.text_index)
-            analysis.text_index.prepare()
+            analysis = self._worker.analyse(state, before.analysis if before else None, self._report)
         except Exception:
             self._stale = True
             raise
-        self._analysed = reading
+        self._analysed = state
         with self._swap:
             # An action taken during the analysis may be missing from it, so it stays pending.
             late = self.snapshot.pending[len(verdicts) :] if self.snapshot else ()
             self.snapshot = Snapshot(analysis, labels, before.version + 1 if before else 1, late)
-        if verdicts:  # that reading looked for no other news
+        if verdicts:  # that read looked for no other news
             self.hasten()
         log.debug("%s: analysis %d is ready", self.origin.name, self.snapshot.version)
 
@@ -229,10 +225,3 @@ class LiveSource:
             self._logged = message
         self.needs_control = isinstance(error, ChoiceNeededError)
         self.error = message
-
-
-def _merged(earlier: TextIndex, later: TextIndex) -> TextIndex:
-    """If the texts are the same, the earlier one with the later's parts. Only the earlier may have families."""
-    text_index = earlier.or_else(later)
-    vars(text_index).update(vars(later))
-    return text_index

@@ -1,40 +1,71 @@
-"""Slow work that only pages ask for. It has a process of its own, so that it never holds up flags or a push."""
+"""Slow work in a background process, so that it holds up no request, verdict or push."""
 
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
-from dataclasses import dataclass
 from functools import partial
 from threading import RLock
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 import pandas as pd
 
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis, results_of
 from ls_tempura.analysis.text_index import TextIndex
-from ls_tempura.live.background import Background
-from ls_tempura.live.follower import LiveSource
-from ls_tempura.processes import failed, result_of
+from ls_tempura.live.snapshot import Snapshot
+from ls_tempura.processes import ProcessPool, failed, result_of
 from ls_tempura.templates.families import Family
 
 NICENESS = 15
+"""Below the priority of the worker that re-ranks the queue."""
+IDLE_SECONDS = 300
+"""A process with no work for this long exits, which frees its memory. It is a judgement of a reviewer's pause."""
 
 T = TypeVar("T")
-Surveyed = tuple[pd.DataFrame, list[Family]]
 
 
-@dataclass
-class _Survey:
-    job: Future[Surveyed]
-    version: int
-    earlier: pd.DataFrame | None
-    """The findings to show until the job is done."""
+def background_process(niceness: int = NICENESS, setup: Callable[[], None] | None = None) -> ProcessPool:
+    return ProcessPool(1, setup, niceness, IDLE_SECONDS)
+
+
+class Derived(Generic[T]):
+    """A value that is derived from each snapshot of a source. The last one stands while the next is being made."""
+
+    def __init__(
+        self, process: ProcessPool, derive: Callable[[Analysis], T], on_done: Callable[[], None] = lambda: None
+    ) -> None:
+        self._process, self._derive, self._on_done = process, derive, on_done
+        self._job: Future[T] | None = None
+        self._begun = 0  # the version of the snapshot that the job works on
+        self._latest: tuple[T | None, int] = None, 0
+        self._lock = RLock()
+
+    def latest(self) -> tuple[T | None, int]:
+        """The last value that was made, if any, and the version of its snapshot."""
+        with self._lock:
+            if self._job and self._job.done() and not failed(self._job):
+                self._latest = self._job.result(), self._begun
+            return self._latest
+
+    def keep_up(self, snapshot: Snapshot) -> Future[T]:
+        """The running job, or one for this snapshot. If the last job failed, its error is raised, once."""
+        with self._lock:
+            last, _ = self._job, self.latest()
+            if last and failed(last):
+                self._job = None
+                result_of(last)
+            if not last or (last.done() and self._begun != snapshot.version):
+                last = self._job = self._process.submit(self._derive, snapshot.analysis)
+                self._begun = snapshot.version
+                last.add_done_callback(lambda _: self._on_done())
+            return last
 
 
 class Jobs:
+    """The work that only pages ask for. All sources share its one process."""
+
     def __init__(self) -> None:
-        self._process = Background(NICENESS)
-        self._surveys: WeakKeyDictionary[LiveSource, _Survey] = WeakKeyDictionary()
+        self._process = background_process()
+        self._findings: WeakKeyDictionary[object, Derived[tuple[pd.DataFrame, list[Family]]]] = WeakKeyDictionary()
         self._last: tuple[Hashable, Future[Any]] | None = None
         self._lock = RLock()
 
@@ -46,46 +77,40 @@ class Jobs:
             self._last = (key, job) if key else self._last
         return result_of(job)
 
-    def anticipate(self, live: LiveSource) -> None:
-        """Begin a source's first findings and families, before a page asks for them."""
-        if live.snapshot and live.snapshot.labels and live not in self._surveys:
-            self._survey(live)
+    def anticipate(self, source: object, snapshot: Snapshot | None) -> None:
+        """Begin a source's first findings, before a page asks for them."""
+        if snapshot and snapshot.labels and source not in self._findings:
+            self._derived(source).keep_up(snapshot)
 
-    def findings(self, live: LiveSource) -> tuple[pd.DataFrame, bool]:
-        """The latest findings, and whether they are the current analysis's. Only the first are waited for."""
-        if not (snapshot := live.ready()).labels:  # there are none, and no process is needed to say so
+    def findings(self, source: object, snapshot: Snapshot) -> tuple[pd.DataFrame, bool]:
+        """The latest findings, and whether they are this snapshot's. Only the first are waited for."""
+        if not snapshot.labels:  # there are none, and no process is needed to say so
             return snapshot.analysis.findings(), True
-        survey = self._survey(live)
-        if survey.earlier is not None and not survey.job.done():
-            return survey.earlier, False
-        return result_of(survey.job)[0], survey.version == live.ready().version
+        derived = self._derived(source)
+        job, (latest, version) = derived.keep_up(snapshot), derived.latest()
+        findings, families = latest or result_of(job)
+        if is_current := (version or derived.latest()[1]) == snapshot.version:
+            results_of(snapshot.analysis).text_index.memo.get(("families",), lambda: families)
+        return findings, is_current
 
-    def pick_as_paper(self, text_index: TextIndex, cover: float) -> None:
-        """Give a text index the paper's overview, which weighs thousands of templates."""
-        if (cover, True) not in text_index.overviews:
-            picks = self.run(partial(text_index.overview, cover, as_paper=True), key=(text_index, cover))
-            text_index.overviews[cover, True] = picks
+    def prepare(self, analysis: Analysis, part: str, *arguments: Hashable) -> None:
+        """Have the process compute a slow part of the text index, unless it is known."""
+        index = results_of(analysis).text_index
+        index.memo.get((part, *arguments), lambda: self.run(partial(_part_of, index, part, *arguments)))
 
     def close(self) -> None:
         self._process.close()
 
-    def _survey(self, live: LiveSource) -> _Survey:
+    def _derived(self, source: object) -> Derived[tuple[pd.DataFrame, list[Family]]]:
         with self._lock:
-            snapshot, last = live.ready(), self._surveys.get(live)
-            if last and not failed(last.job) and (last.version == snapshot.version or not last.job.done()):
-                return last
-            earlier = last.job.result()[0] if last and not failed(last.job) else None
-            job = self._process.submit(partial(_surveyed, snapshot.analysis))
-            job.add_done_callback(partial(_keep_families, snapshot.analysis.text_index))
-            self._surveys[live] = _Survey(job, snapshot.version, earlier)
-            return self._surveys[live]
+            return self._findings.setdefault(source, Derived(self._process, _findings_and_families))
 
 
-def _surveyed(analysis: Analysis) -> Surveyed:
-    return analysis.findings(), analysis.text_index.families
+def _findings_and_families(analysis: Analysis) -> tuple[pd.DataFrame, list[Family]]:
+    """The findings need the families, which outlast a change of labels."""
+    return analysis.findings(), results_of(analysis).text_index.families
 
 
-def _keep_families(text_index: TextIndex, job: Future[Surveyed]) -> None:
-    """They outlast a change of labels."""
-    if not failed(job):
-        text_index.families = job.result()[1]
+def _part_of(index: TextIndex, part: str, *arguments: Hashable) -> Any:
+    found = getattr(index, part)
+    return found(*arguments) if arguments else found

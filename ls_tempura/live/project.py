@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ls_tempura.live.follower import LiveSource, Pace, StoppedError
-from ls_tempura.live.prelabels import Guesser
+from ls_tempura.live.prelabels import Prelabels
 from ls_tempura.sources.project.origin import ProjectOrigin
 from ls_tempura.studio.client import GoneError, Json
 from ls_tempura.studio.predictions import Predictor
@@ -26,7 +26,7 @@ class LiveProject(LiveSource):
 
     def __init__(self, origin: ProjectOrigin, pace: Pace, prelabel: bool) -> None:
         super().__init__(f"project-{origin.project.id}", origin, pace)
-        self._guesser = Guesser(origin.settings.language, self.hasten) if prelabel else None
+        self._prelabels = Prelabels(origin.settings.language, self.hasten) if prelabel else None
         self._begun = False
         self._pushed: int | None = 0  # the last version that reached Label Studio; None while disconnected
         self._push_notes: list[str] = []
@@ -42,7 +42,7 @@ class LiveProject(LiveSource):
         if snapshot is None or predictor is None:
             return [None] * len(tasks)
         read = [read_task(task, predictor.control) for task in tasks]
-        guesses = self._guesser.guess({task.text for task in read if not task.finished}) if self._guesser else {}
+        guesses = self._prelabels.guess({task.text for task in read if not task.finished}) if self._prelabels else {}
         return [
             None if task.id in snapshot.answered else predictor.predict(task, guesses.get(task.text)) for task in read
         ]
@@ -54,8 +54,8 @@ class LiveProject(LiveSource):
         wait_for_more_verdicts = self._pace.settle if self.snapshot and self.snapshot.pending else 0
         super()._look()
         snapshot = self.ready()
-        if self._guesser:
-            self._guesser.keep_up(snapshot)
+        if self._prelabels:
+            self._prelabels.model.keep_up(snapshot)
         if self.origin.publisher.disconnected:
             self._pushed, self._predictor = None, None
             self._push_notes = [f"Nothing is pushed since `disconnect`. `ls-tempura sync {self.source.name}` resumes."]
@@ -68,16 +68,16 @@ class LiveProject(LiveSource):
 
     def _is_behind(self) -> bool:
         version = self.ready().version
-        is_learning = self._guesser is not None and self._guesser.version != version
+        is_learning = self._prelabels is not None and self._prelabels.model.latest()[1] != version
         return super()._is_behind() or self._pushed not in (None, version) or is_learning
 
     def _end_processes(self) -> None:
         super()._end_processes()
-        if self._guesser:
-            self._guesser.close()
+        if self._prelabels:
+            self._prelabels.close()
 
     def _begin(self) -> None:
-        self.origin.publisher.resume(prelabel=self._guesser is not None)
+        self.origin.publisher.resume(prelabel=self._prelabels is not None)
 
     def _push(self) -> None:
         snapshot = self.ready()
@@ -106,7 +106,7 @@ class RecalledProject(LiveProject):
             reason = f"{self.source.name} is no longer the project that was added, so it is not followed."
             log.info(reason)
             raise StoppedError(reason)
-        self.origin.publisher.set_options(prelabel=self._guesser is not None)
+        self.origin.publisher.set_options(prelabel=self._prelabels is not None)
 
     def _exists(self) -> bool:
         try:

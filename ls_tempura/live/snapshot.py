@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis, results_of
 from ls_tempura.corpus.table import Vote
 from ls_tempura.review.actions import Action, effects_of, standing
 from ls_tempura.review.verdicts import Outcome
@@ -80,7 +80,7 @@ class Snapshot:
         same_rules = replace(analysed, corpus=now.corpus) == now
         if not (same_rules and old.drop(columns=labelling).equals(new.drop(columns=labelling))):
             return False
-        judgement, changed = self.analysis.judgement, new[(old[labelling] != new[labelling]).any(axis=1)]
+        judgement, changed = results_of(self.analysis).judgement, new[(old[labelling] != new[labelling]).any(axis=1)]
         return len(changed) > 0 and all(
             not judgement.kind[row] and {label, *(vote.label for vote in votes)} == {judgement.held_out[row]}
             for row, label, votes in changed[labelling].itertuples()

@@ -84,8 +84,7 @@ class Verdict(ABC):
     """Whatever else the kind needs, as a JSON value."""
 
     def __init_subclass__(cls) -> None:
-        if "kind" in cls.__dict__:
-            KINDS[cls.kind] = cls
+        KINDS[cls.kind] = cls
 
     @abstractmethod
     def summary(self) -> str: ...

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import analysis_of
 from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.corpus.saving import check_outputs
 from ls_tempura.datasets.baseline import Baseline, baseline_of, is_baseline, new_flags
@@ -31,7 +31,7 @@ def check(
     corpus = read_file(data, settings.read).corpus
     check_outputs(known_at, inputs=[data])
     accepted = _read_baseline(known_at) if known_at.exists() or (baseline and not update) else []
-    analysis = Analysis(corpus, settings.language, slots=settings.slots, progress=progress)
+    analysis = analysis_of(corpus, settings.language, slots=settings.slots, progress=progress)
     flags = analysis.flags()
     if update:
         write_set(baseline_of(flags), known_at)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from ls_tempura.analysis.analysis import Analysis, results_of
 from ls_tempura.corpus.saving import check_outputs, write_file
 from ls_tempura.errors import TempuraError, unknown_label
 from ls_tempura.progress import Progress, silent
@@ -23,7 +24,6 @@ from ls_tempura.templates.notation import show
 from ls_tempura.templates.saved import spelled_out
 
 if TYPE_CHECKING:
-    from ls_tempura.analysis.analysis import Analysis
     from ls_tempura.studio.push import Plan
 
 Ids = str | int | Iterable[str | int] | Iterable[Choice]
@@ -37,7 +37,7 @@ class Source:
     """
 
     def __init__(
-        self, origin: Origin, progress: Progress = silent, latest: Callable[[], "Analysis"] | None = None
+        self, origin: Origin, progress: Progress = silent, latest: Callable[[], Analysis] | None = None
     ) -> None:
         """A server analyses in the background, and gives its `latest` analysis."""
         self._origin, self._review, self._progress, self._latest = origin, Review(origin), progress, latest
@@ -70,7 +70,7 @@ class Source:
         """What to know about its stored state, such as verdicts that were given on the file under another name."""
         return self._origin.notes()
 
-    def analysis(self) -> "Analysis":
+    def analysis(self) -> Analysis:
         """The current analysis. After a verdict, only the scoring is done again."""
         if self._latest:
             return self._latest()
@@ -175,7 +175,7 @@ class Source:
         return pd.DataFrame(self._origin.patterns().items(), columns=["name", "pattern"])
 
     def save_pattern(self, name: str, pattern: str) -> None:
-        self._origin.store.save_pattern(name, show(self.analysis().parse(self._spelled_out(pattern))))
+        self._origin.store.save_pattern(name, show(results_of(self.analysis()).parse(self._spelled_out(pattern))))
 
     def forget_pattern(self, name: str) -> None:
         self._origin.store.forget_pattern(name)
@@ -194,7 +194,8 @@ class Source:
 
     def sync(self, dry_run: bool = False, rebuild: bool = False, alongside: bool = False) -> "Plan":
         """Write our columns, tabs and predictions. The result's `lines` say what was written, or would be."""
-        publisher, analysis = self._publisher(), self.analysis().prepare()
+        publisher, analysis = self._publisher(), self.analysis()
+        results_of(analysis).prepare()  # before any lock is taken
         if dry_run:
             return publisher.plan(analysis, rebuild, alongside)
         publisher.resume(alongside=alongside or None)
@@ -219,7 +220,7 @@ class Source:
         """Remove all that we added to the project, except fixes."""
         self._publisher().disconnect(purge, self._progress)
 
-    def _analyse(self) -> "Analysis":
+    def _analyse(self) -> Analysis:
         state = self._origin.state(self._progress)
         revision, previous = self._analysed or (None, None)
         analysis = previous if previous and revision == state.revision else state.analyse(self._progress, previous)
@@ -247,7 +248,7 @@ class Source:
     def _suggested(self, choices: list[Choice]) -> list[Choice]:
         """The suggestions that were shown come first, since each verdict can change the others."""
 
-        def suggestions(analysis: "Analysis") -> Mapping[Choice, str]:
+        def suggestions(analysis: Analysis) -> Mapping[Choice, str]:
             flags = analysis.flags()[["id", "text", "label", "suggestion"]].itertuples(index=False)
             return {Choice(id, text, label): suggestion for id, text, label, suggestion in flags if suggestion}
 

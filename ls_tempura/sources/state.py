@@ -26,19 +26,19 @@ class SourceState:
     revision: object = field(compare=False)
 
     def analyse(self, progress: Progress = silent, previous: "Analysis | None" = None) -> "Analysis":
-        from ls_tempura.analysis.analysis import Analysis
+        """With a `previous` analysis of the same texts, only the scoring is done again."""
+        from ls_tempura.analysis.analysis import analysis_of, reanalysed
 
+        rules: dict[str, Any] = {"patterns": self.patterns, "muted": self.muted}
         if previous:
-            analysis = previous.relabel(self.corpus, self.muted, self.patterns, progress)
+            analysis = reanalysed(previous, self.corpus, **rules)
         else:
             language, slots = self.settings.language, self.settings.slots
-            analysis = Analysis(
-                self.corpus, language, slots=slots, patterns=self.patterns, muted=self.muted, progress=progress
-            )
+            analysis = analysis_of(self.corpus, language, slots=slots, progress=progress, **rules)
         if not self.protected:
             return analysis
         gold = np.concatenate([analysis.rows(pattern) for pattern in self.protected])
-        return analysis.relabel(trusting(self.corpus, self.corpus.table.index.isin(gold)), progress=progress)
+        return reanalysed(analysis, trusting(self.corpus, self.corpus.table.index.isin(gold)))
 
 
 def trusting(corpus: Corpus, gold: Any) -> Corpus:

@@ -1,7 +1,5 @@
 """Some of a source's queries, to compare with others."""
 
-from dataclasses import replace
-
 from ls_tempura.clusters.cluster import Filters
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import TempuraError
@@ -26,4 +24,4 @@ def part_of(corpus: Corpus, source: Origin, filter: str) -> Corpus:
         kept = Filters(since=since, until=until).keep(corpus)
     if not kept.any():
         raise TempuraError(f"No query of {source.name} has {filter}. Check the filter, or compare two sources.")
-    return replace(corpus, table=corpus.table[kept].reset_index(drop=True))
+    return corpus.subset(kept)

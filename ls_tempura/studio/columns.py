@@ -49,9 +49,12 @@ def template_cells(tasks: Mapping[str, Task], analysis: "Analysis", rebuild: boo
 
 
 def group_cells(tasks: Mapping[str, Task], analysis: "Analysis", tabs: Tabs) -> Iterator[Cell]:
+    def in_cluster(*path: str) -> Iterable[int]:
+        return analysis.cluster(*path).rows
+
     members, others = matcher(analysis), tabs.other_groups
     rows = {
-        tab.group: _rows(analysis.cluster_rows, *tab.members) if tab.kind == "cluster" else members(*tab.members)
+        tab.group: _rows(in_cluster, *tab.members) if tab.kind == "cluster" else members(*tab.members)
         for tab in tabs.live
         if tab.members
     }

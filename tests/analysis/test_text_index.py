@@ -3,8 +3,7 @@ import pickle
 import pytest
 
 from ls_tempura import paths
-from ls_tempura.analysis import text_index
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import analysis_of, results_of
 from ls_tempura.cache import records
 from ls_tempura.corpus.table import Corpus, Span
 from ls_tempura.language.models import Language
@@ -37,7 +36,7 @@ def results(analysis):
 
 
 def opened(texts=TEXTS, slots=None, **columns):
-    return Analysis(Corpus.of({"text": texts, **columns}), slots=slots)
+    return analysis_of(Corpus.of({"text": texts, **columns}), slots=slots)
 
 
 def forbid_work(monkeypatch):
@@ -54,12 +53,12 @@ def forbid_work(monkeypatch):
 def test_reopening_works_nothing_out_again_whatever_the_order_of_rows(monkeypatch):
     expected = results(opened())
     forbid_work(monkeypatch)
-    with (analysis := opened()).text_index.parsing_meanwhile():
+    with results_of(analysis := opened()).text_index.parsing_meanwhile():
         assert results(analysis) == expected
     assert opened(TEXTS[::-1]).templates().to_csv() == expected[0]
 
 
-def test_a_damaged_shelf_costs_only_time():
+def test_a_damaged_cache_costs_only_time():
     expected, files = results(opened()), list(paths.home().rglob("*.npz"))
     for file in files:
         file.write_bytes(file.read_bytes()[:-30])
@@ -82,16 +81,26 @@ def test_what_was_kept_of_another_source_is_not_used(monkeypatch, change):
 
 
 def test_words_parsed_meanwhile_are_kept(monkeypatch):
-    with opened().text_index.parsing_meanwhile():
+    with results_of(opened()).text_index.parsing_meanwhile():
         pass
     forbid_work(monkeypatch)
-    assert "cancel" in opened().text_index.words.strings
+    assert "cancel" in results_of(opened()).text_index.words.strings
 
 
-def test_a_huge_structure_travels_by_the_shelf(monkeypatch):
+def test_another_process_reads_the_large_parts_from_the_cache(monkeypatch):
     expected = results(analysis := opened())
-    whole = pickle.dumps(analysis)
-    monkeypatch.setattr(text_index, "HUGE", len(TEXTS))
     forbid_work(monkeypatch)
-    assert len(light := pickle.dumps(analysis)) < len(whole) / 2
-    assert results(pickle.loads(light)) == expected
+    assert b"Hierarchy" not in (pickled := pickle.dumps(analysis))
+    assert results(pickle.loads(pickled)) == expected
+
+
+def test_an_analysis_cannot_be_changed_and_shows_only_what_users_need():
+    analysis = opened(label=["a", "b"] * 10)
+    for name in "corpus", "anything":
+        with pytest.raises(AttributeError):
+            setattr(analysis, name, None)
+    table = analysis.templates()
+    table["template"] = "changed"
+    assert "changed" not in set(analysis.templates()["template"])
+    assert {"judgement", "tally", "text_index", "vectors"}.isdisjoint(dir(analysis))
+    assert "20 queries" in analysis._repr_html_()

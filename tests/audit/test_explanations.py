@@ -1,4 +1,4 @@
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import analysis_of
 from ls_tempura.corpus.table import Corpus
 
 CITIES = ["Rome", "Oslo", "Lima", "Cairo", "Tokyo", "Dublin", "Madrid", "Berlin"]
@@ -10,7 +10,7 @@ def reasons(*labels):
     rows = [("will it rain in Paris", label) for label in labels]
     rows += [(f"will it {verb} in {city}", "weather") for verb in ("rain", "snow") for city in CITIES]
     rows += [(f"play some {genre} {noun}", "music") for noun in ("music", "songs") for genre in GENRES]
-    flags = Analysis(Corpus.of({"text": [row[0] for row in rows], "label": [row[1] for row in rows]})).flags()
+    flags = analysis_of(Corpus.of({"text": [row[0] for row in rows], "label": [row[1] for row in rows]})).flags()
     return dict(zip(flags["label"], flags["reason"], strict=True))
 
 

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from ls_tempura import TempuraError, analyze, build_set, read_set, run_set
+from ls_tempura.analysis.analysis import results_of
 from ls_tempura.corpus.text import text_key
 from ls_tempura.diagnostics.fluency import Fluency
 from ls_tempura.diagnostics.recipes import parse_tests
@@ -164,4 +165,6 @@ def test_a_bad_test_is_refused(analysis, yaml, cause):
 
 def test_a_wrong_article_or_rare_wording_is_not_fluent(analysis):
     made = ["add a pear to my market list", "add a apple to my market list", "add list my to pear a market"]
-    assert Fluency(analysis.text_index.words).accepts(analysis.language.parse(made)) == [True, False, False]
+    assert Fluency(results_of(analysis).text_index.words).accepts(
+        results_of(analysis).text_index.language.parse(made)
+    ) == [True, False, False]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import analysis_of, reanalysed
 from ls_tempura.audit.findings import coverage
 from ls_tempura.audit.findings.kinds import Finding, FindingKind
 from ls_tempura.corpus.table import Corpus, Vote
@@ -23,7 +23,7 @@ FAULTS = {"inconsistent", "overlap", "overfit", "underfit", "lone_error", "parap
 def clean():
     sample = pd.read_csv(SAMPLE, keep_default_na=False).query("intended_label != ''")
     labels = [*sample["intended_label"], *["travel"] * 24, *["recipe"] * 24]
-    return Analysis(Corpus.of({"text": [*sample["text"], *BOOKINGS, *STORING], "label": labels})).prepare()
+    return analysis_of(Corpus.of({"text": [*sample["text"], *BOOKINGS, *STORING], "label": labels}))
 
 
 def changed(clean, texts, values, column="label"):
@@ -35,7 +35,7 @@ def changed(clean, texts, values, column="label"):
 
 def findings(clean, kind=None, muted=(), **columns):
     corpus = Corpus(clean.corpus.table.assign(**columns), model="v1" if "prediction" in columns else "")
-    found = clean.relabel(corpus, muted=muted).findings()
+    found = reanalysed(clean, corpus, muted=muted).findings()
     return found[found["kind"] == kind] if kind else found
 
 
@@ -91,7 +91,7 @@ def test_a_slot_word_that_decides_is_named_and_is_no_inconsistency(clean):
 @pytest.mark.parametrize("wrong", [1, 2, 4])
 def test_siblings_with_one_wrong_label_are_flagged_or_their_template_is_reported(clean, wrong):
     planted = STORING[:12:3][:wrong]
-    analysis = clean.relabel(clean.corpus.assign(**changed(clean, planted, "shopping_list")))
+    analysis = reanalysed(clean, clean.corpus.assign(**changed(clean, planted, "shopping_list")))
     flags = analysis.flags().query("text in @planted")
     reported = about(analysis.findings().query("kind == 'inconsistent'"), STORING, clean)
     assert flags["suggestion"].tolist() == ["recipe"] * wrong or len(reported)

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ls_tempura.analysis.analysis import results_of
 from ls_tempura.arrays import batches
 from ls_tempura.language.units import Form
 from ls_tempura.templates.notation import GAP, Group, Literal, show
@@ -83,7 +84,7 @@ def entropy(coverages):
 @given(corpora, patterns)
 def test_the_matcher_agrees_with_the_rules(queries, pattern):
     analysis = analysed(queries)
-    assert analysis.match(pattern).index.tolist() == members(analysis.parse(pattern), queries)
+    assert analysis.match(pattern).index.tolist() == members(results_of(analysis).parse(pattern), queries)
 
 
 @given(corpora)
@@ -93,7 +94,7 @@ def test_the_miner_finds_every_group_of_whole_units_and_no_other(queries):
         for template in product(*map(forms, query)):
             by_template[template].add(row)
     analysis = analysed(queries)
-    grouping = analysis.text_index.grouping
+    grouping = results_of(analysis).text_index.grouping
     mined = set()
     for number, texts in enumerate(grouping.proposals.members.toarray()):
         rows = frozenset(analysis.corpus.rows_of(texts.nonzero()[0]).tolist())
@@ -114,7 +115,7 @@ def test_every_neighbour_typed_back_gives_its_coverage_and_parents_keep_all(quer
     analysis = analysed(queries)
     own = set(analysis.rows(template).tolist())
     for neighbour in analysis.traverse(template).itertuples():
-        theirs = members(analysis.parse(neighbour.template), queries)
+        theirs = members(results_of(analysis).parse(neighbour.template), queries)
         assert len(theirs) == neighbour.coverage > 0
         assert neighbour.direction != "parent" or own <= set(theirs)
 
@@ -124,13 +125,13 @@ def test_every_neighbour_typed_back_gives_its_coverage_and_parents_keep_all(quer
 def test_scores_equal_the_papers_formulas(queries, data):
     picked = [data.draw(st.sampled_from(forms(unit)[1:])) for unit in queries[0]]
     analysis = analysed(queries)
-    template = analysis.parse(" ".join(picked))
+    template = results_of(analysis).parse(" ".join(picked))
 
     def split(parent, at, form):
         """The entropy of a template's children of one form. `$play` is a child of `$VERB`, yet has nouns too."""
         units = {queries[row][at] for row in members(parent, queries)}
         names = {forms(unit)[0] if form == "text" else f"${unit[list(Form).index(form) + 1]}" for unit in units} - {"$"}
-        children = ((*parent[:at], *analysis.parse(name), *parent[at + 1 :]) for name in names)
+        children = ((*parent[:at], *results_of(analysis).parse(name), *parent[at + 1 :]) for name in names)
         return entropy(len(members(child, queries)) for child in children)
 
     table = analysis.traverse(show(template))
@@ -140,8 +141,8 @@ def test_scores_equal_the_papers_formulas(queries, data):
         if row.direction == "child":
             assert row.score == pytest.approx(split(template, at, row.move))
         else:
-            assert row.score == pytest.approx(split(analysis.parse(row.template), at, template[at].form))
-    assert max(instabilities(template, analysis.text_index.grouping)) == pytest.approx(table["score"].max())
+            assert row.score == pytest.approx(split(results_of(analysis).parse(row.template), at, template[at].form))
+    assert max(instabilities(template, results_of(analysis).text_index.grouping)) == pytest.approx(table["score"].max())
 
 
 @settings(max_examples=30)
@@ -149,7 +150,7 @@ def test_scores_equal_the_papers_formulas(queries, data):
 def test_the_overview_typed_back_gives_its_counts(queries, objective):
     analysis, covered = analysed(queries), set()
     for pick in analysis.templates(1.0, objective).itertuples():
-        theirs = set(members(analysis.parse(pick.template), queries))
+        theirs = set(members(results_of(analysis).parse(pick.template), queries))
         assert (pick.coverage, pick.new) == (len(theirs), len(theirs - covered))
         covered |= theirs
     assert analysis.templates(1.0, objective).attrs["cover"] == len(covered) / len(queries)
@@ -159,14 +160,14 @@ def test_the_overview_typed_back_gives_its_counts(queries, objective):
 @given(corpora)
 def test_the_paper_objective_takes_the_cheapest_template_each_time(queries):
     analysis = analysed(queries)
-    grouping, covered = analysis.text_index.grouping, set()
+    grouping, covered = results_of(analysis).text_index.grouping, set()
     whole = [grouping.recount(number).template for number in (~grouping.proposals.is_partial).nonzero()[0]]
 
     def cost(template):
         new = set(members(template, queries)) - covered
         return max(instabilities(template, grouping)) / len(new) if new else math.inf
 
-    for picked in map(analysis.parse, analysis.templates(1.0, "paper")["template"]):
+    for picked in map(results_of(analysis).parse, analysis.templates(1.0, "paper")["template"]):
         assert cost(picked) == pytest.approx(min(map(cost, whole)))
         covered |= set(members(picked, queries))
     assert all(cost(template) == math.inf for template in whole)

@@ -1,6 +1,8 @@
 import pytest
 
 from ls_tempura import analyze
+from ls_tempura.analysis import browsing
+from ls_tempura.analysis.analysis import reanalysed
 from ls_tempura.corpus.table import Span
 from tests.annotated import analysis_of, matching
 
@@ -66,8 +68,10 @@ def test_slots_are_the_leftmost_and_whole(analysis):
 
 def test_marks_follow_the_rows_own_spelling():
     analysis = analysis_of(RICH, RICH)
-    respelled = analysis.relabel(analysis.corpus.assign(text=["how rich is Bill Gates", " HOW  rich is  bill gates ?"]))
-    assert respelled.marks("how $ADJ is $PERSON", respelled.rows("...")) == [
+    respelled = reanalysed(
+        analysis, analysis.corpus.assign(text=["how rich is Bill Gates", " HOW  rich is  bill gates ?"])
+    )
+    assert browsing.marks(respelled, "how $ADJ is $PERSON", respelled.rows("...")) == [
         [(4, 8, "$ADJ"), (12, 22, "$PERSON")],
         [(6, 10, "$ADJ"), (15, 25, "$PERSON")],
     ]

@@ -1,6 +1,7 @@
 import pytest
 
 from ls_tempura import TempuraError
+from ls_tempura.analysis.analysis import reanalysed, results_of
 from tests.annotated import analysis_of
 
 NOUNS = ["jazz", "rock", "soul", "funk", "news", "chess", "golf", "polo"]
@@ -58,9 +59,9 @@ def test_question_words_are_never_hidden():
 
 
 def test_a_change_of_labels_keeps_the_templates(analysis):
-    analysis.prepare()
-    following = analysis.relabel(analysis.corpus.assign(label="music"))
-    assert following.text_index.grouping is analysis.text_index.grouping
+    results_of(analysis).prepare()
+    following = reanalysed(analysis, analysis.corpus.assign(label="music"))
+    assert results_of(following).text_index.grouping is results_of(analysis).text_index.grouping
     assert set(following.templates()["majority"]) == {"music"}
 
 

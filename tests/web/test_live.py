@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ls_tempura import analyze
+from ls_tempura.analysis.analysis import results_of
 from ls_tempura.analysis.text_index import TextIndex
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.demo.sample import read_sample
@@ -45,8 +46,8 @@ def test_a_file_is_followed_through_changes_and_failures(path):
 
 
 def test_an_unchanged_source_is_not_analysed_again(live, monkeypatch):
-    version, looks, changed = live.snapshot.version, [], live.source.changed
-    monkeypatch.setattr(live.source, "changed", lambda: looks.append(1) or changed())
+    version, looks, changed = live.snapshot.version, [], live.has_changed
+    monkeypatch.setattr(live, "has_changed", lambda: looks.append(1) or changed())
     live.hasten()
     eventually(lambda: len(looks) >= 3)
     assert live.snapshot.version == version
@@ -73,14 +74,13 @@ def test_a_verdict_is_analysed_without_a_pause_and_as_a_new_process_would(path):
             client.post(f"{api}/accept", json={"choices": [choice(flag, flag["suggestion"])]}).raise_for_status()
             eventually(lambda: not client.get(api).json()["pending"])
         last = live.snapshot.analysis
-        assert live.snapshot.version == 3 and last.vectors is first.vectors
+        assert live.snapshot.version == 3 and results_of(last).text_index is results_of(first).text_index
         pd.testing.assert_frame_equal(last.flags(all=True), analyze(path).flags(all=True))
 
 
 def test_a_worker_that_has_exited_is_brought_back_before_a_verdict(path, monkeypatch):
     others = set(multiprocessing.active_children())
-    for module in ("background", "worker"):
-        monkeypatch.setattr(f"ls_tempura.live.{module}.IDLE_SECONDS", 1)
+    monkeypatch.setattr("ls_tempura.live.jobs.IDLE_SECONDS", 1)
     with server(NEVER_POLLS) as (sources, _):
         live = sources.follow(open_origin(str(path)))
         flags = settled(live).flags()

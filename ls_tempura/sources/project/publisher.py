@@ -88,7 +88,7 @@ class Publisher:
     ) -> str:
         """A tab of a pattern's or a cluster's queries, which later pushes keep current. Returns its address."""
         title = " > ".join(cluster) or pattern
-        if not len(analysis.cluster_rows(*cluster) if cluster else analysis.rows(pattern)):
+        if not len(analysis.cluster(*cluster).rows if cluster else analysis.rows(pattern)):
             raise TempuraError(f"No query matches {title!r}, so the tab would be empty. Try a wider pattern.")
         with self._writing():
             tabs, kind = self._tabs(), "cluster" if cluster else "pattern"

@@ -7,7 +7,8 @@ import pandas as pd
 from flask import Blueprint, Response, abort, request
 from werkzeug.exceptions import BadRequest
 
-from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.analysis.analysis import Analysis, reanalysed
+from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.writers import to_json_lines, to_records
 from ls_tempura.datasets import comparison
 from ls_tempura.diagnostics import building, reports
@@ -119,9 +120,10 @@ def compare(slug: str) -> Response:
     if sides[0] == sides[1]:
         abort(400, "Both sides are the same. Choose another source, or give each side a filter.")
     key = sides, tuple(live.ready().version for live, _ in sides)
-    first, second = (_side(*side) for side in sides)
-    table = sources().jobs.run(partial(comparison.compare, first, second), key)
-    beside = {"sizes": [len(first.corpus), len(second.corpus)], "kinds": table["kind"].value_counts().to_dict()}
+    analyses = [live.ready().analysis for live, _ in sides]
+    subsets = [part_of(one.corpus, live.origin, filter) for one, (live, filter) in zip(analyses, sides, strict=True)]
+    table = sources().jobs.run(partial(_compared, analyses, subsets), key)
+    beside = {"sizes": list(map(len, subsets)), "kinds": table["kind"].value_counts().to_dict()}
     return listing(table.drop(columns="text"), "kind", beside=beside)
 
 
@@ -166,6 +168,6 @@ def _chosen_runs(slug: str) -> tuple[Run, Run | None]:
     return kept[at], kept.get(against)
 
 
-def _side(live: LiveSource, filter: str) -> Analysis:
-    analysis = live.ready().analysis
-    return Analysis(part_of(analysis.corpus, live.origin, filter), analysis.language, slots=analysis.slots)
+def _compared(analyses: list[Analysis], subsets: list[Corpus]) -> pd.DataFrame:
+    first, second = map(reanalysed, analyses, subsets)
+    return comparison.compare(first, second)

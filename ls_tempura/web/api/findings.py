@@ -64,7 +64,7 @@ def _cell(analysis: Analysis) -> Ints:
 
 def _findings(slug: str) -> tuple[pd.DataFrame, bool]:
     """The findings and whether they are current. Each gets an `id` for links, from its kind, template and labels."""
-    table, current = sources().jobs.findings(source_named(slug))
+    table, current = sources().jobs.findings(live := source_named(slug), live.ready())
     subjects = table["kind"] + table["template"] + table["labels"].map(str).astype("str")
     numbered = subjects + subjects.groupby(subjects).cumcount().astype("str")
     ids = [hashlib.sha256(subject.encode(errors="replace")).hexdigest()[:8] for subject in numbered]

@@ -47,7 +47,7 @@ def add_file() -> tuple[dict[str, Any], int]:
 
 @bp.get("/sources/<slug>")
 def status(slug: str) -> dict[str, Any]:
-    sources().jobs.anticipate(live := source_named(slug))
+    sources().jobs.anticipate(live := source_named(slug), live.snapshot)
     live.expect_verdicts()
     return describe(live)
 

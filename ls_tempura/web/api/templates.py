@@ -25,7 +25,7 @@ def overview(slug: str) -> Response:
     corpus = analysis.corpus
     cover, objective = round(optional("cover", DEFAULT_COVER), 2), optional("objective", "readable")  # each is kept
     if objective == "paper" and 0 < cover <= 1:
-        sources().jobs.pick_as_paper(analysis.text_index, cover)
+        sources().jobs.prepare(analysis, "overview", cover, True)
     table = analysis.templates(cover, objective)
     beside = {**table.attrs, "model": analysis.model, "largest": int(table["coverage"].to_numpy().max(initial=0))}
     query = optional("query", "")
@@ -44,7 +44,7 @@ def match(slug: str) -> Response:
     snapshot, pattern = live.ready(), _spelled_out(live, required("pattern"))
 
     def with_slots(shown: pd.DataFrame) -> pd.DataFrame:
-        marks = snapshot.analysis.marks(pattern, shown.index.to_numpy())
+        marks = browsing.marks(snapshot.analysis, pattern, shown.index.to_numpy())
         slots = [[text[start:end] for start, end, _ in own] for text, own in zip(shown["text"], marks, strict=True)]
         return shown.join(pd.DataFrame({"slots": slots, "marks": map(marks_as_json, marks)}, shown.index))
 
@@ -89,7 +89,8 @@ def forms(slug: str) -> Response:
 
 @bp.get("/families")
 def families(slug: str) -> Response:
-    return listing(source_named(slug).ready().analysis.families())
+    sources().jobs.prepare(analysis := source_named(slug).ready().analysis, "families")
+    return listing(analysis.families())
 
 
 @bp.get("/patterns")
