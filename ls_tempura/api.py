@@ -52,10 +52,16 @@ def open(source: str | PathLike[str], **options: Any) -> "Source":
 
 
 def export(
-    source: str | PathLike[str], output: str | PathLike[str], *, format: str = "", history: bool = False, **options: Any
+    source: str | PathLike[str],
+    output: str | PathLike[str] | None = None,
+    *,
+    format: str = "",
+    history: bool = False,
+    in_place: bool = False,
+    **options: Any,
 ) -> tuple[str, ...]:
     """Short for `open(source, **options).export(output)`."""
-    return open(source, **options).export(output, format=format, history=history)
+    return open(source, **options).export(output, format=format, history=history, in_place=in_place)
 
 
 def check(

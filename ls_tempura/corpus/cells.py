@@ -1,4 +1,4 @@
-"""What a cell of any type says: a text, some labels, or spans."""
+"""Reading a cell of any type as a text, some labels, or spans."""
 
 import ast
 import re
@@ -20,7 +20,7 @@ _WRITTEN_LIST = re.compile(r"""\[\s*(?:["'{\d].*)?\]|\{\s*["'].*\}""", re.DOTALL
 
 
 def as_text(cell: Any) -> str:
-    """Trimmed, with nothing for a missing value, and 7 rather than 7.0."""
+    """A cell as trimmed text. A missing value is empty, and 7.0 is "7"."""
     if isinstance(cell, str):
         return whole_characters(cell).strip()
     if isinstance(cell, bytes):
@@ -31,7 +31,7 @@ def as_text(cell: Any) -> str:
 
 
 def why_no_query(cell: Any, text: str) -> str:
-    """What keeps a cell, which reads as `text`, from being a query."""
+    """The reason that a cell, which reads as `text`, is not a query. It is empty if the cell is one."""
     if not isinstance(cell, str) and (is_list_like(cell) or is_bool(cell)):
         return "its text is a list, an object or a boolean"
     return why_skipped(text)
@@ -54,11 +54,18 @@ def as_labels(cell: Any) -> list[str]:
 
 
 def label_separator(cells: Iterable[list[str]]) -> str:
-    """A bar, if a cell lists several labels, or if most of what follows a bar in one cell also leads another."""
+    """A bar if the cells hold sets of labels, and else nothing.
+
+    They do if one is a list of several, or if most of what follows a bar in one cell also leads another. But where no
+    part stands alone and the same parts come in two orders, the cells are paths, whose order matters.
+    """
     distinct = set(map(tuple, cells))
-    parts = [[part.strip() for part in cell[0].split(LABEL_SEP)] for cell in distinct if cell]
+    if any(len(cell) > 1 for cell in distinct):
+        return LABEL_SEP
+    parts = {tuple(part.strip() for part in cell[0].split(LABEL_SEP)) for cell in distinct if any(cell)}
     first, later = {part[0] for part in parts}, {label for part in parts for label in part[1:]}
-    return LABEL_SEP if any(len(cell) > 1 for cell in distinct) or 2 * len(later & first) > len(later) else ""
+    are_paths = all(len(part) > 1 for part in parts) and len(set(map(frozenset, parts))) < len(parts)
+    return LABEL_SEP if 2 * len(later & first) > len(later) and not are_paths else ""
 
 
 def as_spans(cell: Any, text: Any) -> tuple[Span, ...]:

@@ -21,8 +21,11 @@ _MISSING = r"-|n/?a|na[nt]|null|none|\\N|inf(?:inity)?|#.+"
 """How programs and spreadsheets write a missing count or date. In a text or a label, these are words."""
 
 
-def from_frame(frame: pd.DataFrame, options: ReadOptions, ids: pd.Series | None = None) -> Corpus:
-    """Read a table with a row for each query, or for each annotation if it names the annotators."""
+def from_frame(frame: pd.DataFrame, options: ReadOptions, ids: pd.Series | None = None, respell: bool = True) -> Corpus:
+    """Read a table with a row for each query, or for each annotation if it names the annotators.
+
+    Without `respell`, each label keeps the spelling and the order that it has in its cell.
+    """
     columns = {role: frame.iloc[:, place] for role, place in find_columns(frame.columns, options).items()}
     raw = {role: column.tolist() for role, column in columns.items() if role != "id"}
     labels = {role: list(map(as_labels, raw[role])) for role in ("label", "prediction") if role in raw}
@@ -39,7 +42,7 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions, ids: pd.Series | None 
     table = table[reasons == ""]
     if table.empty:
         raise TempuraError(f"Column {str(columns['text'].name)!r} holds no text. Name another with --text-column.")
-    _spell_labels_alike(table, label_sep)
+    _spell_labels(table, label_sep, respell)
     if "frequency" in table:
         table["frequency"] = _frequencies(table, required=bool(options.frequency_column))
     if "date" in table:
@@ -66,8 +69,8 @@ def check_ids(ids: pd.Series, otherwise: str) -> None:
         raise TempuraError(f"The id {repeated.iloc[0]!r} is on several queries. Give each its own, {otherwise}.")
 
 
-def _spell_labels_alike(table: pd.DataFrame, label_sep: str) -> None:
-    """Give each label its commonest spelling, and put sets of labels in order."""
+def _spell_labels(table: pd.DataFrame, label_sep: str, alike: bool) -> None:
+    """Trim each label. To make them `alike`, give each its commonest spelling, and put sets of labels in order."""
 
     def split(cell: str) -> list[str]:
         return [part.strip() for part in (cell.split(label_sep) if label_sep else [cell]) if part.strip()]
@@ -81,7 +84,9 @@ def _spell_labels_alike(table: pd.DataFrame, label_sep: str) -> None:
         for label in sorted(uses, key=lambda label: (-uses[label], label)):
             spelling.setdefault(label_key(label), label)
         respelled = {cell: sorted({spelling[label_key(label)] for label in split(cell)}) for cell in cells}
-        table[role] = table[role].map({cell: label_sep.join(labels) for cell, labels in respelled.items()})
+        table[role] = table[role].map(
+            {cell: label_sep.join(respelled[cell] if alike else split(cell)) for cell in cells}
+        )
 
 
 def label_key(label: str) -> str:

@@ -50,10 +50,15 @@ def with_markup(text: str, spans: Iterable[Span]) -> str:
     return text
 
 
+def is_example(line: str) -> bool:
+    """Whether a line in a block of examples is neither empty nor a comment."""
+    return line.strip()[:1] not in ("", "#")
+
+
 def _examples(examples: str | list[Any]) -> Iterator[str]:
-    """They come as lines of one block, or as a list in which each may have metadata."""
+    """Examples come as lines of one block, or as a list in which each may have metadata."""
     if isinstance(examples, str):
-        return (line.strip().removeprefix("-") for line in examples.split("\n") if line.strip()[:1] not in ("", "#"))
+        return (line.strip().removeprefix("-") for line in examples.split("\n") if is_example(line))
     return (example["text"] if isinstance(example, dict) else example for example in examples)
 
 

@@ -10,8 +10,8 @@ from ls_tempura.atomic import replacing
 from ls_tempura.errors import TempuraError
 
 
-def write_file(path: Path, content: str | bytes) -> None:
-    """Replace a file atomically. It keeps its permissions, and a symbolic link is followed."""
+def write_file(path: Path, content: str | bytes, expected: bytes | None = None) -> None:
+    """Replace a file atomically, if it still holds what is `expected`. It keeps its permissions, and links to it."""
     encoded = content.encode(errors="replace") if isinstance(content, str) else content
     with _writing(path):
         named = path.expanduser()
@@ -19,7 +19,7 @@ def write_file(path: Path, content: str | bytes) -> None:
         if named.exists() and not target.is_file():  # a pipe or a device cannot be replaced
             named.write_bytes(encoded)
         else:
-            _replace(target, encoded)
+            _replace(target, encoded, expected)
 
 
 def check_outputs(*outputs: Path | None, inputs: Iterable[str | Path | None]) -> None:
@@ -33,7 +33,7 @@ def check_outputs(*outputs: Path | None, inputs: Iterable[str | Path | None]) ->
         taken.append((path, "is named for two outputs"))
 
 
-def _replace(target: Path, content: bytes) -> None:
+def _replace(target: Path, content: bytes, expected: bytes | None) -> None:
     with replacing(target) as draft:
         with draft.open("wb") as file:
             file.write(content)
@@ -44,6 +44,8 @@ def _replace(target: Path, content: bytes) -> None:
             with suppress(PermissionError, AttributeError):  # not every user may set an owner, and Windows has none
                 os.chown(draft, (old := target.stat()).st_uid, old.st_gid)
             shutil.copymode(target, draft)
+        if expected is not None and target.read_bytes() != expected:
+            raise TempuraError(f"{target} changed during the export, so it was left as it is. Export it again.")
 
 
 def _is_same(one: Path, other: Path) -> bool:

@@ -8,6 +8,7 @@ from itertools import combinations
 import pandas as pd
 
 from ls_tempura.analysis.analysis import Analysis, results_of
+from ls_tempura.corpus.text import printable
 
 PAIRS, TEMPLATES, EXAMPLES = 30, 5, 3
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#&~$!]")
@@ -47,7 +48,7 @@ def _section(analysis: Analysis, pair: tuple[str, ...], confused: dict[int, str]
     yield from ["", f"## {_plain(pair[0])} or {_plain(pair[1])}", "", f"Queries confused: {len(confused)}.", ""]
     for template in pd.Series(list(filter(None, confused.values()))).value_counts().index[:TEMPLATES]:
         members = settled[settled.index.isin(analysis.rows(template))]
-        yield f"- Queries of the form `` {template} ``:"
+        yield f"- Queries of the form {_code(template)}:"
         for label, count in members["label"][members["label"].isin(pair)].value_counts().items():
             examples = _examples(members["text"][members["label"] == label])
             yield f"  - **{_plain(str(label))}** in {count} of {len(members)} unflagged, such as {examples}."
@@ -62,5 +63,11 @@ def _examples(texts: Iterable[str]) -> str:
 
 
 def _plain(text: str) -> str:
-    """On one line, with nothing that Markdown would act on."""
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    """A text on one line, with nothing that Markdown or a terminal would act on."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
+
+
+def _code(text: str) -> str:
+    """A code span, fenced by more backticks than the text has in a row."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {printable(text)} {fence}"

@@ -110,7 +110,10 @@ class Verdict(ABC):
 
 
 class Accept(Verdict):
-    """A fix. The new label is trusted only if the reviewer looked at that one query."""
+    """A fix. The new label is trusted only if the reviewer looked at that one query.
+
+    `detail` lists the new labels as they were typed, where that differs, as for a set of labels in another order.
+    """
 
     kind = "accept"
     relabels = True

@@ -1,34 +1,42 @@
 """A source's corrected data, its fixes, or a guideline, as the content of a file."""
 
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
 
-from ls_tempura.corpus.limits import skip_notes
-from ls_tempura.corpus.readers import read_table
+from ls_tempura.corpus.columns import ReadOptions, find_columns
+from ls_tempura.corpus.encoding import decode
+from ls_tempura.corpus.frames import from_frame, row_ids
+from ls_tempura.corpus.readers import read_bytes, read_table, reader_of
+from ls_tempura.corpus.saving import write_file
 from ls_tempura.corpus.table import Corpus
+from ls_tempura.corpus.text import quoted
 from ls_tempura.errors import TempuraError
-from ls_tempura.exports import formats
-from ls_tempura.exports.formats import Export
+from ls_tempura.exports import formats, losses
+from ls_tempura.exports.editors import Changes
+from ls_tempura.exports.formats import Export, note_on
 from ls_tempura.exports.guideline import guideline
-from ls_tempura.exports.rewriting import Rewritten
+from ls_tempura.exports.relabelling import relabel_table
+from ls_tempura.exports.rewriting import rewrite
 from ls_tempura.progress import Progress, silent
-from ls_tempura.sources.file import FileOrigin
+from ls_tempura.review.overlay import Fix
+from ls_tempura.sources.file import FileOrigin, Fixes
 from ls_tempura.sources.origin import Origin
 from ls_tempura.sources.project.origin import ProjectOrigin
 from ls_tempura.studio.client import Json
 from ls_tempura.studio.config import Control
-from ls_tempura.studio.export import read_export
-from ls_tempura.studio.tasks import OUR_COLUMNS, VERSION, read_task, submitted
+from ls_tempura.studio.export import is_export, read_export, relabel_export
+from ls_tempura.studio.tabular import as_table, left_out, without_ours
+from ls_tempura.studio.tasks import OUR_COLUMNS
 
 SUFFIXES = {
-    **{".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl", ".xlsx": "xlsx"},
+    **{".csv": "csv", ".tsv": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".xlsx": "xlsx"},
     **{".json": "json", ".yml": "rasa", ".yaml": "rasa", ".md": "guideline"},
 }
-FORMATS = list(dict.fromkeys(SUFFIXES.values()))
-_PLAIN = {"from_name": "label", "to_name": "text", "type": "choices"}
+SAME = "same"
+FORMATS = [SAME, *dict.fromkeys(SUFFIXES.values()), "tasks"]
+STANDING, LAPSED, REPLACED = "standing", "no longer applies", "fixed again"
 _TABLE_WRITERS: dict[str, Callable[[pd.DataFrame], Export]] = {
     "csv": formats.as_csv,
     "tsv": lambda table: formats.as_csv(table, "\t"),
@@ -37,112 +45,147 @@ _TABLE_WRITERS: dict[str, Callable[[pd.DataFrame], Export]] = {
 }
 
 
-def format_of(path: Path | None) -> str:
-    if path and path.suffix and path.suffix.lower() not in SUFFIXES:
-        raise TempuraError(f"No format ends in {path.suffix}. Use {', '.join(SUFFIXES)}, or give --format.")
-    return SUFFIXES.get(path.suffix.lower(), "csv") if path else "csv"
+def format_of(output: Path, origin: Origin, history: bool = False) -> str:
+    """The format that an output's ending stands for. A file's own ending stands for its own format."""
+    suffix = output.suffix.lower()
+    if isinstance(origin, FileOrigin) and suffix == origin.path.suffix.lower() and not history:
+        return SAME
+    if suffix and suffix not in SUFFIXES:
+        raise TempuraError(f"No format ends in {output.suffix}. Use {', '.join(SUFFIXES)}, or give --format.")
+    return SUFFIXES.get(suffix, "csv")
 
 
-def export(source: Origin, format: str = "csv", history: bool = False, progress: Progress = silent) -> Export:
-    """The data with its fixes and without our columns or, with `history`, a row for each fix."""
-    if format not in (known := _TABLE_WRITERS if history else FORMATS):
+def export(origin: Origin, format: str = "", history: bool = False, progress: Progress = silent) -> Export:
+    """The data with its fixes or, with `history`, a row for each fix. No format means a CSV table in UTF-8."""
+    if (format or "csv") not in (known := _TABLE_WRITERS if history else FORMATS):
         raise TempuraError(f"That export has no format {format!r}. Choose from {', '.join(known)}.")
+    origin.catch_up(progress)
+    if isinstance(origin, FileOrigin) and not history and format != "guideline":
+        return _of_file(origin, format)
+    lapsed = origin.fixes().lapsed if isinstance(origin, FileOrigin) else origin.lapsed()
+    fixes = _history(origin, lapsed)
+    standing = fixes[fixes["state"] == STANDING]
     if history:
-        return _TABLE_WRITERS[format](_fixes(source))
-    if format == "guideline":
-        standing = _fixes(source).query("not undone")[["id", "label", "new_label"]]
-        return Export.of(guideline(source.state(progress).analyse(progress), standing.itertuples(index=False)))
-    corpus = source.read(progress)
-    if format == "rasa":
-        return formats.as_rasa(corpus)
-    if isinstance(source, FileOrigin) and source.content.tasks is None:
-        return _from_table(source, corpus, format)
-    return _from_tasks(source, corpus, format, progress)
+        made = _TABLE_WRITERS[format or "csv"](fixes)
+    elif format == "guideline":
+        own = standing[standing["action"].isin([action.id for action in origin.standing()])]
+        analysis = origin.state(progress).analyse(progress, None)
+        made = Export.of(guideline(analysis, own[["id", "label", "new_label"]].itertuples(index=False)))
+    else:
+        assert isinstance(origin, ProjectOrigin)
+        tasks, control = list(origin.project.tasks(progress=progress)), origin.mirror.live_control()
+        made = _of_tasks(tasks, control, origin.read(progress), "csv" if format in ("", SAME) else format)
+    return made.after(*_report(origin, len(standing), lapsed, are_written=not history and format != "guideline"))
 
 
-def _from_table(source: FileOrigin, corpus: Corpus, format: str) -> Export:
-    file = Rewritten(source.path, source.settings.read, _fixed(source, corpus))
-    table = file.table.drop(columns=list(OUR_COLUMNS), errors="ignore")
-    own_format = "separator" in table.attrs and ("tsv" if table.attrs["separator"] == "\t" else "csv")
-    if table.shape == file.table.shape and format == own_format:
-        return Export(file.content())
+def write_in_place(origin: Origin, progress: Progress = silent) -> Export:
+    """Put a file's fixes into the file itself, unless something else changes it meanwhile."""
+    if not isinstance(origin, FileOrigin):
+        raise TempuraError("A project's fixes are already in Label Studio. Use -o to write a copy.")
+    before = read_bytes(origin.path)
+    made = export(origin, SAME, progress=progress)
+    if made.content != before:
+        write_file(origin.path, made.content, expected=before)
+    return made
+
+
+def _of_file(origin: FileOrigin, format: str) -> Export:
+    """In its own format, the file itself with its fixes. In any other, its table."""
+    path, revision = origin.path, origin.catch_up()
+    fixes, content = origin.fixes(), read_bytes(path)
+    if origin.catch_up() != revision:
+        raise TempuraError(f"{origin.name} changed while it was being read. Export it again.")
+    table = read_table(path, origin.settings.read, content)
+    is_plain_csv = _own_format(path, table) == "csv" and not is_export(table) and set(OUR_COLUMNS).isdisjoint(table)
+    if format not in (SAME, _own_format(path, table)) and (format or not is_plain_csv):
+        return _converted(origin, content, table, fixes, format or "csv")
+    for options, labels in fixes.columns:
+        table = read_table(path, options, content)
+        content = rewrite(path, content, table, _changes(table, options, labels))
+    if not format and content != (text := decode(content)).encode():
+        content = text.encode("utf-8-sig")  # the mark makes Excel read it rightly
+    return Export(content, tuple(_report(origin, sum(len(labels) for _, labels in fixes.columns), fixes.lapsed)))
+
+
+def _own_format(path: Path, table: pd.DataFrame) -> str:
+    """The name of the format that a file is in, or `SAME` if only a file of its kind can be exported in it."""
+    if "separator" in table.attrs:
+        return "tsv" if table.attrs["separator"] == "\t" else "csv"
+    if reader_of(path) in (".json", ".jsonl") and path.suffix.lower() != ".json":
+        return "json" if "path" in table.attrs else "jsonl"
+    return SUFFIXES.get(path.suffix.lower(), SAME)
+
+
+def _changes(table: pd.DataFrame, options: ReadOptions, labels: Mapping[str, str]) -> Changes:
+    return (relabel_export if is_export(table) else relabel_table)(table, options, labels)
+
+
+def _converted(origin: FileOrigin, content: bytes, table: pd.DataFrame, fixes: Fixes, format: str) -> Export:
+    """A file in another format than its own."""
+    options, notes, applied = origin.settings.read, losses.unread(origin.path, content, table), 0
+    holds_one_column = format == "rasa" or (is_export(table) and format in _TABLE_WRITERS)
+    for reading, labels in fixes.columns:
+        is_other = reading.label_column != origin.content.label_column
+        if is_other and (holds_one_column or read_table(origin.path, reading, content).attrs != table.attrs):
+            notes.append(f"Left out the fixes of {reading.label_column!r}. Name it with --label-column to get them.")
+            continue
+        for place, value in _changes(table, reading, labels).items():
+            table.iat[place] = value
+        applied += len(labels)
+    if is_export(table):
+        made = _of_tasks(*read_export(table, options)[:2], origin.read(), format)
+    else:
+        made = _of_table(table.drop(columns=list(OUR_COLUMNS), errors="ignore"), options, format)
+    return made.after(*_report(origin, applied, fixes.lapsed), *notes)
+
+
+def _of_table(table: pd.DataFrame, options: ReadOptions, format: str) -> Export:
+    places, ids = find_columns(table.columns, options), row_ids(table, options)
+    corpus = from_frame(table, options, respell=False) if format not in _TABLE_WRITERS else None
     repeats = table.columns.to_series().groupby(level=0).cumcount()
     table.columns = pd.Index([f"{name}.{number}" if number else name for name, number in repeats.items()])
-    if format != "json":
+    if corpus is None:
         return _TABLE_WRITERS[format](table)
-    ours = [file.table.columns[file.places[role]] for role in ("text", "label", "annotator") if role in file.places]
-    data = table.drop(columns=ours).rename(columns={"text": "text_data"})
-    others = dict(zip(file.ids, formats.exact_records(data), strict=True))
-    tasks = [
-        {
-            "data": others[id] | {"text": text},
-            "annotations": [{"result": [_PLAIN | {"value": {"choices": corpus.split(label)}}]}] if label else [],
-        }
-        for id, text, label in corpus.table[["id", "text", "label"]].to_numpy()
-    ]
-    voted = corpus.table["id"][corpus.table["votes"].map(len) > 1]
-    lost = formats.note_on("Several annotators' labels became their majority's, or none in a tie, in ids", voted)
-    return _as_json(tasks, lost, *skip_notes(corpus.skipped))
+    data = table.drop(columns=[table.columns[places[role]] for role in ("text", "label") if role in places])
+    if format == "rasa":
+        return formats.as_rasa(corpus).after(note_on("Left out the columns", (c for c in data if c != "spans")))
+    return formats.as_tasks(corpus, data.set_axis(pd.Index(ids)))
 
 
-def _from_tasks(source: Origin, corpus: Corpus, format: str, progress: Progress) -> Export:
-    tasks, control = _tasks(source, corpus, progress)
-    for task in tasks:
-        task["data"] = {key: value for key, value in task["data"].items() if key not in OUR_COLUMNS}
-        listed = task.get("predictions") or ()
-        task["predictions"] = [p for p in listed if isinstance(p, dict) and p.get("model_version") != VERSION]
-    if format == "json":
-        return _as_json(tasks)
-    data = pd.DataFrame([task["data"] for task in tasks], [str(task["id"]) for task in tasks], dtype=object)
-    queries = corpus.table.set_index("id")[["text", "label", *["prediction"] * bool(corpus.model)]]
-    data = data.drop(columns=control.text_key, errors="ignore")
-    data = data.rename(columns={name: f"{name}_data" for name in ("id", *queries)})
-    skipped = [read_task(task, control) for task in tasks if str(task["id"]) not in queries.index]
-    unread = {name: {task.id: getattr(task, name) for task in skipped} for name in ("text", "label")}
-    table = queries.join(data, how="right").fillna(unread)
-    return _TABLE_WRITERS[format](table.reset_index(names="id"))
+def _of_tasks(tasks: list[Json], control: Control, corpus: Corpus, format: str) -> Export:
+    tasks = list(map(without_ours, tasks))
+    if format in ("json", "tasks"):
+        return formats.as_json(tasks)
+    table, notes = as_table(tasks, control, corpus), left_out(tasks, control, corpus, keeps_spans=format == "rasa")
+    if format == "rasa":
+        others = (name for name in table if name not in ("text", "label"))
+        return formats.as_rasa(corpus).after(*notes, note_on("Left out the columns", others))
+    return _TABLE_WRITERS[format](table).after(*notes, formats.note_on_votes(corpus))
 
 
-def _tasks(source: Origin, corpus: Corpus, progress: Progress) -> tuple[list[Json], Control]:
-    """As Label Studio has them, with the fixes of a file made in its annotations."""
-    options = source.settings.read
-    if isinstance(source, ProjectOrigin):
-        return list(source.project.tasks(progress=progress)), source.mirror.live_control()
-    assert isinstance(source, FileOrigin)
-    tasks, control, _ = read_export(read_table(source.path, options), options)
-    fixed = _fixed(source, corpus)
-    for task in (task for task in tasks if str(task["id"]) in fixed):
-        _relabel(task, control, fixed[str(task["id"])])
-    return tasks, control
+def _history(origin: Origin, lapsed: list[Fix]) -> pd.DataFrame:
+    """A row for each fix that was asked for, oldest first, with what became of it."""
+    gone, later, rows = {(action.id, choice.id) for action, choice in lapsed}, set(), []
+    for action in reversed([action for action in origin.store.actions() if action.verdict.relabels]):
+        made = {choice.id for choice in action.choices}
+        for choice in reversed(action.verdict.choices):
+            query = action.scope.get("label_column"), choice.id, choice.text
+            if choice.id not in made or action.undone:
+                state = "failed" if action.state == "partial" else action.state
+            else:
+                state = LAPSED if (action.id, choice.id) in gone else REPLACED if query in later else STANDING
+                later.add(query)
+            rows.append((action.id, action.at, action.reviewer, *choice, action.undone, state, query[0] or ""))
+    columns = ["action", "at", "reviewer", "id", "text", "label", "new_label", "undone", "state", "column"]
+    return pd.DataFrame(rows[::-1], columns=columns).astype({"undone": bool})
 
 
-def _relabel(task: Json, control: Control, label: str) -> None:
-    """Change each annotation that gives a label. If none does, the last gets it, or a new one."""
-    if not submitted(task):
-        task["annotations"] = [*(task.get("annotations") or ()), {"result": []}]
-    annotations, new = submitted(task), control.region(label)
-    regions = [
-        region for annotation in annotations for region in annotation.get("result") or () if control.owns(region)
-    ]
-    for region in regions:
-        region["value"] |= new["value"]
-    if not regions:
-        annotations[-1]["result"] = [*(annotations[-1].get("result") or ()), new]
-
-
-def _fixed(source: FileOrigin, corpus: Corpus) -> dict[str, str]:
-    """The label of each id whose label or votes differ from the file's."""
-    now, given = corpus.table, source.content.corpus.table
-    changed = now[(now["label"] != given["label"]) | (now["votes"] != given["votes"])]
-    return dict(zip(changed["id"], changed["label"], strict=True))
-
-
-def _fixes(source: Origin) -> pd.DataFrame:
-    actions = (action for action in source.store.actions() if action.verdict.relabels)
-    rows = [(a.id, a.at, a.reviewer, *choice, a.undone) for a in actions for choice in a.choices]
-    columns = ["action", "at", "reviewer", "id", "text", "label", "new_label", "undone"]
-    return pd.DataFrame(rows, columns=columns).astype({"undone": bool})
-
-
-def _as_json(tasks: list[Json], *notes: str) -> Export:
-    return Export.of(json.dumps(tasks, ensure_ascii=False, indent=1) + "\n", *notes)
+def _report(origin: Origin, applied: int, lapsed: list[Fix], are_written: bool = True) -> Iterator[str]:
+    fixes = f"{applied:,} {'fix' if applied == 1 else 'fixes'}"
+    yield f"Applied {fixes}." if are_written else f"The source has {fixes} in force."
+    yield from origin.notes()
+    for action, (id, text, label, new_label) in lapsed:
+        yield (
+            f"The fix of query {id}, {quoted(text)}, from {label!r} to {new_label!r} (action {action.id}) "
+            "no longer applies: its text or label has changed, or it is gone."
+        )

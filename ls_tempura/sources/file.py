@@ -9,6 +9,8 @@ from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+
 from ls_tempura.corpus.cells import as_text
 from ls_tempura.corpus.columns import ReadOptions, find_column, plain_name
 from ls_tempura.corpus.frames import row_ids
@@ -135,7 +137,7 @@ class FileOrigin(Origin):
             fixes.lapsed.extend(lapsed(corpus, actions, self.by_id))
             if len(changed := now[(now["label"] != given["label"]) | (now["votes"] != given["votes"])]):
                 options = replace(reader.settings.read, label_column=reader.content.label_column)
-                fixes.columns.append((options, dict(zip(changed["id"], changed["label"], strict=True))))
+                fixes.columns.append((options, reader._as_typed(changed, actions)))
         return fixes
 
     def strays(self) -> list[Stray]:
@@ -174,6 +176,14 @@ class FileOrigin(Origin):
                 if scope.get("label_column", column := reader.scope()["label_column"]) == column:
                     return reader
         return None
+
+    def _as_typed(self, fixed: pd.DataFrame, actions: Sequence[Action]) -> dict[str, str]:
+        """The label of each fixed id. The corpus keeps a set of labels sorted, but it is written as it was typed."""
+        typed: dict[tuple[str, str], str | None] = {}
+        for action in (action for action in actions if isinstance(action.verdict, Accept)):
+            cells = {self.content.respelled(cell): cell for cell in action.verdict.detail}
+            typed |= {(choice.text, choice.new_label): cells.get(choice.new_label) for choice in action.choices}
+        return {id: typed.get((text, label)) or label for id, text, label in fixed[["id", "text", "label"]].to_numpy()}
 
     def _held(self, id: int) -> list[Choice]:
         """For each row that would not get its old label back without this fix, the choice that gives it back."""

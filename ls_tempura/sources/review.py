@@ -38,11 +38,14 @@ class Review:
             origin.settle()
             with origin.store.lock("verdicts"):
                 choices, current = self._checked(choices, reviewer, seen)
+                typed = {choice.new_label for choice in choices}
                 choices, edits = origin.plan_fix(choices, current)
+                typed -= {choice.new_label for choice in choices}
                 changes = tuple(c for c in choices if c.new_label != c.label or not current[c.id].agreed)
                 if not changes:
                     return self.record(Dismiss(tuple(choice._replace(new_label="") for choice in choices)), reviewer)
-                action = origin.store.record(Accept(changes), reviewer or own_name(), origin.scope(), edits)
+                verdict = Accept(changes, sorted(typed) or "")
+                action = origin.store.record(verdict, reviewer or own_name(), origin.scope(), edits)
             try:
                 origin.carry_out(action)
             except TempuraError as error:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 import pandas as pd
 
@@ -180,14 +180,32 @@ class Source:
     def forget_pattern(self, name: str) -> None:
         self._origin.store.forget_pattern(name)
 
-    def export(self, output: str | PathLike[str], *, format: str = "", history: bool = False) -> tuple[str, ...]:
-        """Write it with its fixes, in the format that `output` ends in. Returns notes on what that cannot hold."""
+    def export(
+        self,
+        output: str | PathLike[str] | BinaryIO | None = None,
+        *,
+        format: str = "",
+        history: bool = False,
+        in_place: bool = False,
+    ) -> tuple[str, ...]:
+        """Write it with its fixes: to a path in the format of its ending, to a binary stream, or into the file itself.
+
+        Returns notes: how many fixes were applied, which no longer apply, and what the format cannot hold.
+        """
         from ls_tempura.sources import exporting
 
-        path = Path(output)
-        check_outputs(path, inputs=[self.name])
-        made = exporting.export(self._origin, format or exporting.format_of(path), history, self._progress)
-        write_file(path, made.content)
+        if (output is None) != in_place or (in_place and (format or history)):
+            raise TempuraError("Give either an output or --in-place, which takes no --format or --history.")
+        if output is None:
+            made = exporting.write_in_place(self._origin, self._progress)
+        elif isinstance(output, str | PathLike):
+            check_outputs(path := Path(output), inputs=[self.name])
+            format = format or exporting.format_of(path, self._origin, history)
+            made = exporting.export(self._origin, format, history, self._progress)
+            write_file(path, made.content)
+        else:
+            made = exporting.export(self._origin, format, history, self._progress)
+            output.write(made.content)
         return made.notes
 
     # Our footprint in a project

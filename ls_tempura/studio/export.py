@@ -1,6 +1,7 @@
-"""An export, which holds tasks but no config."""
+"""Label Studio's export files. They hold tasks but no config, so the control is inferred from the answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -11,10 +12,11 @@ from ls_tempura.corpus.frames import check_ids
 from ls_tempura.corpus.records import objects
 from ls_tempura.corpus.table import PATH_SEPARATOR
 from ls_tempura.errors import TempuraError
+from ls_tempura.exports.editors import Changes
 from ls_tempura.studio import flat
 from ls_tempura.studio.client import Json
 from ls_tempura.studio.config import CONTROL_TYPES, Control, choose, picked
-from ls_tempura.studio.tasks import Task, read_task
+from ls_tempura.studio.tasks import Task, read_task, submitted
 
 
 class Exported(NamedTuple):
@@ -43,8 +45,32 @@ def read_export(table: pd.DataFrame, options: ReadOptions) -> Exported:
         raise TempuraError("The file's annotations are not in Label Studio's form. Export them again.") from error
 
 
+def relabel_export(table: pd.DataFrame, options: ReadOptions, fixes: Mapping[str, str]) -> Changes:
+    """The changes that give each of these tasks its new label."""
+    tasks, control, _ = read_export(table, options)
+    if flat.MARKS.issubset(table):
+        return flat.relabel(table, control, fixes)
+    if "annotations" not in table:
+        table["annotations"] = pd.Series(index=table.index, dtype=object)
+    column = list(table).index("annotations")
+    fixed = ((row, task) for row, task in enumerate(tasks) if str(task["id"]) in fixes)
+    return {(row, column): _relabelled(task, control.region(fixes[str(task["id"])]), control) for row, task in fixed}
+
+
+def _relabelled(task: Json, new: Json, control: Control) -> list[Json]:
+    """A task's annotations, each with the new region's label. If none has a label, the last gets it, or a new one."""
+    annotations = deepcopy(task.get("annotations") or []) + ([] if submitted(task) else [{"result": []}])
+    answers = submitted({"annotations": annotations})
+    regions = [region for answer in answers for region in answer.get("result") or () if control.owns(region)]
+    for region in regions:
+        region["value"] = (region.get("value") or {}) | new["value"]
+    if not regions:
+        answers[-1]["result"] = [*(answers[-1].get("result") or ()), new]
+    return annotations
+
+
 def _completed(task: Json, number: int) -> Json:
-    """With the data and id that a task may lack before its import."""
+    """A task with `data` and an `id`, which one that was never imported may lack."""
     data = task["data"] if isinstance(task.get("data"), dict) else {}
     id = next(id for id in (task.get("id"), data.get("id"), number) if as_text(id))
     return task | {"id": id, "data": data}
@@ -67,6 +93,7 @@ def _control(tasks: list[Json], options: ReadOptions) -> Control:
         text_key=_text_key(tasks, options.text_column, ours[0]["to_name"]),
         type=ours[0]["type"],
         multiple=any(len(picked(region)) > 1 for region in ours),
+        nested=ours[0]["type"] == "taxonomy" or any(len(path) > 1 for region in ours for path in picked(region)),
         options={PATH_SEPARATOR.join(path): path for region in ours for path in picked(region)},
     )
 

@@ -1,6 +1,7 @@
 """The JSON-MIN and CSV exports, which have a row for each annotation, turned back into tasks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from itertools import count
 from typing import Any
 
 import pandas as pd
@@ -9,8 +10,10 @@ from ls_tempura.corpus.cells import as_text, nested
 from ls_tempura.corpus.columns import OUR_PREFIX, USUAL_NAMES, ReadOptions, listed, names_text, plain_name
 from ls_tempura.corpus.records import objects
 from ls_tempura.errors import TempuraError
+from ls_tempura.exports.editors import Changes
+from ls_tempura.exports.relabelling import written_like
 from ls_tempura.studio.client import Json
-from ls_tempura.studio.config import CONTROL_TYPES
+from ls_tempura.studio.config import CONTROL_TYPES, Control
 
 MARKS = {"id", "annotation_id", "annotator", "lead_time"}
 """The columns by which such an export is known."""
@@ -40,8 +43,35 @@ def unflatten(table: pd.DataFrame, options: ReadOptions) -> list[Json]:
     return list(tasks.values())
 
 
+def relabel(table: pd.DataFrame, control: Control, fixes: Mapping[str, str]) -> Changes:
+    """Change each row that gives a fixed task a label. If none does, its first row gets the label."""
+    ids, answers, numbers = (table[name].tolist() for name in ("id", control.name, "annotation_id"))
+    column, changes = list(table).index(control.name), {}
+    unused = count(1 + max((number for number in map(_whole, numbers) if isinstance(number, int)), default=0))
+    tasks = pd.Series([str(_whole(id)) for id in ids])
+    for id, rows in tasks[tasks.isin(fixes)].groupby(tasks).groups.items():
+        value = control.region(fixes[str(id)])["value"]
+        for row in [row for row in rows if _regions(control.name, answers[row])] or rows[:1]:
+            changes[int(row), column] = written_like(answers[row], _cell(value, nested(answers[row])))
+            if not _whole(numbers[row]):  # without one, the label would be read as the task's data
+                changes[int(row), list(table).index("annotation_id")] = next(unused)
+    return changes
+
+
+def _cell(value: Json, old: Any) -> Any:
+    """A region's value as these exports write it, with any other keys that the old one had."""
+    if isinstance(old, dict):
+        return old | value
+    if isinstance(old, list) and old:
+        return [one | value if isinstance(one, dict) and "start" not in one else one for one in old]
+    choices = value.get("choices")
+    return (
+        choices[0] if choices and len(choices) == 1 and isinstance(choices[0], str) else value if choices else [value]
+    )
+
+
 class _Column:
-    """What shows whether a column holds answers or tasks' data, which the export does not say."""
+    """The signs of whether a column holds answers or the tasks' data, which the export does not say."""
 
     def __init__(self, table: pd.DataFrame, name: str) -> None:
         self.name, self._cells, self._texts = name, table[name], table[name].map(as_text)

@@ -36,7 +36,7 @@ def test_a_fix_is_an_overlay_that_follows_its_row_and_is_exported(path, run):
     run("accept", "2", "--label", "music")
     assert path.read_text() == ROWS
     path.write_text("text,label\nplay rock,timer\nplay rock,weather\nplay jazz,music\n")
-    assert run("export") == "text,label\nplay rock,music\nplay rock,weather\nplay jazz,music\n"
+    assert run("export") == "Applied 1 fix.\ntext,label\nplay rock,music\nplay rock,weather\nplay jazz,music\n"
     assert column(path, "trusted") == [True, False, False]
     run("undo")
     assert column(path, "label")[0] == "timer"

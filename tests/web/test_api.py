@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from pathlib import Path
 
@@ -77,6 +78,17 @@ def test_the_corrected_data_has_a_fix(api):
     api.post("accept", json={"choices": [choice(flag, flag["suggestion"])]}).raise_for_status()
     exported = csv.DictReader(io.StringIO(api.get("export").content.decode("utf-8-sig")))
     assert {row["label"] for row in exported if row["id"] == flag["id"]} - {""} == {flag["suggestion"]}
+
+
+def test_an_upload_is_downloaded_as_it_came(api):
+    content = "text\tlabel\tphone\r\nthé\ta\t+44 20\r\nplay\tb\t 1\r\n".encode("cp1252")
+    added = api.post(api.base_url.join("/api/files"), files={"file": ("March.tsv", content)}).json()
+    address = api.base_url.join(f"/api/sources/{added['id']}/export")
+    own, other = api.get(address), api.get(address, params={"type": "csv"})
+    api.delete(address.join(f"../{added['id']}")).raise_for_status()
+    assert (own.content, own.headers["Content-Disposition"]) == (content, "attachment; filename=March.tsv")
+    assert json.loads(own.headers["Tempura-Notes"]) == ["Applied 0 fixes."]
+    assert "March.csv" in other.headers["Content-Disposition"] and "apostrophe" in other.headers["Tempura-Notes"]
 
 
 def test_findings_follow_a_new_analysis(api, live):

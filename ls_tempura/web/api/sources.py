@@ -1,6 +1,10 @@
 """The sources: adding and removing them, and how their analyses are getting on."""
 
+import io
+import json
+from collections.abc import Sequence
 from dataclasses import fields
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -91,10 +95,22 @@ def label_counts(slug: str) -> Response:
 
 @bp.get("/sources/<slug>/export")
 def export(slug: str) -> Response:
-    name = Path(f"corrected.{optional('type', 'csv')}")
-    if name.suffix not in (".csv", ".jsonl", ".xlsx", ".json"):
-        abort(400, "The parameter `type` must be csv, jsonl, xlsx or json.")
-    return download(name.name, exporting.export(source_named(slug).origin, exporting.format_of(name)).content)
+    """An upload comes back in its own format and under its own name, unless a `type` is asked for."""
+    source, type, content = source_named(slug).source, optional("type", ""), io.BytesIO()
+    if type not in ("", "csv", "jsonl", "xlsx", "json", "tasks"):
+        abort(400, "The parameter `type` must be csv, jsonl, xlsx, json or tasks.")
+    notes = source.export(content, format=type or exporting.SAME)
+    name = Path("corrected.csv" if source.url else source.title)
+    response = download(f"{name.stem}.{type.replace('tasks', 'json')}" if type else name.name, content.getvalue())
+    response.headers["Tempura-Notes"] = _as_header(notes)
+    return response
+
+
+def _as_header(notes: Sequence[str]) -> str:
+    """A JSON list of as many notes as fit in the 4 KB that proxies allow for all headers."""
+    fitting = sum(size <= 3000 for size in accumulate(len(json.dumps(note)) + 2 for note in notes))
+    more = f"There are {len(notes) - fitting:,} more notes. `ls-tempura export` prints them all."
+    return json.dumps([*notes[:fitting], *[more] * (fitting < len(notes))])
 
 
 def describe(live: LiveSource) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import openpyxl
 import pandas as pd
 import pytest
 import yaml
+from markdown_it import MarkdownIt
 
 from ls_tempura import analyze, export
 from ls_tempura.corpus.columns import ReadOptions
@@ -26,7 +27,7 @@ def fixed(cli, folder):
 
 
 def test_only_the_fixed_row_of_a_file_changes(cli, fixed):
-    expected = AWKWARD.replace('"kept";play rock;timer', "kept;play rock;music/jazz")
+    expected = AWKWARD.replace("play rock;timer", "play rock;music/jazz")
     assert cli("export", "data.csv").stdout_bytes == expected.encode()
     cli("undo", "data.csv")
     assert cli("export", "data.csv").stdout_bytes == AWKWARD.encode()
@@ -41,9 +42,9 @@ def test_a_fix_reaches_each_annotators_row_and_our_columns_go(cli, folder):
 
 
 def test_json_lines_and_workbooks_keep_every_cell_as_text(fixed, folder):
-    assert export("data.csv", "out.jsonl") == ()
-    (note,) = export("data.csv", "out.xlsx")
-    assert note.endswith("in rows 4.")
+    for name in "out.jsonl", "out.xlsx":
+        assert export("data.csv", name) == ("Applied 1 fix.", "Left out the rows above the header.")
+    assert read_table(folder / "out.xlsx", ReadOptions())["note"].iloc[-1] == "\x07"
     records = [json.loads(line) for line in (folder / "out.jsonl").read_bytes().splitlines()]
     assert records[1] == {"id": "8", "note": "kept", "text": "play rock", "label": "music/jazz", "note.1": "NA"}
     first = openpyxl.load_workbook("out.xlsx").active[2][:3]
@@ -52,7 +53,7 @@ def test_json_lines_and_workbooks_keep_every_cell_as_text(fixed, folder):
 
 def test_rasa_reports_what_it_cannot_hold(fixed, folder):
     notes = export("data.csv", "out.yml")
-    assert [note.split()[-1] for note in notes] == ["9.", "007.", "007.", "music/jazz."]
+    assert [note.split()[-1] for note in notes[2:]] == ["note.1.", "9.", "007.", "007.", "music/jazz."]
     examples = '- play "jazz"; now: [loud](x)\n- play rock\n'
     assert yaml.safe_load((folder / "out.yml").read_bytes())["nlu"] == [{"intent": "music/jazz", "examples": examples}]
 
@@ -68,7 +69,7 @@ def test_label_studio_json_reads_back_and_takes_further_fixes(cli, fixed, folder
     tasks[0]["annotations"][0]["result"][0]["value"]["choices"] = ["timer"]
     (folder / "out.json").write_text(json.dumps(tasks))
     cli("accept", "out.json", analyze("out.json").corpus.table["id"][1], "--label", "timer")
-    again = cli("export", "out.json", "--format", "json").stdout
+    again = cli("export", "out.json", "--format", "tasks").stdout
     assert "tempura" not in again
     assert "theirs" in again
     assert json.loads(again)[1]["annotations"][0]["result"][0]["value"] == {"choices": ["timer"]}
@@ -93,7 +94,17 @@ def test_the_guideline_names_confused_labels_and_their_template(cli, queries):
     assert r"Confused: “set a timer for \*7\* minutes" in draft
 
 
-@pytest.mark.parametrize("arguments", ["-o out.doc", "-o none/out.csv", "--format xlsx", "--history --format rasa"])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "-o out.doc",
+        "-o none/out.csv",
+        "--format xlsx",
+        "--in-place -o out.csv",
+        "--in-place --history",
+        "--history --format rasa",
+    ],
+)
 def test_bad_outputs_are_refused(cli, arguments):
     cli("export", "queries.csv", *arguments.split(), exit_code=2)
 
@@ -122,7 +133,7 @@ def test_a_dash_is_standard_output_and_a_tilde_is_home(cli, folder, monkeypatch)
 def test_returns_escapes_and_long_numbers_survive(folder, ending):
     rows = [{"text": 'a\rb "c"\r\nd _x0041_', "label": "x", "key": 1234567890123456789}, {"text": "e\rf", "label": "y"}]
     (folder / "data.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    assert export("data.jsonl", f"out.{ending}") == ()
+    assert export("data.jsonl", f"out.{ending}") == ("Applied 0 fixes.",)
     table = read_table(folder / f"out.{ending}", ReadOptions())
     assert table["text"].tolist() == [row["text"] for row in rows]
     assert str(table["key"].iloc[0]) == "1234567890123456789"
@@ -157,6 +168,68 @@ def test_a_task_too_long_to_analyse_keeps_its_text_and_label(cli, folder):
 
 def test_lost_votes_and_a_plus_in_a_label_are_reported(folder):
     (folder / "data.csv").write_text("id,annotator,query,text,label\n1,a,play,x,c++\n1,b,play,x,c++\n2,a,stop,y,go\n")
-    assert export("data.csv", "out.json", text_column="query")[0].endswith("in ids 1.")
+    assert export("data.csv", "out.json", text_column="query")[1].endswith("in ids 1.")
     assert json.loads((folder / "out.json").read_bytes())[0]["data"] == {"id": "1", "text_data": "x", "text": "play"}
-    assert export("data.csv", "out.yml", text_column="query")[0].endswith("intents in c++.")
+    assert export("data.csv", "out.yml", text_column="query")[-1].endswith("intents in c++.")
+
+
+def test_labels_that_nobody_fixed_keep_their_spelling_and_order(folder):
+    (folder / "data.csv").write_text("text,label\na,US\nb,us\nc,us | eu\nd,eu|us\ne,eu\n")
+    export("data.csv", "out.json")
+    tasks = json.loads((folder / "out.json").read_bytes())
+    choices = [task["annotations"][0]["result"][0]["value"]["choices"] for task in tasks]
+    assert choices == [["US"], ["us"], ["us", "eu"], ["eu", "us"], ["eu"]]
+    export("data.csv", "out.yml")
+    intents = {item["intent"] for item in yaml.safe_load((folder / "out.yml").read_bytes())["nlu"]}
+    assert intents == {"US", "us", "us+eu", "eu+us", "eu"}
+
+
+def test_a_table_of_tasks_reports_spans_other_answers_and_ties(folder):
+    def answer(user, label, *others):
+        region = {"from_name": "intent", "to_name": "text", "type": "choices", "value": {"choices": [label]}}
+        return {"completed_by": user, "result": [region, *others]}
+
+    span = {"from_name": "ner", "to_name": "text", "type": "labels", "value": {"start": 0, "end": 1, "labels": ["x"]}}
+    remark = {"from_name": "remark", "to_name": "text", "type": "textarea", "value": {"text": ["odd"]}}
+    annotations = [[answer(1, "a", span, remark)], [answer(1, "a"), answer(2, "b")]]
+    tasks = [{"data": {"text": f"go {n}"}, "annotations": own} for n, own in enumerate(annotations)]
+    (folder / "tasks.json").write_text(json.dumps(tasks))
+    assert {
+        "Left out the spans of 'ner' in ids 1.",
+        "Left out the answers of 'remark' in ids 1.",
+        "A tie between annotators left no label in ids 2.",
+    } < set(export("tasks.json", "out.jsonl"))
+
+
+def test_what_a_file_holds_beside_its_table_is_reported(folder):
+    examples = "- intent: a\n  examples: |\n    - to [NYC](city:New York)\n"
+    (folder / "bot.yml").write_text(f"# ours\nnlu:\n{examples}- synonym: b\n  examples: c\nresponses: {{}}\n")
+    extras = "`responses`, `synonym`, entity roles, groups and values, comments."
+    assert export("bot.yml", "out.jsonl")[1:] == (f"Left out Rasa's {extras}",)
+    (folder / "data.json").write_text('{"version": 2, "rows": [{"text": "a", "tags": ["b"]}]}')
+    assert [note.split()[-1] for note in export("data.json", "out.csv")[1:]] == ["version.", "tags."]
+    book = openpyxl.Workbook()
+    for row in ["text"], ["a", "unnamed"], ["b", "=1+1"]:
+        book.active.append(row)
+    book.create_sheet("Notes")
+    book.save("data.xlsx")
+    assert {"Left out the sheets Notes.", "Formulas became their last results."} < set(export("data.xlsx", "out.csv"))
+    assert (folder / "out.csv").read_text() == "text,\na,unnamed\nb,\n"
+
+
+def test_standard_output_is_csv_in_utf_8_unless_a_format_is_named(cli, folder):
+    (folder / "data.csv").write_bytes(content := "text;label\nthé;a\n".encode("cp1252"))
+    assert cli("export", "data.csv").stdout_bytes == "text;label\nthé;a\n".encode("utf-8-sig")
+    assert cli("export", "data.csv", "--format", "same").stdout_bytes == content
+
+
+def test_no_text_of_a_guideline_becomes_markup_or_steers_a_terminal(cli, folder):
+    days = ["today", "tomorrow", "tonight", "now", "soon", "later"]
+    rows = [
+        (n, user, f"`` <b>x</b> ` \x1b[2J play {day}", f"<i>{user}\x1b") for n, day in enumerate(days) for user in "ab"
+    ]
+    pd.DataFrame(rows, columns=["id", "annotator", "text", "label"]).to_csv("data.csv", index=False)
+    draft = cli("export", "data.csv", "--format", "guideline").stdout
+    assert "\x1b" not in draft
+    page = MarkdownIt().render(draft)
+    assert "<code>" in page and "<b>" not in page and "<i>" not in page

@@ -1,0 +1,96 @@
+"""Changing values in JSON and JSON Lines, with the layout and every other value as they were written."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from ls_tempura.corpus.records import DECODER, loads
+from ls_tempura.exports.editors import Changes, Splice, spliced
+
+_TOKEN = re.compile(r"[^\s,:]")
+
+
+class _Value(NamedTuple):
+    """Where a value is written. `lead` is where the space in front of it, or of its key, starts."""
+
+    lead: int
+    start: int
+    end: int
+
+
+def edit(text: str, table: pd.DataFrame, changes: Changes) -> str:
+    rows = list(_values(text, 0))
+    if "path" in table.attrs:
+        (found,) = rows
+        for key in table.attrs["path"]:
+            found = _members(text, found)[key]
+        rows = list(_values(text, found.start + 1))
+    cells: dict[int, dict[str, Any]] = defaultdict(dict)
+    for (row, column), value in changes.items():
+        cells[row][table.columns[column]] = value
+    dumps = _writer_like(text)
+    new = {rows[row]: _read(text, rows[row]) | cells[row] for row in cells}
+    return spliced(text, (splice for place in new for splice in _differences(text, place, new[place], dumps)))
+
+
+def with_value(text: str, value: Any) -> str:
+    """A JSON text, changed as little as it takes to hold this value."""
+    return spliced(text, _differences(text, next(_values(text, 0)), value, _writer_like(text)))
+
+
+def _differences(text: str, place: _Value, new: Any, dumps: Callable[[Any], str]) -> Iterator[Splice]:
+    """The splices that turn the value at a place into a new one. Members are changed or added one by one."""
+    if (old := _read(text, place)) == new:
+        return
+    kept, added = _paired(old, new)
+    if not kept:
+        yield place.start, place.end, dumps(new)
+        return
+    members = _members(text, place)
+    for key in kept:
+        yield from _differences(text, members[key], new[key], dumps)
+    last = max(members.values())
+    indent = _TOKEN.split(text[last.lead : last.end], maxsplit=1)[0].rpartition(",")[2]
+    comma = f",{indent}" if indent else dumps([0, 0]).strip("[0]")
+    for member in added:
+        yield last.end, last.end, comma + dumps(member)[1:-1]
+
+
+def _paired(old: Any, new: Any) -> tuple[list[Any], list[Any]]:
+    """If the new list or object has every key of the old: those keys, and a list or object for each further member."""
+    if isinstance(old, dict) and isinstance(new, dict) and old.keys() <= new.keys():
+        return list(old), [{key: new[key]} for key in new if key not in old]
+    if isinstance(old, list) and isinstance(new, list) and len(old) <= len(new):
+        return list(range(len(old))), [[item] for item in new[len(old) :]]
+    return [], []
+
+
+def _values(text: str, at: int) -> Iterator[_Value]:
+    """The values from here to the closing bracket, or to the end of the text. An object's keys count as values."""
+    while (token := _TOKEN.search(text, at)) and token[0] not in "]}":
+        yield _Value(at, token.start(), at := DECODER.raw_decode(text, token.start())[1])
+
+
+def _members(text: str, place: _Value) -> dict[Any, _Value]:
+    """A list's items by index, or an object's values by key."""
+    values = list(_values(text, place.start + 1))
+    if text[place.start] == "[":
+        return dict(enumerate(values))
+    return {
+        _read(text, key): value._replace(lead=key.lead) for key, value in zip(values[::2], values[1::2], strict=True)
+    }
+
+
+def _read(text: str, place: _Value) -> Any:
+    return loads(text[place.start : place.end])
+
+
+def _writer_like(text: str) -> Callable[[Any], str]:
+    """`json.dumps` with the text's own habits of spacing and escaping."""
+    separators = (",", ":") if re.search(r'":\S', text[: text.find('":') + 3]) else (", ", ": ")
+    return partial(json.dumps, ensure_ascii=text.isascii() and "\\u" in text, separators=separators)

@@ -1,0 +1,74 @@
+"""Which cells of a user's table a fix changes, and the value that each gets."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+
+from ls_tempura.corpus.cells import LABEL_SEP, as_labels, as_text, nested
+from ls_tempura.corpus.columns import ReadOptions, find_columns
+from ls_tempura.corpus.frames import row_ids
+from ls_tempura.exports.editors import Changes
+from ls_tempura.exports.editors.json_text import with_value
+
+
+def relabel_table(table: pd.DataFrame, options: ReadOptions, fixes: Mapping[str, str]) -> Changes:
+    """`fixes` holds the new label of each id. It goes to each annotator's row, but a skip stays a skip."""
+    place = find_columns(table.columns, options)["label"]
+    cells, changes = table.iloc[:, place].tolist(), {}
+    column = _LabelColumn(cells, options.label_sep or LABEL_SEP)
+    ids = row_ids(table, options)
+    for id, rows in ids[ids.isin(fixes)].groupby(ids).groups.items():
+        for row in [row for row in rows if any(as_labels(cells[row]))] or rows[-1:]:
+            if (new := column.value_for(fixes[str(id)], cells[row])) != cells[row] or type(new) is not type(cells[row]):
+                changes[int(row), place] = new
+    return changes
+
+
+def written_like(cell: Any, value: Any) -> Any:
+    """A value for a cell. If that is a list or an object written as text, the value is written in the same way."""
+    if not isinstance(cell, str) or not isinstance(value, dict | list):
+        return value
+    with suppress(ValueError):
+        json.loads(cell)
+        return with_value(cell, value)
+    return repr(value) if re.match(r"[\s\[{]+'", cell) else json.dumps(value, ensure_ascii=False)
+
+
+class _LabelColumn:
+    """Writes a label as its column does: as text, a number, a boolean, an object or a list."""
+
+    def __init__(self, cells: list[Any], separator: str) -> None:
+        distinct = {repr(cell): cell for cell in cells}.values()
+        self._filled, self._separator = [cell for cell in distinct if any(as_labels(cell))], separator
+        self._known = {label for cell in self._filled for label in as_labels(cell)}
+        self._lists = [cell for cell in self._filled if isinstance(nested(cell), list)]
+
+    def value_for(self, label: str, cell: Any) -> Any:
+        labels = [label] if label in self._known else label.split(self._separator)
+        is_filled = any(as_labels(cell))
+        model = cell if is_filled else next(iter(self._filled), "")
+        if len(labels) > 1 and self._lists and not isinstance(nested(model), list):
+            model, is_filled = self._lists[0], False
+        if not isinstance(items := nested(model), list):
+            return written_like(model, _like(items, label, is_filled))
+        staying = dict(zip(as_labels(items), items, strict=True)) if is_filled else {}
+        return written_like(
+            model, [staying.get(one, _like(items[0], one, is_filled and len(items) == 1)) for one in labels]
+        )
+
+
+def _like(value: Any, label: str, keeps_other_keys: bool) -> Any:
+    """A label in the type of another value, if it can be."""
+    if isinstance(value, dict):
+        key = "name" if "name" in value else "label"
+        return (value if keeps_other_keys else {}) | {key: _like(value.get(key), label, keeps_other_keys)}
+    if isinstance(value, bytes):
+        return label.encode()
+    with suppress(ValueError):
+        if isinstance(value, bool | int | float) and as_text(typed := json.loads(label.lower())) == label:
+            return float(typed) if isinstance(value, float) and type(typed) is int else typed
+    return label
