@@ -5,7 +5,7 @@ python -m benchmarks.faults
 
 import os
 import traceback
-from itertools import cycle, product
+from itertools import cycle, islice, product
 
 import click
 
@@ -14,13 +14,14 @@ from tests.studio.faults import FAULTS, OPERATIONS, rounds
 
 
 @click.command()
-@click.option("--count", default=52, help="48 rounds try each fault in each command once.")
-def main(count: int) -> None:
+@click.option("--count", default=52, help="52 rounds try each fault in each command once.")
+@click.option("--first", default=0, help="The seed of the first round.")
+def main(count: int, first: int) -> None:
     failed = 0
     with new_studio() as studio:
         os.environ["TEMPURA_HOME"] = str(studio.folder / "tempura")
         with rounds(studio.client(), os.environ | studio.environment) as play:
-            for seed, (fault, operation) in zip(range(count), cycle(product(FAULTS, OPERATIONS))):
+            for seed, (fault, operation) in islice(enumerate(cycle(product(FAULTS, OPERATIONS))), first, first + count):
                 try:
                     outcome = f"exit {play(operation, fault, seed)}, recovered"
                 except AssertionError:

@@ -1,5 +1,6 @@
 """Seeded rounds of one fault in one command, against a real Label Studio behind a proxy on loopback."""
 
+import json
 import random
 import resource
 import subprocess
@@ -11,13 +12,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 
+from ls_tempura.settings import Settings
+from ls_tempura.sources.project.origin import ProjectOrigin
 from ls_tempura.studio.project import Project, create_project
 from tests.studio.fake import CONFIG, region
 from tests.studio.real import QUERIES, WRONG, command, content, predictions, tabs
 
 OPERATIONS = ("push", "fix", "bulk fix", "undo")
 AT_A_WRITE = ("kill before", "kill after", "error after", "time-out", "lost reply", "second process")
-AT_ANY_CALL = ("error before", "outage", "cut reply", "expired token", "person", "full disk")
+AT_ANY_CALL = ("error before", "outage", "cut reply", "expired token", "person", "full disk", "too many")
 FAULTS = AT_A_WRITE + AT_ANY_CALL
 
 TIMEOUT = 3
@@ -43,7 +46,7 @@ def proxy(upstream):
             with suppress(OSError):  # the caller may be dead
                 if reply is not None:
                     self.send_response(reply.status_code)
-                    for name in ("Content-Type", "Content-Length"):
+                    for name in ("Content-Type", "Content-Length", "Retry-After"):
                         self.send_header(name, reply.headers.get(name, "0"))
                     self.end_headers()
                     self.wfile.write(reply.content)
@@ -151,6 +154,8 @@ class Round:
         victim = self.processes[0]
         if fault in ("error before", "outage", "expired token"):
             return httpx.Response(500) if fault == "error before" else self.aftermath(fault, request, request)
+        if fault == "too many":
+            return httpx.Response(429, headers={"Retry-After": "1"})
         if fault == "full disk":
             resource.prlimit(victim.pid, resource.RLIMIT_FSIZE, (0, 0))
         if fault == "second process":
@@ -183,6 +188,19 @@ class Round:
         self.project.studio.patch(f"annotations/{id}/", {"result": [note("mine"), region(label) if label else now[1]]})
         self.edited[id] = [note("mine"), region(label) if label else self.original[id][1]]
 
+    def check_history(self, fixed):
+        """History has settled every write, and the edits that it says stand are the annotations that are `fixed`."""
+        listed = json.loads(self.run("history", "--format", "json").stdout)
+        actions = ProjectOrigin(self.project, Settings()).store.actions()[::-1]
+        assert [row["state"] for row in listed] == [action.state for action in actions]
+        assert not {"planned", "unknown"} & {action.state for action in actions}
+        overwritten = {id for id, result in self.edited.items() if result[1] == region("timer")}
+        assert {edit.annotation for action in actions for edit in action.edits if edit.stands} - overwritten == fixed
+        for action in actions:
+            own = {edit.annotation for edit in action.edits} - overwritten
+            assert action.state != "done" or own <= fixed, action
+            assert action.state != "partial" or fixed or overwritten, action
+
     def check(self, exit_code, clean):
         """Nothing is lost or doubled, success means all of it, and every fix can be undone."""
         before = self.original | self.edited
@@ -193,10 +211,12 @@ class Round:
         if exit_code == 0:
             assert results == (before if self.operation == "undo" else fixed)
             assert self.operation != "push" or self.edited or self.footprint() == clean
+        self.check_history({id for id in changed if results[id] == fixed[id]})
         self.run("sync")
         for _ in range(2):  # a second process may have made a fix too
             self.run("undo", exit_codes=(0, 2))
         assert self.results() == before
+        self.check_history(set())
         self.run("sync")
         shown, suggested, templates = self.footprint()
         assert len({prediction[:2] for prediction in suggested}) == len(suggested), "a prediction is doubled"

@@ -22,7 +22,8 @@ def play(label_studio):
 
 
 @pytest.mark.parametrize(
-    ("operation", "fault", "exit_code"), [("push", "kill after", -9), ("fix", "lost reply", 2), ("fix", "full disk", 2)]
+    ("operation", "fault", "exit_code"),
+    [("push", "kill after", -9), ("bulk fix", "kill after", -9), ("fix", "lost reply", 0), ("fix", "full disk", 2)],
 )
 def test_recovery(play, operation, fault, exit_code):
     assert play(operation, fault, seed=1) == exit_code
