@@ -1,8 +1,10 @@
 """Imports run one way, the analysis stays pure, and what is imported is declared."""
 
 import ast
+import re
 import sys
 import tomllib
+from collections import Counter
 from importlib.metadata import packages_distributions
 from importlib.util import resolve_name
 from pathlib import Path
@@ -12,27 +14,11 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 PACKAGE = Path(__file__).parents[1] / "ls_tempura"
-LAYERS = [
-    {"arrays", "atomic", "errors", "progress"},
-    {"paths", "processes", "retries", "significance"},
-    {"cache"},
-    {"corpus"},
-    {"language"},
-    {"templates", "clusters", "settings"},
-    {"audit"},
-    {"analysis"},
-    {"exports"},
-    {"diagnostics"},
-    {"datasets"},
-    {"review"},
-    {"studio"},
-    {"sources", "demo"},
-    {"live"},
-    {"api", "web"},
-    {"cli", "__init__"},
-]
+MANUAL = PACKAGE.with_name("docs").joinpath("architecture.md").read_text(encoding="utf-8")
+TABLE = MANUAL.partition("## Layers")[2].partition("\n## ")[0]
+LAYERS = [set(re.findall(r"`(\w+)", row)) for row in re.findall(r"^\| (`.*?) \|", TABLE, re.MULTILINE)]
 HEIGHT = {part: height for height, parts in enumerate(LAYERS) for part in parts}
-PURE = {"templates", "clusters", "audit", "analysis", "diagnostics", "datasets"}
+COMPUTING = re.findall(r"`(\w+)/`", re.search(r"^- (.*) import no network", TABLE, re.MULTILINE)[1])
 OUTSIDE_WORLD = {"flask", "httpx", "requests", "socket", "sqlite3", "subprocess", "os", "pathlib", "shutil"}
 PINNED_BY_SPACY = {"thinc"}
 PARTS = sorted({file.relative_to(PACKAGE).parts[0].removesuffix(".py") for file in PACKAGE.rglob("*.py")})
@@ -80,9 +66,25 @@ def test_an_import_from_above_or_beside_is_found(code, found, tmp_path):
     assert not_below("templates", tmp_path / "ls_tempura") == found
 
 
-@pytest.mark.parametrize("part", sorted(PURE))
-def test_the_analysis_touches_no_network_or_disk(part):
+@pytest.mark.parametrize("part", COMPUTING)
+def test_the_analysis_has_no_network_or_disk_of_its_own(part):
     assert {name[0] for name in imports(part)} & OUTSIDE_WORLD == set()
+    assert {name[-1] for name in imports(part)} & {"write_file", "read_table", "read_text", "home"} == set()
+
+
+def test_the_manual_lists_every_part():
+    assert sorted(HEIGHT) == PARTS
+
+
+@pytest.mark.parametrize("part", ["cli", "web"])
+def test_the_interfaces_go_through_the_source(part):
+    assert {".".join(name[1:3]) for name in imports(part)} & {"review.store", "sources.review"} == set()
+
+
+def test_no_two_classes_have_one_name():
+    nodes = (node for file in PACKAGE.rglob("*.py") for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
+    names = Counter(node.name.lstrip("_") for node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_the_declared_dependencies_are_those_that_are_imported():

@@ -82,7 +82,7 @@ class Terminal:
         elif language == "sh":
             for line in block.replace("\\\n", "").splitlines():
                 self.type(line)
-        else:
+        elif language != "mermaid":
             assert language in ("json", "yaml") and yaml.safe_load(block)
 
     def type(self, line):

@@ -168,6 +168,7 @@ class LiveSource:
             if not self.stopped and self._hint.wait(max(pause, rest)):
                 self._at_once.wait(max(self._pace.settle, ended + rest - time.monotonic()))
         self._end_processes()
+        self.snapshot = self._analysed = None  # which frees their memory
 
     def _is_behind(self) -> bool:
         return self._stale or self.step is not None

@@ -23,8 +23,10 @@ def plan(task: Json, control: Control, label: str) -> list[Edit]:
     return edits
 
 
-def control_of(edit: Edit) -> str:
-    return str(edit.after[0]["from_name"])
+def control_of(edit: Edit) -> Control:
+    """The control that an edit is about, as far as its regions tell."""
+    region = edit.after[0]
+    return Control(region["from_name"], region.get("to_name", ""), "", region["type"])
 
 
 def shows(control: Control, annotation: Json | None, regions: list[Json]) -> bool:

@@ -3,10 +3,13 @@ import pickle
 import pytest
 from click.testing import CliRunner
 
+import ls_tempura
 from ls_tempura import analyze
 from ls_tempura.cli import main
 from ls_tempura.errors import TempuraError
+from ls_tempura.review.verdicts import KINDS, Choice, Verdict
 from ls_tempura.sources.opening import open_origin
+from ls_tempura.sources.review import Review
 
 ROWS = "text,label,split\nplay jazz,music,test\nplay rock,timer,train\nset a timer,timer,train\nrain?,weather,train\n"
 
@@ -133,3 +136,21 @@ def test_a_pasted_address_must_be_on_the_configured_server(path, monkeypatch):
         open_origin("http://other.test/projects/7")
     with pytest.raises(TempuraError, match="names no project"):
         open_origin("project:seven")
+
+
+def test_a_new_kind_of_verdict_needs_only_its_class(path, monkeypatch):
+    monkeypatch.setitem(KINDS, "escalate", None)  # so that it is forgotten afterwards
+
+    class Escalate(Verdict):
+        kind = "escalate"
+
+        def summary(self):
+            return "Escalated"
+
+        def apply(self, effects, action):
+            self._answer(effects, action, deferred="for the lead")
+
+    Review(open_origin(str(path))).answer(Escalate((Choice("2", "play rock", "timer"),)), "", {})
+    assert column(path, "deferred") == ["", "for the lead", "", ""]
+    assert ls_tempura.open(path).undo().summary == "Escalated"
+    assert not any(column(path, "deferred"))

@@ -58,7 +58,7 @@ class Fixer:
     def take_back(self, action: Action, by: str) -> None:
         if not action.edits:
             return self._mirror.store.mark_undone(action.id, by)
-        control = self._mirror.live_control(fix.control_of(action.edits[0]))
+        control = self._mirror.live_control(fix.control_of(action.edits[0]).name)
         self._mirror.notice_renames(control, {control.label(r) for e in action.edits for r in (e.before, e.after)})
         edits = self._standing_edits(control, action)
         fix.check_revertible(control, edits)
@@ -136,7 +136,7 @@ class Fixer:
         """
         if not (edits := [edit for edit in action.edits if edit.sent_at or edit.state == Write.UNKNOWN]):
             return
-        control, store = self._mirror.live_control(fix.control_of(edits[0])), self._mirror.store
+        control, store = fix.control_of(edits[0]), self._mirror.store  # the config may no longer have it
         found, user = self._annotations(edits), self._project.studio.get("current-user/whoami")["id"]
         rewritten = {e.annotation for later in store.actions() if later.id > action.id for e in later.edits if e.stands}
         settled = []

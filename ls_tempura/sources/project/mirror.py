@@ -15,7 +15,6 @@ from ls_tempura.review.store import Store
 from ls_tempura.review.verdicts import Rename
 from ls_tempura.studio.client import Json
 from ls_tempura.studio.config import Control, read_config
-from ls_tempura.studio.fix import control_of
 from ls_tempura.studio.project import IDS_A_READ, Project
 from ls_tempura.studio.pull import TaskCache
 from ls_tempura.studio.renames import Sentinels, new_names, pick_sentinels, rewritten
@@ -159,9 +158,7 @@ def _with_original_votes(
 ) -> Corpus:
     """What annotators had said before our fixes, from the earliest edit of each annotation."""
     renamed = renaming(actions)
-    edits = [
-        (a, edit) for a in reversed(actions) for edit in a.edits if edit.stands and control_of(edit) == control.name
-    ]
+    edits = [(a, e) for a in reversed(actions) for e in a.edits if e.stands and control.owns(e.after[0])]
     before = {edit.annotation: renamed(action.id, control.label(edit.before)) for action, edit in edits}
     originals = corpus.table["original_votes"].tolist()
     fixed = corpus.table[corpus.table["id"].isin({edit.query for _, edit in edits})]
