@@ -1,4 +1,4 @@
-"""The tables that only a person who browses an analysis needs: parts to page through, and ways to go on."""
+"""The tables that the site's pages draw from an analysis."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -31,7 +31,7 @@ def queries(analysis: Analysis, rows: Ints) -> pd.DataFrame:
 def narrow(
     analysis: Analysis, rows: Ints, regex: str = "", label: str = "", prediction: str = "", wrong: bool = False
 ) -> Ints:
-    """Those of the rows that hold a match, have this label and prediction, or that the model gets `wrong`."""
+    """Filter rows by a regular expression, a label, a prediction, and whether the model gets them `wrong`."""
     tally = results_of(analysis).tally
     for cells, wanted in (tally.labels, label), (tally.predictions, prediction):
         rows = rows[cells.having(wanted)[rows]] if wanted else rows
@@ -68,7 +68,7 @@ def statistics(analysis: Analysis, patterns: pd.Series) -> pd.DataFrame:
 
 
 def positions(analysis: Analysis, pattern: str) -> pd.DataFrame:
-    """Each term and, in a template, its moves up and down, with the sizes of the templates that a move lists."""
+    """A pattern's terms. In a template, each has its ways to generalise or specialise, with the results' sizes."""
     terms = results_of(analysis).parse(pattern)
     template = tuple(term for term in terms if not isinstance(term, Group))
     listed: dict[tuple[int, str, str], list[Neighbours]] = defaultdict(list)
@@ -97,7 +97,7 @@ def slots(analysis: Analysis, prefix: str) -> pd.DataFrame:
 
 
 def grouped(flags: pd.DataFrame) -> pd.DataFrame:
-    """Flags with their `group`, which the likeliest places. Those with no template go by kind and change of label."""
+    """Flags grouped by template, or else by kind and change of label. Groups are ordered by their top flag."""
     fallback = flags["kind"] + " " + flags["label"] + " " + flags["suggestion"]
     table = flags.assign(group=flags["template"].where(flags["template"] != "", fallback))
     return table.iloc[np.argsort(pd.factorize(table["group"])[0], kind="stable")]

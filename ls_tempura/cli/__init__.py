@@ -65,7 +65,7 @@ class BadInput(click.ClickException):
 
 class LazyGroup(click.Group):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """Run as a program. A short one gains little from the collector's sweeps of all that it imports."""
+        """Run as a program. Short commands collect garbage less often, since that only slows their imports."""
         if sys.argv[1:2] not in (["serve"], ["demo"]):
             gc.set_threshold(100_000)
         atexit.register(gc.freeze)

@@ -23,20 +23,20 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Pace:
-    """Times in seconds."""
+    """The follower's timing, in seconds. These are judgements of what feels prompt and spares Label Studio."""
 
     poll: float = 10
-    """Between looks at an idle source."""
+    """The time between two polls of an idle source."""
     settle: float = 0.5
-    """From a hint to the look, and from a verdict's analysis to its push, so that a burst of changes makes one."""
+    """The delay before a poll that an event asked for, and before a push, so that a burst of changes makes one."""
     rest: float = 2
-    """The longest rest after a refresh. A quick one rests only as long as it took, and a verdict ends any rest."""
+    """The longest pause after a refresh. The pause is no longer than the refresh took, and a verdict ends it."""
     gather: float = 0.006
-    """For each query of the source, how long labels that were expected wait to share one analysis."""
+    """How long new labels that we predicted wait to share one analysis, per query: a minute for 10,000."""
     recheck: float = 300
-    """Between checks that an idle project still has our backend."""
+    """The time between two checks that an idle project still has our backend."""
     retry: tuple[float, ...] = (2, 5, 15, 30, 60)
-    """After each failure in a row; the last repeats."""
+    """The back-off after each failure in a row. The last value repeats."""
 
 
 class Step(NamedTuple):
@@ -50,10 +50,12 @@ class NotReadyError(Exception):
 
 
 class StoppedError(Exception):
-    """Ends the following from inside, when the source is closed or is no longer ours."""
+    """Raised in the follower's thread to end it, when the source is closed or no longer has our backend."""
 
 
 class LiveSource:
+    """Polls a source, has the worker analyse each change, and holds the latest snapshot for requests."""
+
     def __init__(self, slug: str, origin: Origin, pace: Pace) -> None:
         self.slug, self.origin, self.title = slug, origin, origin.name if origin.url else origin.title
         self.source = Source(origin, latest=lambda: self.ready().analysis)
@@ -68,7 +70,7 @@ class LiveSource:
         self._logged = ""  # the failure that the log has last
         self._worker = Worker()
         self._swap = Lock()
-        self._hint, self._stop = Event(), Event()
+        self._woken, self._stop = Event(), Event()
         self._at_once = Event()  # a verdict waits for its analysis, or the source is closed
         self._stale = True  # analyse even if the source reports no change
         self._analysed: SourceState | None = None
@@ -108,21 +110,21 @@ class LiveSource:
     def close(self) -> None:
         self._stop.set()
         self._at_once.set()
-        self._hint.set()
+        self._woken.set()
         self._end_processes()
         self._thread.join(2)  # one that still waits for Label Studio writes nothing more
 
     def hasten(self) -> None:
-        """Look for changes soon. A look at an unchanged source analyses and writes nothing."""
-        self._hint.set()
+        """Poll soon. If the source is unchanged, nothing is analysed or written."""
+        self._woken.set()
 
     def refresh(self) -> None:
         """Analyse soon, changed or not."""
         self._stale = True
-        self._hint.set()
+        self._woken.set()
 
     def expect_verdicts(self) -> None:
-        """Someone is looking, so the next analysis should not have to start from cold."""
+        """Keep the worker warm while a page is open, so that the next verdict is analysed quickly."""
         if self._analysed and self.snapshot and self.snapshot.counts["flags"]:
             self._worker.stay_ready(self._analysed)
 
@@ -142,17 +144,17 @@ class LiveSource:
             self.snapshot = self.snapshot and self.snapshot.after(action)
         self._stale = True
         self._at_once.set()
-        self._hint.set()
+        self._woken.set()
         return action
 
     def _follow(self) -> None:
         failures = 0
         while not self.stopped:
-            self._hint.clear()
+            self._woken.clear()
             self._at_once.clear()
             started = time.monotonic()
             try:
-                self._look()
+                self._poll()
                 failures, self.error, self._logged, self.needs_control = 0, "", "", False
                 pause = min(started + self._pace.poll, self._due) - time.monotonic()
             except StoppedError as reason:
@@ -165,7 +167,7 @@ class LiveSource:
             self.first_round.set()
             ended = time.monotonic()
             rest = min(ended - started, self._pace.rest)
-            if not self.stopped and self._hint.wait(max(pause, rest)):
+            if not self.stopped and self._woken.wait(max(pause, rest)):
                 self._at_once.wait(max(self._pace.settle, ended + rest - time.monotonic()))
         self._end_processes()
         self.snapshot = self._analysed = None  # which frees their memory
@@ -176,12 +178,12 @@ class LiveSource:
     def _end_processes(self) -> None:
         self._worker.close()
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
         if self._stale or time.monotonic() >= self._due or (self.has_changed() and self._is_urgent()):
             self._analyse()
 
     def _is_urgent(self) -> bool:
-        """Whether a change needs an analysis now. If not, one falls due later."""
+        """Whether a change needs an analysis now. If not, one is scheduled for later."""
         self._due = min(self._due, time.monotonic() + self._pace.gather * len(self.ready().analysis.corpus))
         return not (self._analysed and self.ready().expects(self._analysed, self._read()))
 
@@ -208,7 +210,7 @@ class LiveSource:
             # An action taken during the analysis may be missing from it, so it stays pending.
             late = self.snapshot.pending[len(verdicts) :] if self.snapshot else ()
             self.snapshot = Snapshot(analysis, labels, before.version + 1 if before else 1, late)
-        if verdicts:  # that read looked for no other news
+        if verdicts:  # only the answered queries were read again
             self.hasten()
         log.debug("%s: analysis %d is ready", self.origin.name, self.snapshot.version)
 
@@ -220,7 +222,7 @@ class LiveSource:
     def _fail(self, error: Exception) -> None:
         expected = isinstance(error, TempuraError)
         message = str(error) if expected else f"An unexpected {type(error).__name__}. The server's log has more."
-        is_first = expected and self.snapshot is None and not self.first_round.is_set()  # `serve` exits with that one
+        is_first = expected and self.snapshot is None and not self.first_round.is_set()  # `serve` reports it
         if message != self._logged and not (self.stopped or is_first):
             log.warning("%s: %s", self.origin.name, message, exc_info=not expected)
             self._logged = message

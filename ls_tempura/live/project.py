@@ -16,7 +16,7 @@ from ls_tempura.studio.tasks import read_task
 log = logging.getLogger(__name__)
 
 SAVED_WITHIN = (0, 1, 2, 4)
-"""Seconds between looks for our backend, which Label Studio calls before it has saved it."""
+"""Seconds between checks for our backend. Label Studio calls a new backend before it has saved it."""
 
 
 class LiveProject(LiveSource):
@@ -47,12 +47,12 @@ class LiveProject(LiveSource):
             None if task.id in snapshot.answered else predictor.predict(task, guesses.get(task.text)) for task in read
         ]
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
         if not self._begun:
             self._begin()
             self._begun = True
         wait_for_more_verdicts = self._pace.settle if self.snapshot and self.snapshot.pending else 0
-        super()._look()
+        super()._poll()
         snapshot = self.ready()
         if self._prelabels:
             self._prelabels.model.keep_up(snapshot)
@@ -87,7 +87,7 @@ class LiveProject(LiveSource):
             log.debug("%s: %s", self.source.name, "; ".join(plan.lines))
 
     def _give_way(self, stage: str, done: int, total: int) -> None:
-        """A verdict does not wait for the rest of a push. The next push writes what is still missing."""
+        """Interrupt the push when a verdict is waiting. The next push writes what is still missing."""
         self._report(stage, done, total)
         if self._at_once.is_set():
             raise OvertakenError
@@ -123,11 +123,11 @@ class AdoptedProject(LiveProject):
         self._remember = remember
         self._checked = 0.0
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
         overdue = time.monotonic() > self._checked + self._pace.recheck
         if self._begun and (overdue or self.error or self.origin.publisher.disconnected):
             self._require_backend()
-        super()._look()
+        super()._poll()
 
     def _begin(self) -> None:
         self._require_backend(SAVED_WITHIN)
@@ -140,7 +140,7 @@ class AdoptedProject(LiveProject):
         super()._push()
 
     def _require_backend(self, pauses: tuple[float, ...] = (0,)) -> None:
-        """Asking makes Label Studio call each of the project's backends, so an idle project is seldom asked."""
+        """Stop if our backend was removed. The check makes Label Studio call every backend, so it is done seldom."""
         self._checked = time.monotonic()
         for pause in pauses:
             if self._stop.wait(pause):

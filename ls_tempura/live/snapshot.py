@@ -74,7 +74,7 @@ class Snapshot:
         )
 
     def expects(self, analysed: SourceState, now: SourceState) -> bool:
-        """Whether all that is new is labels, on queries with no flag, that are our own held-out predictions."""
+        """Whether the only change is that unflagged queries got the labels that we predicted for them."""
         old, new = analysed.corpus.table, now.corpus.table
         labelling = ["label", "votes"]
         same_rules = replace(analysed, corpus=now.corpus) == now

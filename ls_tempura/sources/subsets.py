@@ -9,7 +9,7 @@ from ls_tempura.sources.origin import Origin
 
 
 def part(source: Origin, filter: str, progress: Progress = silent) -> Corpus:
-    """Those with COLUMN=VALUE, those of DATE..DATE (either end may be left out), or all for no filter."""
+    """A source's queries that pass COLUMN=VALUE or DATE..DATE (either end may be left out). No filter keeps all."""
     return part_of(source.read(progress), source, filter)
 
 

@@ -15,7 +15,7 @@ from ls_tempura.studio.visibility import Condition, conditions
 
 CONTROL_TYPES = ("choices", "taxonomy")
 SEPARATORS = "|;¦\x1f"
-"""The first that no label holds joins the labels of one answer."""
+"""The labels of one answer are joined by the first of these that no label contains."""
 
 Path = tuple[str, ...]
 T = TypeVar("T")

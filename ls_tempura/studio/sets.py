@@ -29,7 +29,7 @@ def plain_config(cells: Iterable[str]) -> str:
 
 
 def task_data(config: str, control: Control, text: str) -> Json:
-    """The text under its key, and nothing under the others that the config shows, which Label Studio requires."""
+    """A task's data: the text, and an empty value for each other key in the config, as Label Studio requires."""
     data: Json = {}
     for key in [*re.findall(r"""value=["']\$([\w.]+)""", config), control.text_key]:
         *parents, name = key.split(".")
@@ -63,7 +63,7 @@ def fetch(project: Project, label_column: str, progress: Progress) -> Iterator[J
         case = {name: task.data.get(key) for name, key in _KEYS.items()} | {"text": task.text}
         if task.label:
             if case["expected"] and case["expected"] != task.label:
-                case |= {"kind": "expected", "group": ""}  # it no longer means what its group does
+                case |= {"kind": "expected", "group": ""}  # a corrected query leaves its invariance group
             yield case | {"expected": task.label}
         elif case["kind"] and not listed["annotations"]:
             yield case

@@ -65,7 +65,7 @@ def _sign_in() -> Response:
 
 
 def _is_from_elsewhere() -> bool:
-    """Other sites may link to our pages, and no more. One on another port gets our cookie sent with its requests."""
+    """Whether this is a cross-site request other than a link. Browsers send our cookie from other ports too."""
     opens_page = request.headers.get("Sec-Fetch-Dest") == "document" and request.blueprint == "pages"
     return request.headers.get("Sec-Fetch-Site") in ("same-site", "cross-site") and not opens_page
 

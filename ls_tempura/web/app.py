@@ -23,7 +23,7 @@ def create_app(sources: LiveSources, config: ServerConfig) -> Flask:
     app = Flask(__name__)
     app.json = _OrderedJSON(app)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.policies["json.dumps_kwargs"] = {}  # unsorted, or a page would take the API's first answer for news
+    app.jinja_env.policies["json.dumps_kwargs"] = {}  # keys stay in the API's order, as pages compare the two
     app.extensions["tempura"] = sources
     app.config.update(
         TEMPURA=config,

@@ -42,7 +42,7 @@ def predict() -> dict[str, Any]:
 
 @bp.post("/webhook")
 def webhook() -> dict[str, Any]:
-    """Events come with no credentials, so all they can do is hasten a look at a project that we follow."""
+    """Events come with no credentials, so they only trigger an early poll of a project that we follow."""
     body = json_body()
     project = body.get("project")
     number = project.get("id") if isinstance(project, dict) else project

@@ -53,7 +53,7 @@ class ServerConfig:
         return *self.endpoints, *self.backends
 
     def answers_to(self, name: str) -> bool:
-        """A name that an outsider controls could be pointed at this machine; an address cannot."""
+        """Guards against DNS rebinding: only listed host names and IP addresses are answered."""
         return name in ("localhost", "host.docker.internal", self.host.lower(), *self.names) or bool(_address(name))
 
 

@@ -1,4 +1,4 @@
-"""The site's pages. Each has a twin in the API, which gives its main list as JSON for the same parameters."""
+"""The site's pages. Each has a `twin` route in the API, which gives its main list as JSON for the same parameters."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""A request's parameters and JSON body, checked at the door."""
+"""A request's parameters and JSON body, validated as they are read."""
 
 import re
 from typing import Any, TypeVar, cast
@@ -30,7 +30,7 @@ def optional(name: str, default: T) -> T:
 
 
 def json_body() -> dict[str, Any]:
-    """Only with its content type, which a page of another site cannot send."""
+    """The body, which must be sent as application/json. A cross-site form cannot send that type."""
     try:
         body = request.get_json(silent=True)
     except RecursionError:

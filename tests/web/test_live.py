@@ -115,7 +115,7 @@ def test_an_undone_verdict_shows_its_evidence_again(path, page):
         shown = evidence.inner_text()
         page.keyboard.press("a")
         eventually(lambda: page.wait_for_timeout(50) or live.snapshot.version == 2)
-        live._look = lambda: None  # the undo is not analysed yet
+        live._poll = lambda: None  # the undo is not analysed yet
         page.keyboard.press("u")
         expect(page.locator("#score")).to_contain_text("9001")
         expect(evidence).to_contain_text("Nearest")
@@ -154,7 +154,7 @@ def test_a_verdict_shows_before_the_next_analysis(path, monkeypatch):
     with server(NEVER_POLLS) as (sources, client):
         live = sources.follow(open_origin(str(path)))
         settled(live)
-        monkeypatch.setattr(live, "_look", lambda: None)
+        monkeypatch.setattr(live, "_poll", lambda: None)
         client.base_url = client.base_url.join("/api/sources/queries.csv/")
         before = client.get("flags").json()["rows"]
         fixed, deferred = before[:2]

@@ -121,6 +121,6 @@ def _sorted(table: pd.DataFrame, count: int) -> pd.DataFrame:
     if column not in sortable:
         abort(400, f"The parameter `sort` must be one of {', '.join(sortable)}, with - in front for descending.")
     sample = table[column].iloc[::_SAMPLE_STEP].dropna().sort_values(ascending=not descending)
-    if len(sample) > count:  # what comes after that many of a sample comes after that many of all
+    if len(sample) > count:  # a row beyond the sample's first `count` is beyond the table's too
         table = table[table[column] >= sample.iloc[count] if descending else table[column] <= sample.iloc[count]]
     return table.sort_values(column, ascending=not descending, kind="stable")

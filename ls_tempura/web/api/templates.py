@@ -23,7 +23,10 @@ bp = Blueprint("templates", __name__)
 def overview(slug: str) -> Response:
     analysis = source_named(slug).ready().analysis
     corpus = analysis.corpus
-    cover, objective = round(optional("cover", DEFAULT_COVER), 2), optional("objective", "readable")  # each is kept
+    cover, objective = (
+        round(optional("cover", DEFAULT_COVER), 2),
+        optional("objective", "readable"),
+    )  # each cover is cached
     if objective == "paper" and 0 < cover <= 1:
         sources().jobs.prepare(analysis, "overview", cover, True)
     table = analysis.templates(cover, objective)
@@ -125,5 +128,5 @@ def _narrowed(analysis: Analysis, rows: Ints) -> Ints:
 
 
 def _spelled_out(live: LiveSource, pattern: str) -> str:
-    """A pattern that was saved a moment ago is in the store, and not yet in the analysis."""
+    """Resolve @name from the store, since the analysis may not have a pattern that was just saved."""
     return spelled_out(pattern, live.origin.patterns()) if pattern.startswith("@") else pattern
