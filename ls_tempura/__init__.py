@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from ls_tempura.datasets.splitting import split as split
     from ls_tempura.diagnostics.building import build_set as build_set
     from ls_tempura.diagnostics.runs import run_set as run_set
-    from ls_tempura.sources.endpoints import Backend as Backend
-    from ls_tempura.sources.endpoints import Endpoint as Endpoint
+    from ls_tempura.endpoint import Endpoint as Endpoint
     from ls_tempura.sources.sets import read_predictions as read_predictions
     from ls_tempura.sources.sets import read_run as read_run
     from ls_tempura.sources.sets import read_set as read_set
     from ls_tempura.sources.sets import send_set as send_set
     from ls_tempura.sources.sets import write_set as write_set
     from ls_tempura.sources.source import Source as Source
+    from ls_tempura.studio.model import Backend as Backend
 
 _MODULES = {
     "Analysis": "analysis.analysis",
@@ -34,7 +34,8 @@ _MODULES = {
     "compare": "datasets.comparison",
     "run_set": "diagnostics.runs",
     "split": "datasets.splitting",
-    **dict.fromkeys(["Backend", "Endpoint"], "sources.endpoints"),
+    "Backend": "studio.model",
+    "Endpoint": "endpoint",
     **dict.fromkeys(["read_predictions", "read_run", "read_set", "send_set", "write_set"], "sources.sets"),
 }
 if not TYPE_CHECKING:  # a type checker reads the imports above

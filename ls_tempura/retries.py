@@ -33,13 +33,15 @@ class HttpError(TempuraError):
         self.status, self.transient, self.wait = status, transient, wait
 
 
-def retrying(call: Callable[[], T], idempotent: bool = True) -> T:
+def retrying(call: Callable[[], T], idempotent: bool = True, retries: int | None = None) -> T:
     """Return the result of `call`, which raises `HttpError` when it fails.
 
     A rate-limited call was not carried out, so it is always tried again. A transient failure may have taken effect,
     so only an idempotent call is repeated after one. A `call` that reads and then writes is repeated whole.
+    `retries` is the most repeats after transient failures, by default one for each of `PAUSES`.
     """
-    pauses, waited = list(PAUSES) if idempotent else [], 0.0
+    chosen = PAUSES if retries is None else (PAUSES + PAUSES[-1:] * retries)[:retries]
+    pauses, waited = list(chosen) if idempotent else [], 0.0
     while True:
         try:
             return call()

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from ls_tempura.language.models import Language
 
-pytest_plugins = ["tests.studio_server"]
+pytest_plugins = ["tests.model_server", "tests.studio_server"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -20,9 +20,10 @@ from ls_tempura.corpus.writers import to_json_lines, to_records
 from ls_tempura.diagnostics import building, reports, runs
 from ls_tempura.diagnostics.recipes import parse_tests
 from ls_tempura.diagnostics.runs import Model
+from ls_tempura.endpoint import RETRIES, TIMEOUT, Endpoint
 from ls_tempura.errors import TempuraError
 from ls_tempura.settings import Settings
-from ls_tempura.sources import endpoints, sets
+from ls_tempura.sources import sets
 
 FAILURES_SHOWN = 2
 SHARE = click.FloatRange(0, 1)
@@ -74,8 +75,8 @@ def build(
 @click.option("--backend", metavar="URL", help="A Label Studio ML backend.")
 @click.option("--like", default="", metavar="project:ID", help="The project whose config the backend expects.")
 @click.option("--batch", type=COUNT, default=runs.BATCH, show_default=True, help="Texts in one call.")
-@click.option("--timeout", type=SECONDS, default=endpoints.TIMEOUT, show_default=True, help="Seconds for one call.")
-@click.option("--retries", type=TIMES, default=endpoints.RETRIES, show_default=True, help="For a call that fails.")
+@click.option("--timeout", type=SECONDS, default=TIMEOUT, show_default=True, help="Seconds for one call.")
+@click.option("--retries", type=TIMES, default=RETRIES, show_default=True, help="For a call that fails.")
 @click.option("-o", "--output", type=Path, metavar="RUN", help="Save the run, for a later --against.")
 @click.option("--against", type=Path, metavar="RUN", help="An earlier run to compare with.")
 @click.option("--renames", metavar="SOURCE", help="Expect the new names of labels that were renamed there.")
@@ -159,7 +160,7 @@ def _model(
         return sets.read_predictions(predictions), predictions.name
     if function:
         return _imported(function), function
-    remote = endpoints.Endpoint(endpoint or "", timeout, retries)
+    remote = Endpoint(endpoint or "", timeout, retries)
     if backend:
         remote = sets.backend_for(backend, cases, like, label_column, timeout=timeout, retries=retries)
     return remote, repr(remote)

@@ -18,12 +18,12 @@ from ls_tempura.diagnostics.cases import to_set
 from ls_tempura.diagnostics.runs import Model, Run, looking_up
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
-from ls_tempura.sources.endpoints import Backend
 from ls_tempura.sources.opening import names_project, open_origin, open_project
 from ls_tempura.sources.origin import Origin
 from ls_tempura.sources.reader import read_file
 from ls_tempura.studio import sets
 from ls_tempura.studio.client import Studio
+from ls_tempura.studio.model import Backend
 
 KEPT_RUNS = 20  # for each set, which bounds the stored state
 

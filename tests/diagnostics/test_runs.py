@@ -1,10 +1,9 @@
 import json
+import socket
 import sys
 from xml.etree import ElementTree
 
 import pytest
-import requests
-import responses
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -13,7 +12,6 @@ from ls_tempura import Backend, Endpoint, TempuraError, build_set, run_set, writ
 from ls_tempura.diagnostics.cases import to_set
 from ls_tempura.studio.sets import plain_config
 
-URL = "http://model.test/predict"
 CASES = to_set(
     [
         {"text": "play <b>jazz</b>\x07", "expected": "music", "template": "play $NOUN"},
@@ -137,33 +135,43 @@ def test_a_bad_set_is_refused(run, folder, line):
     run("--callable", "models:sound", exit_code=2)
 
 
-@responses.activate
-def test_an_endpoint_is_asked_in_batches_and_again_after_a_passing_fault(monkeypatch):
+@pytest.mark.parametrize("fault", [0, 429, 503])
+def test_an_endpoint_is_asked_in_batches_and_again_after_a_transient_fault(fault, model_server, monkeypatch):
     monkeypatch.setenv("TEMPURA_MODEL_AUTHORIZATION", "Bearer key")
-    responses.post(URL, status=503)
-    responses.post(URL, json={"labels": ["music", "music"]})
-    assert run_set(CASES, Endpoint(URL, timeout=7), batch=2).pass_rate == 1
-    last = responses.calls[-1].request
-    assert len(responses.calls) == 3
-    assert json.loads(last.body) == {"texts": ["she sings", "he sings"]}
-    assert (last.headers["Authorization"], last.req_kwargs["timeout"]) == ("Bearer key", 7)
+    model_server.answers = [(fault, {}), (200, {"labels": ["music", "music"]})]
+    assert run_set(CASES, Endpoint(model_server.url), batch=2).pass_rate == 1
+    _, _, last = model_server.calls
+    assert last.body == {"texts": ["she sings", "he sings"]}
+    assert (last.headers["Authorization"], last.headers["Content-Type"]) == ("Bearer key", "application/json")
 
 
-@pytest.mark.parametrize("answer", [{"status": 500}, {"status": 401}, {"body": "<p>"}, {"body": requests.Timeout()}])
-@responses.activate
-def test_an_endpoints_failure_shows_no_key(answer):
-    responses.post("http://user:secret@model.test/", **answer)
-    with pytest.raises(TempuraError, match=r"http://model\.test/") as caught:
-        run_set(CASES, Endpoint("http://user:secret@model.test/?key=secret", retries=1))
+@pytest.mark.parametrize(
+    ("status", "retries", "calls"), [(500, 5, 6), (0, 1, 2), (429, 0, 1), (401, 3, 1), (307, 3, 1), (200, 3, 1)]
+)
+def test_an_endpoints_failure_is_retried_as_asked_and_shows_no_key(status, retries, calls, model_server):
+    model_server.answers = [(status, b"<p>")]
+    with pytest.raises(TempuraError, match=model_server.url) as caught:
+        run_set(CASES, Endpoint(f"{model_server.url.replace('//', '//user:secret@')}/?key=secret", retries=retries))
     assert "secret" not in str(caught.value)
+    assert len(model_server.calls) == calls
 
 
-@responses.activate
-def test_a_backend_is_asked_as_label_studio_asks_it():
+def test_an_endpoint_that_never_answers_times_out():
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(TempuraError, match="ReadTimeout"):
+        Endpoint(f"http://127.0.0.1:{silent.getsockname()[1]}", timeout=0.05, retries=0)(["a"])
+
+
+@pytest.mark.parametrize("url", ["", "no address", "http://", "http://[x"])
+def test_a_bad_address_gets_one_line(url):
+    with pytest.raises(TempuraError, match="No JSON answer"):
+        Endpoint(url)(["a"])
+
+
+def test_a_backend_is_asked_as_label_studio_asks_it(model_server):
     ours, theirs = ({"from_name": name, "type": "choices", "value": {"choices": ["music"]}} for name in ("label", "x"))
-    responses.post(URL, json={"results": [{"result": [ours]}, [{"result": [theirs]}], [], None]})
-    config, setup = plain_config(["music"]), responses.post("http://model.test/setup", status=404)
-    assert Backend("http://model.test", config=config)(list("abcd")) == ["music", "music", "", ""]
-    sent = json.loads(responses.calls[-1].request.body)
-    assert (sent["tasks"][0]["data"], sent["label_config"]) == ({"text": "a"}, config)
-    assert setup.call_count == 1
+    model_server.answers = [(500, {}), (200, {"results": [{"result": [ours]}, [{"result": [theirs]}], [], None]})]
+    config = plain_config(["music"])
+    assert Backend(model_server.url, config=config)(list("abcd")) == ["music", "music", "", ""]
+    setup, predict = model_server.calls
+    assert (setup.path, predict.path) == ("/setup", "/predict")
+    assert (predict.body["tasks"][0]["data"], predict.body["label_config"]) == ({"text": "a"}, config)

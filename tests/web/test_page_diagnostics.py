@@ -4,7 +4,6 @@ import json
 import re
 
 import pytest
-import responses
 from playwright.sync_api import expect
 
 from ls_tempura.sources.sets import StoredSets
@@ -12,7 +11,6 @@ from ls_tempura.web.app import create_app
 from ls_tempura.web.config import ServerConfig
 from tests.web.support import BEARER, TOKEN, assert_accessible
 
-MODEL = "http://model.test/labels"
 SET = b'{"text": "play jazz", "expected": "play_music"}\n{"text": "wake me at 7", "expected": "set_alarm"}\n'
 
 
@@ -77,18 +75,17 @@ def test_a_template_of_the_other_source_leads_there(page, visit):
     expect(link).to_have_attribute("href", "/sources/nq.csv/templates?pattern=who+%24VERB")
 
 
-@responses.activate
-def test_only_the_operators_models_are_called(_sample_server, live, api, stored):
-    responses.post(MODEL, json=["play_music", "weather"])
+def test_only_the_operators_models_are_called(_sample_server, live, api, stored, model_server):
+    url, model_server.answers = model_server.url, [(200, ["play_music", "weather"])]
     api.post("sets/upload", files={"file": ("../two.jsonl", SET)}).raise_for_status()
-    client = create_app(_sample_server[2], ServerConfig(token=TOKEN, endpoints=(f"{MODEL}?key=secret",))).test_client()
+    client = create_app(_sample_server[2], ServerConfig(token=TOKEN, endpoints=(f"{url}?key=secret",))).test_client()
 
     def run(model):
         return client.post(f"/api/sources/{live.slug}/sets/runs", json={"name": "two", "model": model}, headers=BEARER)
 
-    assert [run(model).status_code for model in (MODEL, "json:loads", 1, -1)] == [400] * 4
-    assert not responses.calls
-    assert run(0).json == {"summary": f"{MODEL} passes 1 of 2 queries (50.0%).", "pass_rate": 0.5}
-    assert client.get(f"/api/sources/{live.slug}/sets", headers=BEARER).json["models"] == [MODEL]
+    assert [run(model).status_code for model in (url, "json:loads", 1, -1)] == [400] * 4
+    assert not model_server.calls
+    assert run(0).json == {"summary": f"{url} passes 1 of 2 queries (50.0%).", "pass_rate": 0.5}
+    assert client.get(f"/api/sources/{live.slug}/sets", headers=BEARER).json["models"] == [url]
     lines = api.get("sets/download", params={"name": "two"}).text.splitlines()
     assert [json.loads(line)["text"] for line in lines] == ["play jazz", "wake me at 7"]

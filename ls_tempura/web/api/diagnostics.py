@@ -14,10 +14,10 @@ from ls_tempura.datasets import comparison
 from ls_tempura.diagnostics import building, reports
 from ls_tempura.diagnostics.recipes import parse_tests
 from ls_tempura.diagnostics.runs import Model, Run, run_set
+from ls_tempura.endpoint import Endpoint
 from ls_tempura.live import uploads
 from ls_tempura.live.follower import LiveSource
 from ls_tempura.sources import sets
-from ls_tempura.sources.endpoints import Endpoint
 from ls_tempura.sources.subsets import part_of
 from ls_tempura.web.api.tables import download, listing
 from ls_tempura.web.context import config, source_named, sources
