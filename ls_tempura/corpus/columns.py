@@ -1,4 +1,4 @@
-"""Which of a table's columns holds what."""
+"""Finding the column that holds each role, such as the text or the label."""
 
 import re
 from collections.abc import Iterable
@@ -76,5 +76,5 @@ def find_column(header: Iterable[object], wanted: str) -> int:
 
 
 def listed(names: Iterable[object]) -> str:
-    """Columns as an error offers them, without those that we added."""
+    """Column names for an error message, without those that we added."""
     return ", ".join([repr(str(name)[:40]) for name in names if not str(name).startswith(OUR_PREFIX)][:20])

@@ -1,4 +1,4 @@
-"""A user's table into a corpus."""
+"""Turning a user's table into a corpus."""
 
 import re
 import unicodedata
@@ -99,7 +99,7 @@ def without_missing(cells: pd.Series) -> pd.Series:
 
 
 def _frequencies(table: pd.DataFrame, required: bool) -> Any:
-    """The column's counts. One that was not asked for and holds no number is about something else."""
+    """The column's counts. A column with no number in it is ignored, unless the user named it."""
     of_row, written = pd.factorize(table["frequency"])
     cells = without_missing(pd.Series(written)).str.normalize("NFKC")  # which makes all spaces plain
     counts = pd.to_numeric(
@@ -118,7 +118,7 @@ def _frequencies(table: pd.DataFrame, required: bool) -> Any:
 
 
 def _dates(cells: pd.Series, required: bool) -> Any:
-    """The column's dates, if it reads in just one way. A column that was not asked for is otherwise left unused."""
+    """The column's dates. An ambiguous column is ignored, or refused if the user named it."""
     filled = cells != ""
     readings = [dates for dates in date_readings(cells) if dates[filled].notna().all()]
     if readings and all(dates.equals(readings[0]) for dates in readings):
@@ -131,7 +131,7 @@ def _dates(cells: pd.Series, required: bool) -> Any:
 
 
 def date_readings(cells: pd.Series) -> list[pd.Series]:
-    """The cells as times in UTC, in each format that the first may have. One that does not fit is NaT."""
+    """The cells as times in UTC, once for each format that fits the first cell. A misfit is NaT."""
     first = _first_filled(cells)
     with warnings.catch_warnings(action="ignore"):  # pandas warns when the order that we try cannot be right
         guesses = {guess_datetime_format(first, dayfirst) for dayfirst in (False, True)}

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 def in_parts(rows: Iterator[T]) -> Iterator[Iterator[T]]:
-    """Some rows at a time, each part to be used up before the next. There is always a first."""
+    """Split rows into parts. Each must be used up before the next, and there is always at least one."""
     yield islice(rows, PART_ROWS)
     for row in rows:
         yield chain([row], islice(rows, PART_ROWS - 1))
@@ -31,7 +31,7 @@ def check_size(size: int, what: str) -> None:
 
 
 def why_skipped(text: str) -> str:
-    """What keeps a text from being a query, if anything does."""
+    """The reason that a text is not a query. It is empty if the text is one."""
     if len(text) > MAX_TEXT_LENGTH:
         return f"its text is over {MAX_TEXT_LENGTH:,} characters"
     return "" if text.strip() else "it has no text"

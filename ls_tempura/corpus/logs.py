@@ -79,7 +79,7 @@ def _names(part: pd.DataFrame, options: ReadOptions) -> dict[str, str]:
 
 
 def _numbered(parts: Iterator[pd.DataFrame], names: dict[str, str], options: ReadOptions) -> Iterator[pd.DataFrame]:
-    """Each part's cells as text, by role, with the rows' numbers. What would keep repeats apart is left out."""
+    """Each part's cells as text, by role, with the rows' numbers. Times of day and confidences are dropped."""
     count, days = 0, pd.Series(dtype="str")
     for part in parts:
         if late := [name for role, name in _names(part, options).items() if role not in names]:
@@ -96,7 +96,7 @@ def _numbered(parts: Iterator[pd.DataFrame], names: dict[str, str], options: Rea
 
 
 def _as_strings(cells: pd.DataFrame) -> pd.DataFrame:
-    """With an empty text where JSON has a value that is no query, such as an object."""
+    """The cells as strings. A text that is no query, such as a JSON object, becomes empty."""
     if pd.api.types.infer_dtype(texts := cells["text"]) != "string":
         reasons = texts.map(lambda cell: why_no_query(cell, as_text(cell)))
         cells = cells.assign(text=texts.mask(reasons != ""))
@@ -104,7 +104,10 @@ def _as_strings(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _first_of_its_day(times: pd.Series) -> pd.Series:
-    """For each cell, the first that has its day in every reading. Only the whole column tells which one is right."""
+    """Replace each time by the first one of the same day.
+
+    The date format is known only once the whole column is read, so the day must be the same in every format.
+    """
     of_row, written = pd.factorize(times)
     cells = without_missing(pd.Series(written).str.strip())
     days = [dates.dt.normalize() for dates in date_readings(cells)]
@@ -112,6 +115,6 @@ def _first_of_its_day(times: pd.Series) -> pd.Series:
 
 
 def _bare(prediction: str) -> str:
-    """Its labels alone, without such things as a model's confidence."""
+    """A prediction's labels alone, without such things as the model's confidence."""
     labels = as_labels(prediction)
     return labels[0] if len(labels) == 1 else json.dumps(labels)

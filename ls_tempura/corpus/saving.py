@@ -11,7 +11,10 @@ from ls_tempura.errors import TempuraError
 
 
 def write_file(path: Path, content: str | bytes, expected: bytes | None = None) -> None:
-    """Replace a file atomically, if it still holds what is `expected`. It keeps its permissions, and links to it."""
+    """Replace a file atomically, keeping its permissions and following a symbolic link.
+
+    If `expected` is given, a file that no longer has that content is left alone.
+    """
     encoded = content.encode(errors="replace") if isinstance(content, str) else content
     with _writing(path):
         named = path.expanduser()

@@ -37,7 +37,7 @@ class Cells:
         return np.array([name == cell for name in self.names])[self.codes]
 
     def by_text(self) -> sparse.csr_array:
-        """Distinct texts by cells: how many rows of the text have the cell. The empty cell counts none."""
+        """A matrix of how many rows of each distinct text have each label cell. Empty cells are not counted."""
         rows = np.flatnonzero(self.codes)
         pairs = self.corpus.distinct.of_row[rows], self.codes[rows]
         shape = len(self.corpus.distinct.keys), len(self.names)
@@ -54,7 +54,7 @@ class Tally:
         self.frequency: Ints = corpus.table["frequency"].to_numpy()
 
     def of(self, rows: Ints) -> dict[str, Any]:
-        """A group's statistics. A share of nothing is None."""
+        """A group's statistics. A share is None when its denominator is 0."""
         labels, predictions = self.labels.count(rows), self.predictions.count(rows)
         majority, predicted = next(iter(labels), ""), next(iter(predictions), "")
         labelled, answered = (np.count_nonzero(cells.codes[rows]) for cells in (self.labels, self.predictions))

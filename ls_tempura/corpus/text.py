@@ -1,4 +1,4 @@
-"""When two queries count as the same text."""
+"""Normalising texts, to tell when two queries are the same and to print them safely."""
 
 import re
 import unicodedata
@@ -9,12 +9,12 @@ _FINAL_PUNCTUATION = " .?!…,;:。？！؟"
 
 
 def whole_characters(text: str) -> str:
-    """With "?" for each half of a surrogate pair, which JSON can carry but UTF-8 cannot."""
+    """The text with "?" for each half of a surrogate pair, which JSON can carry but UTF-8 cannot."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def printable(text: str) -> str:
-    """With a space for each character that would steer a terminal or start a new line."""
+    """The text with a space for each character that would steer a terminal or start a new line."""
     return _CONTROL.sub(" ", text)
 
 
@@ -36,7 +36,7 @@ def tidy_text_key(text: str) -> str:
 
 
 def carry_span(start: int, end: int, text: str, respelled: str) -> tuple[int, int]:
-    """Where characters of a text are in another that has the same key."""
+    """Map a span of one text to the same characters in another text that has the same key."""
     if text == respelled:
         return start, end
     visible = [at for at, char in enumerate(respelled) if _is_visible(char)]

@@ -141,7 +141,7 @@ def _converted(origin: FileOrigin, content: bytes, table: pd.DataFrame, fixes: F
 
 def _of_table(table: pd.DataFrame, options: ReadOptions, format: str) -> Export:
     places, ids = find_columns(table.columns, options), row_ids(table, options)
-    corpus = from_frame(table, options, respell=False) if format not in _TABLE_WRITERS else None
+    corpus = _as_written(table, options) if format not in _TABLE_WRITERS else None
     repeats = table.columns.to_series().groupby(level=0).cumcount()
     table.columns = pd.Index([f"{name}.{number}" if number else name for name, number in repeats.items()])
     if corpus is None:
@@ -150,6 +150,12 @@ def _of_table(table: pd.DataFrame, options: ReadOptions, format: str) -> Export:
     if format == "rasa":
         return formats.as_rasa(corpus).after(note_on("Left out the columns", (c for c in data if c != "spans")))
     return formats.as_tasks(corpus, data.set_axis(pd.Index(ids)))
+
+
+def _as_written(table: pd.DataFrame, options: ReadOptions) -> Corpus:
+    """A table's corpus with each label as its cell has it. Votes are still counted whatever their spelling."""
+    usual, written = from_frame(table, options), from_frame(table, options, respell=False)
+    return usual.assign(label=written.table["label"].where(usual.table["votes"].map(len) < 2, usual.table["label"]))
 
 
 def _of_tasks(tasks: list[Json], control: Control, corpus: Corpus, format: str) -> Export:

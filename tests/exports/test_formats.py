@@ -233,3 +233,10 @@ def test_no_text_of_a_guideline_becomes_markup_or_steers_a_terminal(cli, folder)
     assert "\x1b" not in draft
     page = MarkdownIt().render(draft)
     assert "<code>" in page and "<b>" not in page and "<i>" not in page
+
+
+def test_votes_that_differ_only_in_case_are_no_tie(folder):
+    (folder / "data.csv").write_text("id,annotator,text,label\n1,a,play,Yes\n1,b,play,yes\n2,a,go,yes\n3,a,on,YES\n")
+    export("data.csv", "out.yml")
+    intents = {item["intent"]: item["examples"] for item in yaml.safe_load((folder / "out.yml").read_bytes())["nlu"]}
+    assert intents == {"yes": "- play\n- go\n", "YES": "- on\n"}
