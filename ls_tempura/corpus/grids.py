@@ -76,7 +76,7 @@ def read_workbook(content: bytes, options: ReadOptions) -> pd.DataFrame:
             above, others = headers[sheet][1], [name for name in book.sheetnames if name != sheet.title]
             rows = list(islice(_sheet_rows(sheet), above, None)) or [(0, [])]
             header = rows[0][1] + [""] * (max(len(row) for _, row in rows) - len(rows[0][1]))
-            part = vars(sheet)["_worksheet_path"]
+            part = sheet._worksheet_path  # type: ignore[attr-defined]
             return _table(header, rows[1:], sheet=sheet.title, part=part, other_sheets=others, title_rows=above)
     except TempuraError:
         raise

@@ -27,13 +27,18 @@ class Stray(NamedTuple):
 def strays(store: Store, corpus: Callable[[], Corpus]) -> list[Stray]:
     """The files of whose answered texts at least half are in this corpus.
 
-    One that still exists is offered only until this file has verdicts of its own, since the two may be meant to differ.
+    One that still exists may be meant to differ. It is offered only until this file has verdicts of its own, and not if
+    this file is an export that holds its fixes already.
     """
     found, is_reviewed = [], bool(store.actions())
     for key in (key for key in store.other_keys() if key.startswith("file:")):
         path = Path(url2pathname(urlsplit(key).path))
         actions = [] if is_reviewed and path.exists() else standing(Store(key).actions())
-        texts = {text for action in actions for text in action.texts}
-        if texts and 2 * len({query.text for query in rows_with(corpus(), texts).values()}) >= len(texts):
+        if not (texts := {text for action in actions for text in action.texts}):
+            continue
+        here = {query[1:3] for query in rows_with(corpus(), texts).values()}
+        fixed = {choice[1:3] for action in actions if action.verdict.relabels for choice in action.choices}
+        is_export = path.exists() and fixed and not fixed & here
+        if 2 * len({text for text, _ in here}) >= len(texts) and not is_export:
             found.append(Stray(path, len(actions)))
     return found

@@ -53,6 +53,8 @@ def test_a_fix_lapses_with_its_text_but_not_with_a_later_fix(path):
 
 def test_a_renamed_file_is_told_of_its_verdicts_and_takes_them_over(path):
     ls_tempura.open(path).accept("2", "music")
+    ls_tempura.export(path, path.with_name("fixed.csv"))
+    assert ls_tempura.open(path.with_name("fixed.csv")).notes == []
     moved = path.rename(path.with_name("renamed.csv"))
     path.with_name("other.csv").write_text("text,label\nwill it rain,weather\n")
     assert ls_tempura.open(path.with_name("other.csv")).notes == []

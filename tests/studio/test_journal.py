@@ -1,6 +1,7 @@
 """History, undo and messages say what happened to each write."""
 
 import httpx
+import pandas as pd
 import pytest
 
 from ls_tempura.errors import TempuraError
@@ -150,3 +151,11 @@ def test_the_present_label_is_a_fix_only_where_an_annotator_dissents(studio):
     assert studio.source().accept(["2", "4"], "timer").choices == (ROCK._replace(new_label="timer"),)
     studio.annotate(4, "music", user=2)
     assert studio.source().dismiss("4").summary == "Left query 4 with no agreed label"
+
+
+def test_an_export_counts_only_the_fixes_that_were_made(studio, tmp_path):
+    at_write(studio, 2, lambda request: httpx.Response(500))
+    with pytest.raises(TempuraError):
+        studio.source().accept([JAZZ, TIMER])
+    assert studio.source().export(tmp_path / "fixes.csv", history=True) == ("The source has 1 fix in force.",)
+    assert pd.read_csv(tmp_path / "fixes.csv")["state"].tolist() == ["standing", "failed"]
