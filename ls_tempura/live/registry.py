@@ -11,9 +11,11 @@ from typing import TypeVar
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.live import uploads
+from ls_tempura.live.cursors import Cursors
 from ls_tempura.live.follower import LiveSource, Pace
 from ls_tempura.live.jobs import Jobs
 from ls_tempura.live.project import AdoptedProject, LiveProject, RecalledProject
+from ls_tempura.live.submissions import Submissions
 from ls_tempura.review.store import Store
 from ls_tempura.settings import Settings
 from ls_tempura.sources.file import FileOrigin
@@ -34,7 +36,7 @@ Live = TypeVar("Live", bound=LiveSource)
 class LiveSources:
     def __init__(self, settings: Settings | None = None, prelabel: bool = False, pace: Pace | None = None) -> None:
         self.settings, self._prelabel, self._pace = settings or Settings(), prelabel, pace or Pace()
-        self.jobs = Jobs()
+        self.jobs, self.submissions, self.cursors = Jobs(), Submissions(), Cursors()
         self._by_slug: dict[str, LiveSource] = {}
         self._lock = RLock()
 
@@ -109,6 +111,7 @@ class LiveSources:
             self._set_entry(SITE, UPLOADED, str(live.origin.path))
 
     def close(self) -> None:
+        self.submissions.close()
         self.jobs.close()
         for live in self.all():
             live.close()

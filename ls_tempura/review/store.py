@@ -87,7 +87,8 @@ class Store:
 
     def revision(self) -> object:
         """Differs after any action, write, undo or change of saved patterns."""
-        counts = "count(*), count(undone_by), total(state = 'done'), total(undo IN ('done', 'superseded'))"
+        writes = "total(state = 'done'), total(state = 'failed'), total(undo IN ('done', 'superseded'))"
+        counts = f"count(*), count(undone_by), {writes}"
         joined = "actions LEFT JOIN edits ON action = id"
         return self._run(f"SELECT {counts} FROM {joined} WHERE source = :key"), self.patterns()
 

@@ -50,6 +50,7 @@ def serving(sources: LiveSources, config: ServerConfig, listener: socket.socket)
     try:
         yield f"http://[{host}]:{config.port}" if ":" in host else f"http://{host}:{config.port}"
     finally:
-        server.task_dispatcher.shutdown()  # lets a fix that is under way finish
+        sources.submissions.close()  # pages still get their receipts meanwhile
+        server.task_dispatcher.shutdown()
         server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
         thread.join()

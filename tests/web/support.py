@@ -55,6 +55,13 @@ def choice(flag, new_label=""):
     return {"id": flag["id"], "text": flag["text"], "label": flag["label"], "new_label": new_label}
 
 
+def press(page, *keys):
+    """Press each key as soon as a person could: once the page has been painted."""
+    for key in keys:
+        page.evaluate("new Promise(requestAnimationFrame)")
+        page.keyboard.press(key)
+
+
 def assert_accessible(page):
     """No serious axe-core violation in what the page shows now."""
     page.locator("[aria-busy=true]").first.wait_for(state="detached")

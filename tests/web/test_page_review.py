@@ -3,24 +3,13 @@
 from playwright.sync_api import expect
 
 from ls_tempura.demo.sample import read_sample
-from tests.web.support import TOKEN, assert_accessible, choice, eventually, server
+from tests.web.support import TOKEN, assert_accessible, eventually, press, server
 
 MARKUP = "<img src=x onerror=alert(1)> 🙂 how do you say river in Spanish"
 
 
 def queue_of(api, path="flags", **filters):
     return api.get(path, params={"grouped": "true", **filters}).json()["rows"]
-
-
-def test_a_refused_verdict_is_explained_and_its_row_reopened(page, visit, api):
-    visit("review")
-    flag = queue_of(api)[0]
-    expect(page.locator("#query")).to_have_text(flag["text"])
-    api.post("accept", json={"choices": [choice(flag, "translate")]}).raise_for_status()  # another reviewer is first
-    page.keyboard.press("a")
-    expect(page.get_by_role("status")).to_contain_text("has changed since you saw it")
-    expect(page.locator("#queue li").first).not_to_contain_text("Changed to")
-    assert "400" in page.errors.pop()
 
 
 def test_a_group_is_accepted_as_one_action_and_undone_from_the_history(page, visit, live, api):
@@ -63,19 +52,18 @@ def test_an_uploaded_file_is_reviewed_by_keyboard(page, tmp_path):
 
         source = sources.get("queries.csv").source
         first, second, third, fourth = queue_of(client, "/api/sources/queries.csv/flags", limit=4)
-        query, press = page.locator("#query"), page.keyboard.press
+        query = page.locator("#query")
         expect(query).to_have_text(first["text"])
         expect(page.locator("#evidence li").first).to_be_visible()
 
-        press("j")
+        press(page, "j")
         expect(query).to_have_text(second["text"])
-        press("k")
+        press(page, "k")
         page.get_by_placeholder("Your name").press_sequentially("ada")
-        press("Enter")
-        for key in "adsl":
-            press(key)
+        press(page, "Enter")
+        press(page, *"adsl")
         page.keyboard.type("shop li")
-        press("Enter")
+        press(page, "Enter")
         eventually(lambda: page.wait_for_timeout(50) or len(source.actions()) == 4)
         assert [(a.kind, a.reviewer, a.choices[0].id, a.choices[0].new_label) for a in source.actions()[::-1]] == [
             ("accept", "ada", first["id"], first["suggestion"]),
@@ -85,7 +73,7 @@ def test_an_uploaded_file_is_reviewed_by_keyboard(page, tmp_path):
         ]
 
         client.post("/api/sources/queries.csv/mute", json={"labels": ["recipe", "directions"]}).raise_for_status()
-        press("u")
+        press(page, "u")
         expect(query).to_have_text(fourth["text"])
         assert [action.undone for action in source.actions()] == [False, True, False, False, False]
         expect(page.locator("#queue li").first).to_contain_text(first["text"])
@@ -94,9 +82,9 @@ def test_an_uploaded_file_is_reviewed_by_keyboard(page, tmp_path):
         page.locator("#queue li").get_by_text("onerror").click()
         page.reload()
         expect(query).to_have_text(MARKUP)
-        press("?")
+        press(page, "?")
         expect(page.get_by_role("dialog", name="Keys")).to_be_visible()
-        press("Escape")
+        press(page, "Escape")
         page.get_by_role("link", name="Deferred").click()
         expect(query).to_have_text(third["text"])
         page.close()

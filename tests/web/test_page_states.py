@@ -23,18 +23,6 @@ def test_one_cause_is_told_once(page, visit):
     page.errors.clear()
 
 
-def test_a_verdict_that_does_not_arrive_is_named(page, visit):
-    visit("review")
-    expect(page.locator("#evidence li").first).to_be_visible()
-    page.route("**/accept", lambda route: route.abort())
-    page.route("**/flags?*", lambda route: route.abort())
-    with page.expect_event("requestfailed", lambda request: "/flags?" in request.url):
-        page.keyboard.press("a")
-    expect(page.locator("#left")).to_contain_text(page.locator("#flag-count").inner_text())
-    expect(page.get_by_role("status")).to_contain_text("was not changed")
-    page.errors.clear()
-
-
 def test_a_refusal_leaves_with_its_dialog(page, visit):
     visit("diagnostics")
     page.get_by_role("button", name="Upload a set").click()

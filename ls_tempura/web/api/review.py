@@ -4,16 +4,21 @@ from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
-from flask import Blueprint, Response, abort
+from flask import Blueprint, Response, abort, request
 from werkzeug.exceptions import BadRequest
 
 from ls_tempura.analysis import browsing
+from ls_tempura.corpus.writers import to_records
+from ls_tempura.errors import TempuraError
+from ls_tempura.live.follower import LiveSource
+from ls_tempura.live.snapshot import Snapshot
+from ls_tempura.live.submissions import Receipt, Submission, receipt
 from ls_tempura.review.actions import Action, ActionError
 from ls_tempura.review.verdicts import Choice
 from ls_tempura.sources.source import Source
-from ls_tempura.web.api.tables import listing, marks_as_json, page
-from ls_tempura.web.context import source_named
-from ls_tempura.web.requests import field, optional, required, strings
+from ls_tempura.web.api.tables import listing, marks_as_json, page, selected
+from ls_tempura.web.context import source_named, sources
+from ls_tempura.web.requests import field, json_body, optional, required, strings
 
 bp = Blueprint("review", __name__)
 
@@ -23,9 +28,7 @@ _ACTION_FIELDS = ["id", "kind", "reviewer", "at", "summary", "undone", "state", 
 
 @bp.get("/flags")
 def flags(slug: str) -> Response:
-    snapshot = source_named(slug).ready()
-    table = snapshot.flags(optional("all", False), optional("deferred", False), optional("annotator", ""))
-    return listing(browsing.grouped(table) if optional("grouped", False) else table, *_FLAG_FILTERS)
+    return listing(_flags(source_named(slug).ready()), *_FLAG_FILTERS)
 
 
 @bp.get("/flags/facets")
@@ -47,19 +50,51 @@ def evidence(slug: str) -> dict[str, Any]:
     }
 
 
-@bp.post("/accept")
-def accept(slug: str) -> dict[str, Any]:
-    return _record(slug, lambda source: source.accept(_choices(), reviewer=_reviewer(), seen=_seen()))
+@bp.get("/answers")
+def answers(slug: str) -> dict[str, Any]:
+    """What became of the queries that a page lists, with the `flag` of those that its filters still select."""
+    live, ids = source_named(slug), request.args.getlist("id")
+    live.hasten()  # a page asks when the journal has changed, which another process may have done
+    snapshot, actions = live.ready(), {action.id: action for action in live.source.actions()}
+    table = snapshot.analysis.corpus.table
+    queries = snapshot.amend(table.loc[table["id"].isin(ids), ["id", "label"]])
+    flagged = {flag["id"]: flag for flag in to_records(selected(_flags(snapshot), _FLAG_FILTERS))}
+    latest = {choice.id: action for action in reversed(actions.values()) for choice in action.choices}
+
+    def row(id: str, label: str, number: int) -> dict[str, Any]:
+        action, last = actions.get(number), latest.get(id)
+        answer = action and {"action": number, "kind": action.kind, "reviewer": action.reviewer, "label": label}
+        return {
+            "id": id,
+            "flag": flagged.get(id),
+            "answer": None if action and action.undone else answer,
+            "undone_by": last.undone_by if last and last.undone else None,
+        }
+
+    return {"rows": [row(*query) for query in queries.itertuples(index=False)], "pending": len(snapshot.pending)}
 
 
-@bp.post("/dismiss")
-def dismiss(slug: str) -> dict[str, Any]:
-    return _record(slug, lambda source: source.dismiss(_choices(), _reviewer(), seen=_seen()))
+@bp.put("/cursor")
+def cursor(slug: str) -> dict[str, Any]:
+    id, others = sources().cursors.move(source_named(slug).slug, field("browser", str), _reviewer(), strings("ids"))
+    return {"id": id, "others": others}
 
 
-@bp.post("/defer")
-def defer(slug: str) -> dict[str, Any]:
-    return _record(slug, lambda source: source.defer(_choices(), field("note", str, ""), _reviewer(), seen=_seen()))
+@bp.post("/accept", defaults={"kind": "accept"})
+@bp.post("/dismiss", defaults={"kind": "dismiss"})
+@bp.post("/defer", defaults={"kind": "defer"})
+def verdict(slug: str, kind: str) -> dict[str, Any]:
+    return _record(slug, _verdict(kind, json_body()))
+
+
+@bp.post("/submissions")
+def submit(slug: str) -> dict[str, Any]:
+    """Queue verdicts and undos in order, and give the receipts of those that have ended."""
+    live = source_named(slug)
+    live.ready()
+    browser, sent = field("browser", str), [_submission(live, body) for body in field("submissions", list)]
+    ended = {one.key: sources().submissions.submit(live, browser, one) for one in sent}
+    return {"receipts": {key: _receipt_as_json(live, one) for key, one in ended.items() if one}}
 
 
 @bp.post("/mute")
@@ -91,7 +126,7 @@ def undo(slug: str) -> dict[str, Any]:
 @bp.get("/history")
 def history(slug: str) -> Response:
     actions = source_named(slug).source.actions()
-    table = pd.DataFrame(map(_as_json, actions), columns=[*_ACTION_FIELDS, "choices", "detail"])
+    table = pd.DataFrame(map(_as_json, actions), columns=[*_ACTION_FIELDS, "choices", "missed", "detail"])
     searched = pd.Series(["\n".join([action.summary, *action.texts]) for action in actions], dtype="str")
     return listing(table, "id", "kind", "reviewer", "state", searched=searched)
 
@@ -101,34 +136,73 @@ def stopped_short(error: ActionError) -> tuple[dict[str, Any], int]:
     return {"error": str(error), "action": _as_json(error.action)}, 400
 
 
+def _flags(snapshot: Snapshot) -> pd.DataFrame:
+    table = snapshot.flags(optional("all", False), optional("deferred", False), optional("annotator", ""))
+    return browsing.grouped(table) if optional("grouped", False) else table
+
+
 def _record(slug: str, act: Callable[[Source], Action]) -> dict[str, Any]:
-    return _as_json(source_named(slug).record(act))
+    with sources().submissions.direct():
+        return _as_json(source_named(slug).record(act))
+
+
+def _verdict(kind: str, body: Any) -> Callable[[Source], Action]:
+    listed, reviewer = field("choices", list, within=body), _reviewer(body)
+    choices, note = [_choice(one) for one in listed], field("note", str, "", within=body)
+    actions = (field("action", int, None, within=one) for one in listed)
+    seen = {choice.id: action for choice, action in zip(choices, actions, strict=True) if action is not None}
+    match kind:
+        case "accept":
+            return lambda source: source.accept(choices, reviewer=reviewer, seen=seen)
+        case "dismiss":
+            return lambda source: source.dismiss(choices, reviewer, seen=seen)
+        case "defer":
+            return lambda source: source.defer(choices, note, reviewer, seen=seen)
+    raise BadRequest("The field `kind` must be accept, dismiss, defer or undo.")
+
+
+def _submission(live: LiveSource, body: Any) -> Submission:
+    key, kind = field("key", str, within=body), field("kind", str, within=body)
+    if kind != "undo":
+        return Submission(key, _verdict(kind, body))
+    of, after, by = field("of", str, "", within=body), field("after", str, "", within=body), _reviewer(body)
+    number = None if of else field("action", int, within=body)
+
+    def undo(source: Source) -> Action:
+        if (before := receipt(live, after)) and before.error:
+            raise TempuraError(f"{before.error} The undo after it was not tried.")
+        wanted = made.action if (made := receipt(live, of)) else number
+        action = next((action for action in source.actions() if action.id == wanted), None)
+        if action is None or action.state == "failed":
+            raise TempuraError("That verdict was not saved, so nothing was undone. History can undo earlier ones.")
+        if action.undone:
+            raise TempuraError(f"{action.undone_by} has already undone that. History can undo earlier actions.")
+        return source.undo(action.id, by=by)
+
+    return Submission(key, undo)
+
+
+def _receipt_as_json(live: LiveSource, ended: Receipt) -> dict[str, Any]:
+    return {"error": ended.error, "action": ended.action and _as_json(live.origin.store.action(ended.action))}
 
 
 def _as_json(action: Action) -> dict[str, Any]:
     fields = {name: getattr(action, name) for name in _ACTION_FIELDS}
-    return fields | {"choices": [choice._asdict() for choice in action.choices], "detail": action.verdict.detail}
+    made = set(action.choices)
+    return fields | {
+        "choices": [choice._asdict() for choice in action.choices],
+        "missed": [choice._asdict() for choice in action.verdict.choices if choice not in made],
+        "detail": action.verdict.detail,
+    }
 
 
-def _reviewer() -> str:
-    return str(field("reviewer", str, "")).strip()
+def _reviewer(body: Any = ...) -> str:
+    return str(field("reviewer", str, "", within=body)).strip()
 
 
-def _choices() -> list[Choice]:
-    return [
-        Choice(
-            field("id", str, within=choice),
-            field("text", str, within=choice),
-            field("label", str, within=choice),
-            field("new_label", str, "", within=choice),
-        )
-        for choice in field("choices", list)
-    ]
-
-
-def _seen() -> dict[str, int]:
-    seen = {field("id", str, within=one): field("action", int, None, within=one) for one in field("choices", list)}
-    return {id: action for id, action in seen.items() if action is not None}
+def _choice(body: Any) -> Choice:
+    id, text, label = (field(name, str, within=body) for name in ("id", "text", "label"))
+    return Choice(id, text, label, field("new_label", str, "", within=body))
 
 
 def _label_pair() -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """The sources: adding and removing them, and how their analyses are getting on."""
 
+import hashlib
 import io
 import json
 from collections.abc import Sequence
@@ -128,6 +129,7 @@ def describe(live: LiveSource) -> dict[str, Any]:
         "notes": [*live.notes, *(skip_notes(snapshot.analysis.corpus.skipped) if snapshot else ())],
         "version": snapshot.version if snapshot else 0,
         "pending": len(snapshot.pending) if snapshot else 0,
+        "journal": hashlib.sha256(repr(live.origin.store.revision()).encode()).hexdigest()[:8] if snapshot else "",
         "counts": snapshot.counts if snapshot else None,
         "model": snapshot.analysis.model if snapshot else "",
         "has_model": bool(snapshot and snapshot.analysis.corpus.model),

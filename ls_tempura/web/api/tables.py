@@ -36,7 +36,7 @@ def listing(
     if words := optional("q", ""):
         main = next(column for column in ("text", "summary", "template", *table.columns) if column in table)
         table = table[_holding(words, table[main] if searched is None else searched)]
-    return _sent(_selected(table, filters), beside or {}, complete)
+    return _sent(selected(table, filters), beside or {}, complete)
 
 
 def page(table: pd.DataFrame, complete: Completion = pd.DataFrame) -> dict[str, Any]:
@@ -65,7 +65,7 @@ def query_listing(
         in_order = np.sort(rows)
         found[in_order] = _holding(words, texts.iloc[in_order])
         table = table[found[rows]]
-    table = _selected(described(table) if {"id", "sort"} & {*request.args} else table, ("id",))
+    table = selected(described(table) if {"id", "sort"} & {*request.args} else table, ("id",))
     beside |= {"model": snapshot.analysis.model}
     return _sent(table, beside, lambda shown: complete(snapshot.amend(described(shown))))
 
@@ -95,7 +95,7 @@ def _window() -> tuple[int, int]:
     return offset, limit
 
 
-def _selected(table: pd.DataFrame, filters: tuple[str, ...]) -> pd.DataFrame:
+def selected(table: pd.DataFrame, filters: tuple[str, ...]) -> pd.DataFrame:
     for column in filters:
         if column in request.args:
             table = table[table[column].astype("str").isin(request.args.getlist(column))]

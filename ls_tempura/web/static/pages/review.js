@@ -1,113 +1,197 @@
-// The review page: keys in, verdicts out. A verdict is drawn at once, and taken back if the server refuses it.
+// The review page: keys in, verdicts out. The cursor moves on at once, and a row shows what the server confirms.
 import { go, offerCounts, picked, state, watch } from "../shared/address.js";
-import { get, route } from "../shared/api.js";
-import { byId, fill } from "../shared/dom.js";
+import { get, repeat, route, send } from "../shared/api.js";
+import { byId, fill, h } from "../shared/dom.js";
+import { failed, unreachable, waiting } from "../shared/outbox.js";
 import { pickLabel } from "../shared/picker.js";
-import { stamp } from "../shared/source.js";
+import { browser, reviewer } from "../shared/reviewer.js";
+import { source, stamp } from "../shared/source.js";
 import { number } from "../shared/text.js";
 import { complain } from "../shared/toast.js";
-import { give, undo } from "../shared/verdicts.js";
+import { failure, give, undoLast } from "../shared/verdicts.js";
 import { view } from "../shared/view.js";
 import { KINDS, showEvidence, showFlag } from "./review/detail.js";
 import { Queue } from "./review/queue.js";
 
 const FILTERS = ["kind", "label", "annotator", "template"];
 const SIBLINGS = 5;
+/** Milliseconds for which a query that appears unasked takes no verdict: about twice a person's reaction time. */
+const SURPRISE = 500;
 const ARROWS = { arrowdown: "j", arrowup: "k" };
+const VERDICTS = {
+  a: (row) => answer("accept", [row], (flag) => flag.suggestion),
+  g: (row) => acceptGroup(row.group),
+  d: (row) => answer("dismiss", [row]),
+  l: (row) => pickLabel((name) => answer("accept", [row], () => name)),
+  s: (row) => answer("defer", [row]),
+};
 const KEYS = {
   j: () => queue.step(1),
   k: () => queue.step(-1),
-  a: () => fix([queue.current], (flag) => flag.suggestion),
-  g: () => acceptGroup(queue.current.group),
-  d: () => answer("dismiss", [queue.current], () => "Dismissed"),
-  l: () => pickLabel((name) => fix([queue.current], () => name)),
-  s: () => answer("defer", [queue.current], () => "Deferred"),
-  u: () => undo(),
+  u: () => queue.select(queue.rowsOf(undoLast())[0] ?? queue.current),
   "?": () => byId("help").showModal(),
 };
 const buttonFor = (key) => document.querySelector(`[data-key="${key}"]`);
-const fix = (rows, newLabel) => answer("accept", rows, (flag) => `Changed to ${newLabel(flag)}`, newLabel);
-const acceptGroup = (group) => fix(queue.acceptable(group), (flag) => flag.suggestion);
+const acceptGroup = (group) => answer("accept", queue.acceptable(group), (flag) => flag.suggestion);
+/** Evidence is kept, since the analysis that follows a verdict has none for a flag that is then reopened. */
+const evidence = new Map();
 
 let queue = null;
 let followedAt = "";
 let drawn;
+let drawnFailure = "";
+/** When the query on the screen could first be read. */
+let readableAt = Infinity;
 
-function answer(verdict, rows, outcome, newLabel) {
-  const answered = queue;
-  function close(closed) {
-    for (const row of closed) answered.answer(row, outcome(row.flag));
-    if (answered.current?.outcome) answered.advance();
-    else draw();
-  }
-  /** In a file, a verdict also reaches the other rows with the same text and label. */
-  function closeRepeats({ choices }) {
-    const repeats = answered.rowsOf(choices).filter((row) => !rows.includes(row));
-    if (repeats.length) close(repeats);
-  }
-  close(rows);
+const isCurrent = () => queue.isLoaded && followedAt === stamp() + queue.receipts;
+
+function answer(verdict, rows, newLabel) {
   give(
     verdict,
     rows.map((row) => row.flag),
     newLabel,
-  ).then(closeRepeats, (error) => {
-    for (const row of rows) answered.answer(row, "", true);
-    complain(
-      new Error(`${rows.length > 1 ? "The group" : `“${rows[0].flag.text}”`} was not changed. ${error.message}`),
-    );
-    answered.revise().catch(draw); // a second complaint would replace the one that names the query
-  });
+  );
+  if (!queue.current?.isOpen) queue.advance();
 }
 
-/** It is kept, since the analysis that follows a verdict has no evidence for a flag that is then reopened. */
-async function evidenceFor(flag) {
-  return (flag.evidence ??= await get("evidence", { id: flag.id, limit: SIBLINGS }));
+/** Neither the second click of a double click, nor a key pressed before the query was painted, is a verdict on it. */
+const isDeliberate = (event) => event.detail < 2 && event.timeStamp >= readableAt;
+
+function press(key, event) {
+  if (buttonFor(key).disabled) return;
+  if (Object.hasOwn(VERDICTS, key)) isDeliberate(event) && VERDICTS[key](queue.current);
+  else if (key !== "u" || event.detail < 2) KEYS[key]();
 }
 
-function draw() {
-  const { flag, outcome, group } = queue.current ?? {};
-  const inGroup = group ? queue.acceptable(group).length : 0;
-  fill(byId("left"), number(queue.open.length + queue.unloaded), state.deferred ? " deferred" : " to review");
-  fill(byId("outcome"), outcome);
+/** `delay` is how long a query that this puts on the screen takes no verdict. */
+function draw(delay = 0) {
+  const row = queue.current;
+  const inGroup = row ? queue.acceptable(row.group).length : 0;
+  const other = row?.isOpen && queue.others.get(row.flag.id);
+  queue.draw();
+  drawCounts();
+  drawFailure(row?.failure);
+  fill(byId("outcome"), row?.outcome || (other && `${other} is looking at this one too`));
   fill(byId("in-group"), inGroup);
-  byId("finished").hidden = Boolean(flag) || !queue.isLoaded;
-  byId("flag").hidden = !flag;
-  for (const key of "dls") buttonFor(key).disabled = !flag || Boolean(outcome);
-  buttonFor("a").disabled = !flag?.suggestion || Boolean(outcome);
+  byId("flag").hidden = !row;
+  for (const key of "dls") buttonFor(key).disabled = !row?.isOpen;
+  buttonFor("a").disabled = !row?.isOpen || !row.flag.suggestion;
   buttonFor("g").hidden = buttonFor("g").disabled = inGroup < 2;
-  if (flag === drawn) return;
-  drawn = flag;
+  if (row?.flag !== drawn) drawFlag((drawn = row?.flag), delay);
+}
+
+function drawCounts() {
+  const [saving, unsaved] = [waiting().length, queue.all.filter((row) => row.failure).length];
+  const isIdle = !queue.current && queue.isLoaded;
+  const isFinished = !queue.total && !saving && !source.pending && !source.error && isCurrent();
+  fill(byId("left"), queue.total !== null && [number(queue.total), state.deferred ? " deferred" : " to review"]);
+  fill(byId("saving"), saving > 0 && `${number(saving)} ${unreachable ? "not sent yet" : "saving"}`);
+  fill(byId("unsaved"), `${number(unsaved)} not saved`).hidden = !unsaved;
+  fill(byId("unfinished"), h("h2", saving ? "Saving your verdicts" : "Looking for more flags"));
+  byId("unfinished").hidden = !isIdle || isFinished;
+  byId("finished").hidden = !isIdle || !isFinished;
+}
+
+function drawFailure(entry) {
+  const retried = entry?.queries.filter(({ id }) => queue.rows.get(id)?.isOpen);
+  const shown = JSON.stringify([entry, retried]);
+  if (shown !== drawnFailure) fill(byId("refusal"), entry && failure(entry, retried));
+  drawnFailure = shown;
+}
+
+async function drawFlag(flag, delay) {
+  readableAt = Infinity;
+  requestAnimationFrame(() => flag === drawn && (readableAt = performance.now() + delay));
   if (queue.isLoaded) go({ flag: flag?.id }, true);
+  if (queue.isLoaded && queue.runsShort) update();
   if (!flag) return;
   showFlag(flag);
-  evidenceFor(flag).then((found) => flag === drawn && showEvidence(flag, found), complain);
-  if (queue.unloaded && queue.open.slice(-10).includes(queue.current)) queue.extend().catch(complain);
+  const key = JSON.stringify([flag.id, flag.text, flag.label, flag.suggestion, flag.template]);
+  try {
+    if (!evidence.has(key)) evidence.set(key, await get("evidence", { id: flag.id, limit: SIBLINGS }));
+    if (flag === drawn) showEvidence(flag, evidence.get(key));
+  } catch (error) {
+    if (flag === drawn) fill(byId("evidence"), h("p.quiet", error.message));
+  }
 }
 
-/** Other filters start another queue; news of the source only revises this one. */
-async function follow() {
-  const url = route("flags", { grouped: true, ...picked(...FILTERS, "deferred") });
-  if (url === queue?.url && followedAt === stamp()) return;
-  if (url !== queue?.url)
-    fill(byId("queue"), (queue = new Queue(url, { onChange: draw, onAcceptGroup: acceptGroup })).node);
-  const followed = queue;
-  followedAt = stamp();
-  if (followed.rows.size) await followed.revise();
-  await followed.extend();
-  const linked = !followed.isLoaded && state.flag && (await followed.find(state.flag));
-  followed.isLoaded = true;
-  if (!followed.current) followed.select(linked || followed.open[0]);
+/** Tell the server which of these rows this page is on, and learn where the other reviewers are. */
+async function moveCursor(rows, options) {
+  const body = { browser, reviewer: reviewer(), ids: rows.map((row) => row.flag.id) };
+  const { id, others } = await send("PUT", "cursor", body, options);
+  queue.others = new Map(Object.entries(others));
+  return queue.rows.get(id);
 }
 
-for (const [key, act] of Object.entries(KEYS)) buttonFor(key).onclick = act;
-for (const key of "agdls") buttonFor(key).disabled = true;
+/** The linked flag, or else the first in a group that nobody else has started on. */
+async function firstRow(started) {
+  for (const entry of failed()) for (const query of entry.queries) await addFailed(started, query);
+  const linked = state.flag && (await started.find(state.flag));
+  if (linked && !linked.sending) return linked;
+  await moveCursor([]);
+  const isFree = ({ group }) => !group.rows.some((row) => started.others.has(row.flag.id));
+  const firsts = started.open.filter((row) => isFree(row) && row === row.group.rows.find((one) => one.isOpen));
+  return moveCursor([...firsts, ...started.open]);
+}
+
+/** A verdict that failed on an earlier visit keeps its row, even if its flag has gone since. */
+async function addFailed(started, query) {
+  const isUnfiltered = !FILTERS.some((name) => state[name]) && Boolean(query.deferred) === Boolean(state.deferred);
+  if (!(await started.find(query.id)) && query.group && isUnfiltered) started.add(query).isListed = false;
+}
+
+/** Bring the queue up to date, one request at a time. One that fails is tried again a second later. */
+const update = repeat(async () => {
+  const [updated, at] = [queue, stamp()];
+  if (!updated || (isCurrent() && !updated.runsShort)) return;
+  const delay = updated.isLoaded ? SURPRISE : 0;
+  const { receipts } = updated;
+  try {
+    await updated.update();
+    const first = !updated.isLoaded && (await firstRow(updated));
+    if (updated !== queue) return;
+    [followedAt, queue.isLoaded] = [at + receipts, true];
+    if (!queue.current) queue.moveTo(first || queue.open[0]);
+  } catch (error) {
+    if (!updated.isLoaded) complain(error);
+  }
+  draw(delay);
+});
+
+// Other filters start another queue; news of the source only revises this one.
+watch(() => {
+  const filters = { grouped: true, ...picked(...FILTERS, "deferred") };
+  if (JSON.stringify(filters) !== JSON.stringify(queue?.filters)) {
+    const onAcceptGroup = (event, group) => event.detail < 2 && acceptGroup(group);
+    fill(byId("queue"), (queue = new Queue(filters, { onChange: draw, onAcceptGroup })).node);
+    draw();
+  }
+  update();
+});
+
+document.addEventListener("outbox", () => draw(SURPRISE));
+document.addEventListener("receipt", ({ detail: { action } }) => {
+  // In a file, an action also reaches the other rows with the same text and label.
+  for (const choice of action?.choices ?? []) queue.rows.get(choice.id)?.confirm(action, choice);
+  queue.receipts += 1;
+  draw();
+});
+
+repeat(async () => queue.isLoaded && moveCursor([queue.current].filter(Boolean)).then(() => draw(), () => {}));
+addEventListener("pagehide", () => moveCursor([], { keepalive: true }).catch(() => {}));
+
+for (const key of Object.keys({ ...VERDICTS, ...KEYS })) buttonFor(key).onclick = (event) => press(key, event);
+byId("unsaved").onclick = () => {
+  const marked = queue.all.filter((row) => row.failure);
+  queue.select(marked[marked.indexOf(queue.current) + 1] ?? marked[0]);
+};
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, select, dialog")) return;
   const key = ARROWS[event.key.toLowerCase()] ?? event.key.toLowerCase();
-  if (!Object.hasOwn(KEYS, key)) return;
+  if (!Object.hasOwn({ ...VERDICTS, ...KEYS }, key)) return;
   event.preventDefault();
-  if (!event.repeat || "jk".includes(key)) buttonFor(key).click(); // a key held down never gives a run of verdicts
+  if (!event.repeat || "jk".includes(key)) press(key, event); // a key held down never gives a run of verdicts
 });
 
 // Once a filter is chosen with the mouse, the keys work again.
@@ -115,13 +199,6 @@ for (const select of document.querySelectorAll(".toolbar select")) {
   select.onpointerdown = () => select.addEventListener("change", () => select.blur(), { once: true });
 }
 
-document.addEventListener("undone", ({ detail: action }) => {
-  const rows = queue.rowsOf(action.choices);
-  for (const row of rows) queue.answer(row, "");
-  if (rows.length) queue.select(rows[0]);
-});
-
-watch(() => follow().catch(complain));
 watch(() => (byId("download").href = route("flags", { ...picked(...FILTERS, "deferred"), format: "csv" })));
 view(
   byId("facets"),

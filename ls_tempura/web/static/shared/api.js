@@ -13,25 +13,26 @@ export function route(path, parameters = {}) {
 
 export const get = (path, parameters) => call(route(path, parameters));
 
-/** `body` is sent as JSON, unless it is a form. */
-export function send(method, path, body = {}) {
+/** `body` is sent as JSON, unless it is a form. With `keepalive`, a small request outlives the page. */
+export function send(method, path, body = {}, { keepalive = false } = {}) {
   const isForm = body instanceof FormData;
   const headers = { "X-CSRF-Token": csrf, ...(!isForm && { "Content-Type": "application/json" }) };
-  return call(route(path), { method, headers, body: isForm ? body : JSON.stringify(body) });
+  return call(route(path), { method, headers, keepalive, body: isForm ? body : JSON.stringify(body) });
 }
 
-export const post = (path, body) => send("POST", path, body);
+export const post = (path, body, options) => send("POST", path, body, options);
 
-async function call(url, options) {
+/** The response to a request that succeeded. */
+export async function request(url, options) {
   const response = await fetch(url, options).catch(() => {
     throw new Error("The server does not answer. Check that ls-tempura is running.");
   });
-  const body = await response
-    .json()
-    .catch(() => ({ error: `The server answered ${response.status} ${response.statusText}.` }));
-  if (!response.ok) throw Object.assign(new Error(body.error), { refused: response.status === 400 });
-  return body;
+  if (response.ok) return response;
+  const body = await response.json().catch(() => ({}));
+  throw new Error(body.error ?? `The server answered ${response.status} ${response.statusText}.`);
 }
+
+const call = async (url, options) => (await request(url, options)).json();
 
 /** Run `step` now, and then after each `pause()` while the page is in view. Returns a function that ends a pause. */
 export function repeat(step, pause = () => 1000) {

@@ -9,7 +9,7 @@ export const source = JSON.parse(document.body.dataset.source);
 const { promise: analysed, resolve } = Promise.withResolvers();
 
 /** Differs after a new analysis, anyone's verdict, or a failure. */
-export const stamp = () => JSON.stringify([source.version, source.counts, source.error]);
+export const stamp = () => JSON.stringify([source.version, source.journal, source.counts, source.error]);
 
 function draw() {
   const { title, state, activity, error, version, counts } = source;

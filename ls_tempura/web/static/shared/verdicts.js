@@ -1,59 +1,94 @@
-// Sends verdicts under the reviewer's name, one at a time, so that an undo never overtakes what it undoes.
-import { post, route } from "./api.js";
-import { byId, h } from "./dom.js";
-import { checkSource } from "./source.js";
-import { complain, say } from "./toast.js";
-import { refresh } from "./view.js";
+// Giving verdicts and undoing them, and telling the reviewer how each ended.
+import { route } from "./api.js";
+import { confirm } from "./confirm.js";
+import { h } from "./dom.js";
+import { discard, failed, keep, submit, waiting } from "./outbox.js";
+import { isOwn } from "./reviewer.js";
+import { queries as counted } from "./text.js";
+import { complain, say, withdraw } from "./toast.js";
 
-const reviewer = byId("reviewer");
-/** The ids of the actions made in this browser tab, which are the only ones that its undo key takes back. */
-const made = JSON.parse(sessionStorage.getItem(route("")) ?? "[]");
-let sending = Promise.resolve();
+const STACK = `verdicts ${route("")}`;
+/**
+ * This tab's verdicts that are not undone, as `{key, ids, action}`. One that failed, or whose undo was refused, stays
+ * here, so that the undo key never reaches past it to an earlier one.
+ */
+let stack = JSON.parse(sessionStorage.getItem(STACK) ?? "[]");
+const awaited = new Map();
 
-/** Give one verdict on these queries, as one action. `newLabel` says what each is to be labelled. Returns it. */
-export function give(verdict, queries, newLabel = () => "") {
-  const choices = queries.map((query) => ({
-    id: query.id,
-    text: query.text,
-    label: query.label,
-    new_label: newLabel(query),
-  }));
-  return inTurn(async () => {
-    const action = await post(verdict, { choices, reviewer: reviewer.value });
-    made.push(action.id);
-    say(action.summary, h("button", { onclick: () => undo(action.id) }, "Undo"));
-    return action;
-  });
+const setStack = (verdicts) => sessionStorage.setItem(STACK, JSON.stringify((stack = verdicts)));
+const undos = () => waiting().filter(({ kind }) => kind === "undo");
+const named = (queries) => (queries.length > 1 ? counted(queries.length) : `“${queries[0].text}”`);
+
+/** Give one verdict on these queries, as one action. Resolves to whether all of it was saved. */
+export function give(kind, shown, newLabel = (query) => query.new_label ?? "") {
+  const ids = shown.map(({ id }) => id);
+  const { key } = submit({ kind, queries: shown.map((query) => ({ ...query, new_label: newLabel(query) })) });
+  const replaced = unmark(ids).filter((entry) => !entry.partial);
+  setStack([...stack.filter((verdict) => !replaced.some((entry) => entry.key === verdict.key)), { key, ids }]);
+  return new Promise((resolve) => awaited.set(key, resolve));
 }
 
-/** Take back an action, by default this tab's last. The document then gets an `undone` event. */
-export function undo(id) {
-  return inTurn(async () => {
-    const chosen = id ?? made.at(-1);
-    if (!chosen) return say("Nothing of yours to undo.");
-    const forget = () => made.includes(chosen) && made.splice(made.indexOf(chosen), 1);
-    const action = await post("undo", { action: chosen }).catch((error) => {
-      if (error.refused) forget(); // or it would bar the way to the earlier ones
-      throw error;
-    });
-    forget();
-    say(`Undone: ${action.summary}`);
-    document.dispatchEvent(new CustomEvent("undone", { detail: action }));
-  }).catch(complain);
+/** Forget that verdicts on these queries failed. Returns the entries of which nothing is then left. */
+export function unmark(ids) {
+  const touched = failed().filter((entry) => entry.queries.some(({ id }) => ids.includes(id)));
+  for (const entry of touched) {
+    entry.queries = entry.queries.filter(({ id }) => !ids.includes(id));
+    (entry.queries.length ? keep : discard)(entry);
+  }
+  if (touched.length && !failed().length) withdraw();
+  return touched.filter((entry) => !entry.queries.length);
 }
 
-function inTurn(request) {
-  const sent = sending.then(request).finally(() => {
-    sessionStorage.setItem(route(""), JSON.stringify(made));
-    refresh();
-    checkSource();
-  });
-  sending = sent.catch(() => {});
-  return sent;
+/** Take back this tab's last verdict, even if it is still being saved. Returns the ids of its queries. */
+export function undoLast() {
+  withdraw();
+  const last = stack.findLast(({ key }) => !undos().some(({ of }) => of === key));
+  if (last) submit({ kind: "undo", of: last.key, after: undos().at(-1)?.key, queries: [], ids: last.ids });
+  else say("Nothing of yours to undo.");
+  return last?.ids ?? [];
 }
 
-reviewer.value = localStorage.getItem("reviewer") ?? "";
-reviewer.oninput = () => localStorage.setItem("reviewer", reviewer.value);
-reviewer.onkeydown = ({ key }) => {
-  if (["Enter", "Escape"].includes(key)) reviewer.blur();
-};
+/** Take back one action, after asking if it is another person's. */
+export async function undo({ id, reviewer, summary, choices }) {
+  if (undos().some(({ action }) => action === id)) return;
+  if (isOwn(reviewer) || (await confirm(`Undo what ${reviewer} did?`, `${summary}. History will name you.`, "Undo it")))
+    submit({ kind: "undo", action: id, queries: [], ids: choices.map((choice) => choice.id) });
+}
+
+/** A failed verdict with its cause, and buttons that give it again on the `retried` queries or let it go. */
+export function failure(entry, retried = entry.queries) {
+  return h(
+    "p.notice.bad.unsent",
+    h("span", { dir: "auto" }, unsaved(entry)),
+    retried.length > 0 && h("button", { onclick: ({ detail }) => detail < 2 && give(entry.kind, retried) }, "Retry"),
+    h("button", { onclick: () => unmark(entry.queries.map(({ id }) => id)) }, "Discard"),
+  );
+}
+
+export const failureWord = (entry) => (entry.unknown ? "Not confirmed" : "Not saved");
+const unsaved = (entry) => `${failureWord(entry)}: ${named(entry.queries)}. ${entry.error}`;
+
+function endVerdict({ entry, action, error }) {
+  setStack(stack.map((verdict) => (verdict.key === entry.key ? { ...verdict, action: action?.id } : verdict)));
+  const missed = entry.queries.filter((query) => !action?.choices.some(({ id }) => id === query.id));
+  if (error && missed.length) {
+    const [unknown, partial] = [action?.state === "unknown", Boolean(action) && action.state !== "failed"];
+    keep(Object.assign(entry, { queries: missed, error, unknown, partial, failedAction: action?.id }));
+    complain(new Error(unsaved(entry)));
+  } else {
+    discard(entry);
+    if (error) complain(new Error(error));
+    else if (action.undone) say(`Undone: ${action.summary}`);
+    else say(action.summary, h("button", { onclick: () => undo(action) }, "Undo"));
+  }
+  awaited.get(entry.key)?.(!error);
+}
+
+function endUndo({ entry, action, error }) {
+  if (!error) setStack(stack.filter((verdict) => verdict.key !== entry.of && verdict.action !== action.id));
+  discard(entry);
+  if (error) complain(new Error(error));
+  else say(`Undone: ${action.summary}`);
+}
+
+document.addEventListener("receipt", ({ detail }) => (detail.entry.kind === "undo" ? endUndo : endVerdict)(detail));

@@ -3,124 +3,131 @@ import { get } from "../../shared/api.js";
 import { fill, h } from "../../shared/dom.js";
 import { template } from "../../shared/text.js";
 import { KINDS } from "./detail.js";
+import { Row } from "./row.js";
 
 const PAGE = 100;
+/** More flags are loaded when fewer open rows than this follow the cursor. */
+const AHEAD = 10;
 
 export class Queue {
-  /** Each row is `{flag, outcome, button, group}`; `outcome` is empty until the flag is answered. */
   rows = new Map();
   current = null;
-  /** How many flags the server has beyond these rows. */
-  unloaded = 0;
+  /** How many flags the server has for these filters, or null until it has said. */
+  total = null;
+  /** The names of the other reviewers, by the query that each is looking at. */
+  others = new Map();
+  /** Counts the receipts that came while it was shown. Each calls for an update. */
+  receipts = 0;
   isLoaded = false;
   node = h("div");
-  #lastGroup = null;
+  #groups = [];
 
-  constructor(url, { onChange, onAcceptGroup }) {
-    Object.assign(this, { url, onChange, onAcceptGroup });
+  constructor(filters, { onChange, onAcceptGroup }) {
+    Object.assign(this, { filters, onChange, onAcceptGroup });
+  }
+
+  get all() {
+    return [...this.rows.values()];
   }
 
   get open() {
-    return [...this.rows.values()].filter((row) => !row.outcome);
+    return this.all.filter((row) => row.isOpen);
   }
 
-  /** The rows of those queries that are here. */
-  rowsOf(queries) {
-    return queries.map(({ id }) => this.rows.get(id)).filter(Boolean);
+  get runsShort() {
+    const ahead = this.all.slice(this.all.indexOf(this.current) + 1).filter((row) => row.isOpen);
+    return ahead.length < AHEAD && this.all.filter((row) => row.isListed).length < this.total;
+  }
+
+  /** The rows of those ids that are here. */
+  rowsOf(ids) {
+    return ids.map((id) => this.rows.get(id)).filter(Boolean);
   }
 
   /** The rows that accepting a group would fix. */
   acceptable(group) {
-    return group.rows.filter((row) => !row.outcome && row.flag.suggestion);
+    return group.rows.filter((row) => row.isOpen && row.flag.suggestion);
   }
 
-  /** Append the likeliest flags that are not here yet. */
-  async extend() {
-    for (let offset = 0; ; offset += PAGE) {
-      const { rows, total } = await get(this.url, { offset, limit: PAGE });
-      const fresh = rows.filter((flag) => !this.rows.has(flag.id));
-      fresh.forEach((flag) => this.#add(flag));
-      const last = offset + PAGE >= total;
-      this.unloaded = last ? 0 : Math.max(0, total - this.open.length);
-      if (last || fresh.length) return this.onChange();
+  /** Ask the server what became of each row, how many flags are left, and which are not here yet. */
+  async update() {
+    await this.#revise();
+    for (let offset = 0; !offset || (offset < this.total && this.runsShort); offset += PAGE) {
+      const { rows, total } = await get("flags", { ...this.filters, offset, limit: PAGE });
+      for (const flag of rows) this.add(flag);
+      this.total = total;
     }
   }
 
   /** The row of one flag, wherever it ranks. */
   async find(id) {
-    const [flag] = this.rows.has(id) ? [] : (await get(this.url, { id })).rows;
-    if (flag && !this.rows.has(id)) this.#add(flag);
-    return this.rows.get(id);
+    const [flag] = this.rows.has(id) ? [] : (await get("flags", { ...this.filters, id })).rows;
+    return flag ? this.add(flag) : this.rows.get(id);
   }
 
-  /** Bring the rows near the cursor up to date. The one being read stays as it is, unless a verdict on it was refused. */
-  async revise() {
-    const all = [...this.rows.values()];
-    const near = all.slice(Math.max(0, all.indexOf(this.current) - PAGE / 2)).slice(0, PAGE);
-    const answers = near.map((row) => row.answers);
-    const { rows } = await get(this.url, { limit: PAGE, id: near.map((row) => row.flag.id) });
-    near.forEach((row, i) => {
-      if ((row === this.current && !row.refused) || row.mine || row.answers !== answers[i]) return;
-      const flag = rows.find(({ id }) => id === row.flag.id);
-      this.#draw(Object.assign(row, { flag: flag ?? row.flag, outcome: flag ? "" : "No longer flagged" }));
-    });
-    this.onChange();
-  }
-
-  /** Record the reviewer's own verdict, or with an empty outcome take it back. */
-  answer(row, outcome, refused = false) {
-    this.#draw(Object.assign(row, { outcome, refused, mine: Boolean(outcome), answers: row.answers + 1 }));
-  }
-
-  select(row) {
-    if (this.current) this.current.button.ariaCurrent = "false";
-    this.current = row ?? null;
-    if (row) {
-      row.button.ariaCurrent = "true";
-      row.button.scrollIntoView({ block: "nearest" });
+  add(flag) {
+    if (!this.rows.has(flag.id)) {
+      const group = this.#groups.at(-1)?.name === flag.group ? this.#groups.at(-1) : this.#addGroup(flag);
+      const row = new Row(flag, group, () => this.select(row));
+      this.rows.set(flag.id, row);
+      group.rows.push(row);
+      group.list.append(h("li", row.button));
     }
+    return this.rows.get(flag.id);
+  }
+
+  moveTo(row) {
+    if (row !== this.current) this.current?.leave();
+    this.current = row ?? null;
+    row?.enter();
+  }
+
+  /** Move at the reviewer's wish. */
+  select(row) {
+    this.moveTo(row);
     this.onChange();
   }
 
   step(by) {
-    const all = [...this.rows.values()];
+    const { all } = this;
     this.select(this.current ? (all[all.indexOf(this.current) + by] ?? this.current) : all.at(-1));
   }
 
-  /** Go to the next flag with no verdict, wrapping round. */
+  /** Go to the next open flag, wrapping round. One that another reviewer is looking at comes last. */
   advance() {
-    const all = [...this.rows.values()];
-    this.select(all.slice(all.indexOf(this.current) + 1).find((row) => !row.outcome) ?? this.open[0]);
+    const next = this.all.indexOf(this.current) + 1;
+    const open = [...this.all.slice(next), ...this.all.slice(0, next)].filter((row) => row.isOpen);
+    this.select(open.find((row) => !this.others.has(row.flag.id)) ?? open[0]);
   }
 
-  #add(flag) {
-    const group = this.#lastGroup?.name === flag.group ? this.#lastGroup : this.#addGroup(flag);
-    const row = { flag, group, outcome: "", mine: false, refused: false, answers: 0 };
-    row.button = h("button", { tabIndex: -1, onclick: () => this.select(row) });
-    this.rows.set(flag.id, row);
-    group.rows.push(row);
-    group.list.append(h("li", row.button));
-    this.#draw(row);
+  draw() {
+    for (const group of this.#groups) {
+      for (const row of group.rows) row.draw();
+      const count = this.acceptable(group).length;
+      if (group.count !== count) fill(group.accept, `Accept ${count}`).hidden = count < 2;
+      group.count = count;
+    }
+  }
+
+  async #revise() {
+    const asked = this.all.map((row) => [row, row.receipts]);
+    if (!asked.length) return;
+    const { rows, pending } = await get("answers", { ...this.filters, id: [...this.rows.keys()] });
+    const news = new Map(rows.map((row) => [row.id, row]));
+    // A receipt that came meanwhile is newer than this answer.
+    for (const [row, receipts] of asked) if (row.receipts === receipts) row.revise(news.get(row.flag.id), pending);
   }
 
   #addGroup(flag) {
     const group = { name: flag.group, rows: [], list: h("ol") };
-    group.accept = h("button.plain", { tabIndex: -1, onclick: () => this.onAcceptGroup(group) });
+    group.accept = h("button.plain", { tabIndex: -1, onclick: (event) => this.onAcceptGroup(event, group) });
     const title = flag.template
       ? template(flag.template)
       : flag.kind === "conflict"
         ? `Close to ${flag.suggestion}`
         : KINDS[flag.kind];
     this.node.append(h("div.group", h("header", h("h3", title), group.accept), group.list));
-    return (this.#lastGroup = group);
-  }
-
-  #draw({ flag, outcome, button, group }) {
-    const change = [...new Set([flag.label, flag.suggestion])].filter(Boolean).join(" → ");
-    fill(button, h("span", flag.text), h("small", outcome || change || "no label")).className = outcome
-      ? "answered"
-      : "";
-    const count = this.acceptable(group).length;
-    fill(group.accept, `Accept ${count}`).hidden = count < 2;
+    this.#groups.push(group);
+    return group;
   }
 }

@@ -92,5 +92,5 @@ table(byId("queries"), {
 byId("queries").onchange = countChosen;
 byId("relabel").onclick = () => {
   const seen = chosen();
-  pickLabel((name) => give("accept", seen, () => name).then(() => chooseAll(false), complain));
+  pickLabel((name) => give("accept", seen, () => name).then((saved) => saved && chooseAll(false)));
 };
