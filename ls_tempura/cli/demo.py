@@ -7,7 +7,14 @@ from pathlib import Path
 import click
 
 from ls_tempura.cli.output import progress_bars
-from ls_tempura.cli.serve import await_first_round, port_option, site_link, until_interrupted, wait_forever
+from ls_tempura.cli.serve import (
+    await_first_round,
+    finishing_verdicts,
+    port_option,
+    site_link,
+    until_interrupted,
+    wait_forever,
+)
 from ls_tempura.corpus.saving import write_file
 from ls_tempura.demo.sample import sample_file, sample_project
 from ls_tempura.live.follower import LiveSource
@@ -43,6 +50,7 @@ def demo(port: int, studio_port: int | None, no_studio: bool) -> None:
         studio = None if no_studio else _start_studio(folder, studio_port, running)
         sources = running.enter_context(closing(LiveSources()))
         address = running.enter_context(serving(sources, config, listener))
+        running.enter_context(finishing_verdicts(sources))
         lines = [f"ls-tempura:    {site_link(address, config)}"]
         if studio:
             with progress_bars() as progress:

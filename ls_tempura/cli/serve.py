@@ -56,7 +56,7 @@ def serve(
         source.check()  # a wrong path, key or config fails here, before anything starts
     with until_interrupted(), listen(host, port) as listener, closing(LiveSources(settings, prelabel)) as sources:
         followed = [sources.follow(source) for source in named]
-        with serving(sources, config, listener) as address:
+        with serving(sources, config, listener) as address, finishing_verdicts(sources):
             sources.recall()
             click.echo(f"Site:        {site_link(address, config)}\nML backend:  {address}")
             await_first_round(followed)
@@ -90,6 +90,23 @@ def await_first_round(followed: Sequence[LiveSource]) -> None:
 def wait_forever() -> NoReturn:
     while True:
         time.sleep(3600)
+
+
+@contextmanager
+def finishing_verdicts(sources: LiveSources) -> Iterator[None]:
+    """When the block ends, wait for the verdicts that are being saved. Another Ctrl-C cuts that short."""
+    try:
+        yield
+    finally:
+        if unfinished := sources.submissions.unfinished:
+            handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+            try:
+                note(f"Waiting for the verdicts that are being saved ({unfinished:,}). Ctrl-C stops without them.")
+                sources.submissions.close()
+            except KeyboardInterrupt:
+                note("Did not wait. History shows what was saved, and the review page sends the rest next time.")
+            finally:
+                signal.signal(signal.SIGINT, handler)
 
 
 @contextmanager

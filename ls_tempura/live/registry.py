@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from threading import RLock
+from threading import Lock, RLock
 from typing import TypeVar
 
 from ls_tempura.errors import TempuraError
@@ -38,7 +38,7 @@ class LiveSources:
         self.settings, self._prelabel, self._pace = settings or Settings(), prelabel, pace or Pace()
         self.jobs, self.submissions, self.cursors = Jobs(), Submissions(), Cursors()
         self._by_slug: dict[str, LiveSource] = {}
-        self._lock = RLock()
+        self._lock, self._uploading = RLock(), Lock()
 
     def all(self) -> list[LiveSource]:
         return [live for live in list(self._by_slug.values()) if not live.stopped]
@@ -50,6 +50,15 @@ class LiveSources:
     def project(self, id: int) -> LiveProject | None:
         live = self.get(f"project-{id}")
         return live if isinstance(live, LiveProject) else None
+
+    def following(self, path: Path) -> list[LiveSource]:
+        return [live for live in self.all() if isinstance(live.origin, FileOrigin) and live.origin.path == path]
+
+    def title(self, live: LiveSource) -> str:
+        """Its own title, with a number if an earlier source has the same."""
+        earlier = itertools.takewhile(lambda other: other is not live, self.all())
+        number = 1 + sum(other.title == live.title for other in earlier)
+        return f"{live.title} ({number})" if number > 1 else live.title
 
     def follow(self, origin: Origin) -> LiveSource:
         """Keep a source current for as long as the server runs."""
@@ -67,14 +76,24 @@ class LiveSources:
         return self.follow(origin)
 
     def add_file(self, name: str, content: bytes, options: dict[str, str]) -> LiveSource:
-        """Keep a copy of a file and follow it, in later runs too. `options` are fields of `ReadOptions`."""
-        with uploads.kept(name, content) as path:
-            origin = FileOrigin(path, self._settings_with(options))
-            origin.check()
-        for live in self._following(origin):
-            self.drop(live)
-        self._set_entry(SITE, UPLOADED, str(origin.path), asdict(origin.settings.read))
-        return self.follow(origin)
+        """Keep a copy of a file and follow it, in later runs too. `options` are fields of `ReadOptions`.
+
+        A new version of an earlier upload takes its place, with its verdicts and the options that are not given anew.
+        """
+        with self._uploading:
+            with uploads.kept(name, content) as path:
+                earlier, origin = self._as_new_version(path, options)
+                origin.check()
+            listed, slug = Store(SITE).fact(UPLOADED, {}), self._free_slug(name)
+            if earlier:
+                earlier.close()
+                self.submissions.wait_for(earlier)
+                slug, former = earlier.slug, earlier.origin.name
+                if former != origin.name and not earlier.origin.store.is_empty():
+                    origin.take_over(Path(former))
+                listed = {origin.name if path == former else path: read for path, read in listed.items()}
+            Store(SITE).remember(**{UPLOADED: listed | {origin.name: asdict(origin.settings.read)}})
+            return self._start(LiveSource(slug, origin, self._pace))
 
     def adopt(self, id: int) -> LiveProject:
         """Follow a project of LABEL_STUDIO_URL for as long as it has our backend. This makes no request."""
@@ -88,7 +107,7 @@ class LiveSources:
         """Follow again what earlier runs had adopted, or were given on the site. The latter keep their read options."""
         for path, options in Store(SITE).fact(UPLOADED, {}).items():
             origin = FileOrigin(Path(path), self._settings_with(options))
-            if origin.path.exists() and not self._following(origin):
+            if origin.path.exists() and not self.following(origin.path):
                 self.follow(origin)
         with self._lock, suppress(TempuraError):  # with no Label Studio set there are no projects
             server = canonical(Studio.from_environment().url)
@@ -108,7 +127,8 @@ class LiveSources:
             self._set_adopted(live.origin, False)
             self._set_entry(live.origin.mirror.server, ADDED, str(live.origin.project.id))
         elif isinstance(live.origin, FileOrigin):
-            self._set_entry(SITE, UPLOADED, str(live.origin.path))
+            with self._uploading:
+                self._set_entry(SITE, UPLOADED, str(live.origin.path))
 
     def close(self) -> None:
         self.submissions.close()
@@ -124,8 +144,15 @@ class LiveSources:
     def _settings_with(self, read_options: dict[str, str]) -> Settings:
         return replace(self.settings, read=replace(self.settings.read, **read_options))
 
-    def _following(self, file: FileOrigin) -> list[LiveSource]:
-        return [live for live in self.all() if isinstance(live.origin, FileOrigin) and live.origin.path == file.path]
+    def _as_new_version(self, path: Path, options: dict[str, str]) -> tuple[LiveSource | None, FileOrigin]:
+        """The followed upload that this file replaces, if any, and the file with the options to read it by."""
+        namesakes = [Path(other) for other in Store(SITE).fact(UPLOADED, {}) if Path(other).name == path.name]
+        for other in sorted(namesakes, key=lambda other: other != path):
+            for live in self.following(other):
+                origin = FileOrigin(path, self._settings_with(asdict(live.origin.settings.read) | options))
+                if other == path or uploads.mostly_same(live.origin, origin):
+                    return live, origin
+        return None, FileOrigin(path, self._settings_with(options))
 
     def _set_adopted(self, origin: ProjectOrigin, adopted: bool) -> None:
         with self._lock:

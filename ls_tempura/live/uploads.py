@@ -8,21 +8,31 @@ from tempfile import TemporaryDirectory
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.paths import home
+from ls_tempura.sources.origin import Origin
 
 
 @contextmanager
 def kept(name: str, content: bytes) -> Iterator[Path]:
     """Keep a file, unless it is new and the block refuses it. The same file gets the same path, and so its verdicts."""
-    folder = home() / "uploads" / hashlib.sha256(content).hexdigest()[:16]
-    folder.mkdir(parents=True, exist_ok=True)
-    is_new = not (folder / name).exists()
+    path = (home() / "uploads" / hashlib.sha256(content).hexdigest()[:16]).resolve() / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    is_new = not path.exists()
     try:
-        with _written(folder / name, content) as path:
+        with _written(path, content):
             yield path
     except TempuraError:
         if is_new:
-            (folder / name).unlink()
+            path.unlink()
         raise
+
+
+def mostly_same(earlier: Origin, later: Origin) -> bool:
+    """Whether both can be read, and most of the distinct texts of each are in the other."""
+    try:
+        old, new = (set(origin.read().table["text"]) for origin in (earlier, later))
+    except TempuraError:
+        return False
+    return 2 * len(old & new) > max(len(old), len(new))
 
 
 @contextmanager
@@ -34,7 +44,8 @@ def passing(name: str, content: bytes) -> Iterator[Path]:
 
 @contextmanager
 def _written(path: Path, content: bytes) -> Iterator[Path]:
-    path.write_bytes(content)
+    if not (path.exists() and path.read_bytes() == content):  # a follower may be reading it
+        path.write_bytes(content)
     try:
         yield path
     except TempuraError as error:

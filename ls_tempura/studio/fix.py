@@ -64,7 +64,7 @@ def check_revertible(control: Control, edits: Sequence[Edit]) -> None:
         if not control.is_dynamic and not control.options.keys() >= set(control.split(label)):
             raise TempuraError(
                 f"Undoing would give task {edit.query} the label {label!r}, which the config does not allow. "
-                "Put it back in the config, or undo another action with --action."
+                "Put it back in the config, or undo another action from the history."
             )
 
 

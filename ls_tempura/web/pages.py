@@ -48,5 +48,5 @@ def of_source(slug: str, name: str) -> str:
         twin=url_for(page.twin, slug=slug),
         pages=PAGES,
         source=describe(source_named(slug)),
-        others=[live for live in sources().all() if live.slug != slug],
+        others=[describe(live) for live in sources().all() if live.slug != slug],
     )

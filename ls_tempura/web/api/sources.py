@@ -17,6 +17,8 @@ from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.live.follower import LiveSource
 from ls_tempura.sources import exporting
+from ls_tempura.sources.file import FileOrigin
+from ls_tempura.sources.strays import Stray
 from ls_tempura.studio.client import Studio
 from ls_tempura.studio.project import projects as studio_projects
 from ls_tempura.web.api.tables import download, listing
@@ -72,13 +74,35 @@ def refresh(slug: str) -> tuple[dict[str, Any], int]:
 
 @bp.get("/sources/<slug>/control")
 def control(slug: str) -> dict[str, Any]:
-    source = source_named(slug).origin
-    return {"control": source.control, "controls": source.controls()}
+    live = source_named(slug)
+    controls = live.origin.controls()
+    in_use = live.origin.scope()["label_column"] if controls and live.snapshot else ""
+    return {"control": live.origin.control or in_use, "controls": controls}
 
 
 @bp.put("/sources/<slug>/control")
 def pick_control(slug: str) -> tuple[dict[str, Any], int]:
     source_named(slug).origin.pick_control(field("control", str))
+    return refresh(slug)
+
+
+@bp.get("/sources/<slug>/strays")
+def strays(slug: str) -> dict[str, Any]:
+    """The other files under which verdicts on this one's queries are stored. No path is given away."""
+    rows = []
+    for id, (path, actions) in _strays(source_named(slug)).items():
+        titles = [sources().title(live) for live in sources().following(path)]
+        rows.append({"id": id, "title": [*titles, path.name][0], "actions": actions, "followed": bool(titles)})
+    return {"strays": rows}
+
+
+@bp.post("/sources/<slug>/strays")
+def take_over(slug: str) -> tuple[dict[str, Any], int]:
+    live = source_named(slug)
+    stray = _strays(live).get(field("id", str)) or abort(400, "Those verdicts are no longer there. Reload the page.")
+    live.source.take_over(stray.path)
+    for former in sources().following(stray.path):
+        former.refresh()
     return refresh(slug)
 
 
@@ -107,6 +131,15 @@ def export(slug: str) -> Response:
     return response
 
 
+def _strays(live: LiveSource) -> dict[str, Stray]:
+    found = live.origin.strays() if isinstance(live.origin, FileOrigin) else []
+    return {_digest(stray.path): stray for stray in found}
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
+
+
 def _as_header(notes: Sequence[str]) -> str:
     """A JSON list of as many notes as fit in the 4 KB that proxies allow for all headers."""
     fitting = sum(size <= 3000 for size in accumulate(len(json.dumps(note)) + 2 for note in notes))
@@ -119,7 +152,7 @@ def describe(live: LiveSource) -> dict[str, Any]:
     state, error = ("loading", "") if live.needs_control else (live.state, live.error)  # a page can pick one
     return {
         "id": live.slug,
-        "title": live.title,
+        "title": sources().title(live),
         "url": live.source.url,
         "state": state,
         "activity": step.stage if step else _ACTIVITIES[state],
@@ -129,7 +162,7 @@ def describe(live: LiveSource) -> dict[str, Any]:
         "notes": [*live.notes, *(skip_notes(snapshot.analysis.corpus.skipped) if snapshot else ())],
         "version": snapshot.version if snapshot else 0,
         "pending": len(snapshot.pending) if snapshot else 0,
-        "journal": hashlib.sha256(repr(live.origin.store.revision()).encode()).hexdigest()[:8] if snapshot else "",
+        "journal": _digest(live.origin.store.revision()) if snapshot else "",
         "counts": snapshot.counts if snapshot else None,
         "model": snapshot.analysis.model if snapshot else "",
         "has_model": bool(snapshot and snapshot.analysis.corpus.model),

@@ -39,7 +39,7 @@ function drawOutbox() {
   const news = unreachable ? `Not sent yet: ${left} of yours. ${unreachable}` : `Still saving ${left} of yours.`;
   fill(
     byId("outbox"),
-    waiting().length > 0 && h("p.notice.unsent", news),
+    waiting().length > 0 && h("p.notice", news),
     failed().map((entry) => failure(entry)),
   );
 }

@@ -1,5 +1,6 @@
 // The sources, kept current, and the two ways to add one.
 import { get, post, repeat, route, send } from "../shared/api.js";
+import { confirm } from "../shared/confirm.js";
 import { byId, fill, h, onSubmit } from "../shared/dom.js";
 import { figures } from "../shared/glyphs.js";
 import { progress } from "../shared/progress.js";
@@ -12,10 +13,16 @@ const pageOf = (source, page = "") => `sources/${encodeURIComponent(source.id)}/
 const open = (source) => location.assign(pageOf(source));
 let drawn = "";
 
+async function stopFollowing({ id, title, url }) {
+  const effect = url
+    ? "Its tabs and suggestions in Label Studio are no longer kept current. Its verdicts stay, and you can add it again."
+    : "It leaves the site for everyone. Its verdicts stay, and come back when you add the same file again.";
+  if (await confirm(`Stop following ${title}?`, effect, "Stop following")) await send("DELETE", `sources/${id}`);
+}
+
 function card(source) {
   const { counts } = source;
-  const act = (title, method, path) =>
-    h("button.plain", { onclick: () => send(method, path).then(update, complain) }, title);
+  const act = (title, action) => h("button.plain", { onclick: () => action(source).then(update, complain) }, title);
   return h(
     "article.card.source",
     h(
@@ -34,8 +41,8 @@ function card(source) {
       counts && h("a.button", { href: pageOf(source, "templates") }, "Explore templates"),
       source.url && h("a.button", { href: source.url }, "Open in Label Studio"),
       h("span.gap"),
-      source.error && act("Try again", "POST", `sources/${source.id}/refresh`),
-      act("Stop following", "DELETE", `sources/${source.id}`),
+      source.error && act("Try again", ({ id }) => post(`sources/${id}/refresh`)),
+      act("Stop following", stopFollowing),
     ),
   );
 }

@@ -6,6 +6,7 @@ import { failed, unreachable, waiting } from "../shared/outbox.js";
 import { pickLabel } from "../shared/picker.js";
 import { browser, reviewer } from "../shared/reviewer.js";
 import { source, stamp } from "../shared/source.js";
+import { offerStrays } from "../shared/strays.js";
 import { number } from "../shared/text.js";
 import { complain } from "../shared/toast.js";
 import { failure, give, undoLast } from "../shared/verdicts.js";
@@ -199,6 +200,7 @@ for (const select of document.querySelectorAll(".toolbar select")) {
   select.onpointerdown = () => select.addEventListener("change", () => select.blur(), { once: true });
 }
 
+offerStrays(byId("strays"));
 watch(() => (byId("download").href = route("flags", { ...picked(...FILTERS, "deferred"), format: "csv" })));
 view(
   byId("facets"),

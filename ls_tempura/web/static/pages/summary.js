@@ -1,10 +1,12 @@
 // One source at a glance: its counts, what to do next, its top findings and its labels.
 import { href } from "../shared/address.js";
-import { route } from "../shared/api.js";
+import { request, route } from "../shared/api.js";
 import { coverage, errors, figure, hasLabels } from "../shared/columns.js";
-import { byId, h } from "../shared/dom.js";
+import { offerControls } from "../shared/controls.js";
+import { byId, fill, h } from "../shared/dom.js";
 import { figures, mix } from "../shared/glyphs.js";
 import { source } from "../shared/source.js";
+import { offerStrays } from "../shared/strays.js";
 import { table } from "../shared/table.js";
 import { counted, label, number, percent, sentence } from "../shared/text.js";
 import { view } from "../shared/view.js";
@@ -13,6 +15,29 @@ const TOP_FINDINGS = 4;
 
 const step = (page, changes, title, why) =>
   h("a.card.step", { href: href(changes, page) }, h("h3", title), h("p.quiet", why));
+
+/** Save the corrected data under the name that the server gives it. Returns the export's notes. */
+async function download() {
+  const response = await request(route("export"));
+  const names = response.headers.get("Content-Disposition").split(/; filename\*?=(?:UTF-8'')?/);
+  const href = URL.createObjectURL(await response.blob());
+  h("a", { href, download: decodeURIComponent(names.at(-1).replaceAll('"', "")) }).click();
+  URL.revokeObjectURL(href);
+  return JSON.parse(response.headers.get("Tempura-Notes"));
+}
+
+byId("export").onclick = async ({ target: button }) => {
+  Object.assign(button, { disabled: true, ariaBusy: "true" });
+  const news = await download().then(
+    (notes) => h("div.notice", ["Downloaded.", ...notes].map((note) => h("p", note))),
+    (error) => h("p.notice.bad", `Nothing was downloaded. ${error.message}`),
+  );
+  fill(byId("exported"), news);
+  Object.assign(button, { disabled: false, ariaBusy: "false" });
+};
+
+offerStrays(byId("strays"));
+if (source.url) offerControls(byId("control"), "control");
 
 view(
   byId("counts"),

@@ -36,10 +36,20 @@ export function onSubmit(form, send) {
       await send(new FormData(form));
       form.closest("dialog")?.close();
     } catch (error) {
-      button.parentElement.before(fill(notice, error.message));
+      button.parentElement.before(fill(notice, forForm(error.message, form)));
     }
     Object.assign(button, { disabled: false, ariaBusy: "false" });
   };
+}
+
+/** The server's errors name command-line options. In a form, each becomes the title of its field. */
+function forForm(message, form) {
+  return message.replace(/(?<=\s)--([a-z][a-z-]*)/g, (option, name) => {
+    const field = form.querySelector(`[name=${name.replaceAll("-", "_")}], [data-option=${name}]`);
+    if (!field) return name.endsWith("-column") ? name.replace("-", " ") : option;
+    field.closest("details")?.setAttribute("open", "");
+    return `the field “${field.ariaLabel ?? field.labels[0].textContent}”`;
+  });
 }
 
 /** Let the arrow keys and Enter in `input` choose from `list`. Returns the function that sets what is offered. */

@@ -58,7 +58,7 @@ export async function undo({ id, reviewer, summary, choices }) {
 /** A failed verdict with its cause, and buttons that give it again on the `retried` queries or let it go. */
 export function failure(entry, retried = entry.queries) {
   return h(
-    "p.notice.bad.unsent",
+    "p.notice.bad.offer",
     h("span", { dir: "auto" }, unsaved(entry)),
     retried.length > 0 && h("button", { onclick: ({ detail }) => detail < 2 && give(entry.kind, retried) }, "Retry"),
     h("button", { onclick: () => unmark(entry.queries.map(({ id }) => id)) }, "Discard"),
