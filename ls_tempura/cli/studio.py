@@ -18,6 +18,10 @@ FOOTPRINT = (
     "While `ls-tempura serve` runs, it adds tempura_* data columns, a Label conflicts tab, tabs for the largest "
     "templates, and predictions on flagged tasks. `ls-tempura disconnect` takes them back."
 )
+REIMPORTING = (
+    "Label Studio answers 500 when it imports its own JSON export of tasks that have predictions, ours or any model's. "
+    "To copy this project, import the file from `ls-tempura export {} -o tasks.json`."
+)
 
 project_argument = click.argument("project")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would be written, and stop.")
@@ -40,7 +44,7 @@ def connect(project: str, url: str | None, dry_run: bool, alongside: bool, setti
     """
     with opened(project, settings) as source:
         done = source.connect(_backend_url(url), backend_credentials(), dry_run, alongside)
-    note(done, FOOTPRINT)
+    note(done, FOOTPRINT, REIMPORTING.format(source.name))
 
 
 @click.command()
@@ -66,6 +70,8 @@ def sync(project: str, dry_run: bool, rebuild: bool, alongside: bool, settings: 
     if not plan.lines:
         note("Nothing to write: the project is up to date.")
     elif not dry_run:
+        if any(line.startswith("add") and line.endswith("of ours") for line in plan.lines):
+            note(REIMPORTING.format(source.name))
         note(f"Done: {source.url}/data")
 
 
@@ -88,15 +94,19 @@ def tab(project: str, pattern: tuple[str, ...], cluster: bool, settings: Setting
 
 @click.command()
 @project_argument
-@click.option("--purge", is_flag=True, help="Also remove our keys from the tasks. Slow, and safe to run again.")
+@click.option(
+    "--purge/--no-purge", default=True, help="Remove our keys, task by task, or only blank them.  [default: purge]"
+)
 def disconnect(project: str, purge: bool) -> None:
-    """Remove our tabs, predictions, backend and webhook from PROJECT, and blank our columns. Fixes stay.
+    """Remove our tabs, predictions, backend, webhook and columns from PROJECT. Fixes stay.
 
-    Example: ls-tempura disconnect project:7 --purge
+    It is safe to interrupt, and a second run finishes it.
+
+    Example: ls-tempura disconnect project:7
     """
     with opened(project, Settings()) as source:
-        source.disconnect(purge)
-    note("Disconnected." if purge else "Disconnected. Our columns are blank; --purge removes them.")
+        notes = source.disconnect(purge)
+    note("Disconnected.", *notes)
 
 
 @click.command()

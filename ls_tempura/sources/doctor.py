@@ -39,6 +39,8 @@ def examine(settings: Settings, project: str, backend_url: str, progress: Progre
             source.check()
             control = source.mirror.live_control()
             yield Check(subject, "ok", f"{source.title!r} has labels in {control.name!r} for ${control.text_key}.")
+            if not source.project.user_names():
+                yield Check(subject, "note", "The key may not list users, so annotators are shown by their ids.")
             subject = "backend"
             yield from (_backend(source, ours) for ours in Backends.of(source.project).ours)
     except TempuraError as error:

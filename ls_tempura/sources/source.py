@@ -24,7 +24,7 @@ from ls_tempura.templates.notation import show
 from ls_tempura.templates.saved import spelled_out
 
 if TYPE_CHECKING:
-    from ls_tempura.studio.push import Plan
+    from ls_tempura.studio.plan import SyncResult
 
 Ids = str | int | Iterable[str | int] | Iterable[Choice]
 
@@ -210,7 +210,7 @@ class Source:
 
     # Our footprint in a project
 
-    def sync(self, dry_run: bool = False, rebuild: bool = False, alongside: bool = False) -> "Plan":
+    def sync(self, dry_run: bool = False, rebuild: bool = False, alongside: bool = False) -> "SyncResult":
         """Write our columns, tabs and predictions. The result's `lines` say what was written, or would be."""
         publisher, analysis = self._publisher(), self.analysis()
         results_of(analysis).prepare()  # before any lock is taken
@@ -234,9 +234,9 @@ class Source:
             raise TempuraError("A tab shows one group. Give `pattern` or `cluster`.")
         return publisher.add_tab(self.analysis(), self._spelled_out(pattern), path, self._progress)
 
-    def disconnect(self, purge: bool = False) -> None:
-        """Remove all that we added to the project, except fixes."""
-        self._publisher().disconnect(purge, self._progress)
+    def disconnect(self, purge: bool = True) -> list[str]:
+        """Remove all that we added, except fixes. Without `purge`, our keys stay, blank. Returns notes."""
+        return self._publisher().disconnect(purge, self._progress)
 
     def _analyse(self) -> Analysis:
         state = self._origin.state(self._progress)

@@ -1,4 +1,4 @@
-"""Our place among a project's ML backends."""
+"""Adding, finding and removing our ML backend in a project."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from ls_tempura.studio.project import Project
 from ls_tempura.studio.tasks import VERSION
 
 LOCAL_BLOCK = "reserved network address"
-"""In Label Studio's refusal of a local address."""
+"""Part of the message with which Label Studio refuses a local address."""
 LIFT_LOCAL_BLOCK = "Start it with ML_BLOCK_LOCAL_IP=false and SSRF_PROTECTION_ENABLED=false"
 
 

@@ -1,86 +1,129 @@
 """What our data columns should hold, as the difference from what they do hold."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import count
 from typing import TYPE_CHECKING
 
 from ls_tempura.errors import TempuraError
-from ls_tempura.studio.predictions import Predictor, score_moved
+from ls_tempura.studio.duplicates import Duplicates
+from ls_tempura.studio.predictions import Flag, Predictor, score_moved
 from ls_tempura.studio.tabs import Tabs, read_groups, write_groups
 from ls_tempura.studio.tasks import GROUPS, REASON, SCORE, TEMPLATE, Task
+from ls_tempura.studio.writer import Cell
 
 if TYPE_CHECKING:
     from ls_tempura.analysis.analysis import Analysis
 
-Writes = dict[tuple[str, str], list[str]]
-"""For a column and a value, the tasks that are to get it."""
-
-Cell = tuple[Task, str, str]
+REASONS_SHOWN = 3
+"""Of duplicates that are flagged for different reasons. No more fit in a cell of the Data Manager."""
 
 
-def difference(cells: Iterable[Cell]) -> Writes:
-    """A task that never had a column does not get an empty one."""
-    writes = defaultdict(list)
-    for task, column, value in cells:
-        if task.our_columns.get(column, "") != value:
-            writes[column, value].append(task.id)
-    return dict(writes)
+def flag_cells(groups: Sequence[Duplicates], predictor: Predictor) -> list[Cell]:
+    flagged = [(group, flags) for group in groups if (flags := _flags(group, predictor))]
+    place = {id: place for place, id in enumerate(predictor.flags)}
+    flagged.sort(key=lambda pair: min(place[id] for id in pair[1]))
+    scores = unique_scores([(group.held(SCORE), max(f.score for f in flags.values())) for group, flags in flagged])
+    wanted = {
+        group.tasks[0].id: (score, _reason(group, flags)) for (group, flags), score in zip(flagged, scores, strict=True)
+    }
+    values = [(group, wanted.get(group.tasks[0].id, ("", ""))) for group in groups]
+    return [
+        *_difference(SCORE, ((group, score) for group, (score, _) in values)),
+        *_difference(REASON, ((group, reason) for group, (_, reason) in values)),
+    ]
 
 
-def flag_cells(tasks: Iterable[Task], predictor: Predictor) -> Iterator[Cell]:
-    for task in tasks:
-        flag, score = predictor.flag(task), task.our_columns.get(SCORE, "")
-        if flag is None:
-            score = ""
-        elif score_moved(_number(score), flag.score):
-            score = f"{flag.score:.2f}"
-        yield task, SCORE, score
-        yield task, REASON, flag.summary if flag else ""
+def unique_scores(scores: Sequence[tuple[str, float]]) -> list[str]:
+    """A different text for each pair of a held and a true score. A held one stays while it is near enough.
+
+    A tab sorts by one column alone, and PostgreSQL skips and repeats tied rows from page to page. So scores that
+    round to the same hundredth count down from it in millionths, in the order given.
+    """
+    kept = {held: n for n, (held, score) in reversed(list(enumerate(scores))) if not score_moved(_number(held), score)}
+
+    @cache
+    def free(hundredths: int) -> Iterator[str]:
+        texts = (f"{millionths / 1e6:.6f}" for millionths in count(hundredths * 10_000, -1))
+        return (short for text in texts if (short := text.rstrip("0").ljust(4, "0")) not in kept)
+
+    for n, (held, score) in enumerate(scores):
+        if kept.get(held) != n:
+            kept[next(free(max(round(score * 100), 1)))] = n
+    return sorted(kept, key=kept.__getitem__)
 
 
-def template_cells(tasks: Mapping[str, Task], analysis: "Analysis", rebuild: bool) -> Iterator[Cell]:
+def unflagged_duplicates(groups: Iterable[Duplicates], predictor: Predictor) -> list[Task]:
+    """The tasks that hold a score only because a duplicate of theirs is flagged."""
+    several = ((group, _flags(group, predictor)) for group in groups if len(group.tasks) > 1)
+    return [task for group, flags in several if flags for task in group.tasks if task.id not in flags]
+
+
+def template_cells(groups: Iterable[Duplicates], analysis: "Analysis", rebuild: bool) -> list[Cell]:
     """A task keeps its template while it matches, so that users' own filters keep working."""
     own, members = analysis.own_templates().tolist(), matcher(analysis)
-    for row, task in _analysed(tasks, analysis):
-        held = task.our_columns.get(TEMPLATE, "")
-        keep = held == own[row] or (held and not rebuild and row in members(held))
-        yield task, TEMPLATE, held if keep else own[row]
+
+    def template(held: str, row: int) -> str:
+        return held if held == own[row] or (held and not rebuild and row in members(held)) else own[row]
+
+    return _difference(TEMPLATE, ((g, template(g.held(TEMPLATE), rows[0])) for g, rows in _analysed(groups, analysis)))
 
 
-def group_cells(tasks: Mapping[str, Task], analysis: "Analysis", tabs: Tabs) -> Iterator[Cell]:
+def group_cells(groups: Iterable[Duplicates], analysis: "Analysis", tabs: Tabs) -> list[Cell]:
     def in_cluster(*path: str) -> Iterable[int]:
         return analysis.cluster(*path).rows
 
-    members, others = matcher(analysis), tabs.other_groups
-    rows = {
-        tab.group: _rows(in_cluster, *tab.members) if tab.kind == "cluster" else members(*tab.members)
+    matching, others = matcher(analysis), tabs.other_groups
+    members = {
+        tab.group: _rows(in_cluster, *tab.members) if tab.kind == "cluster" else matching(*tab.members)
         for tab in tabs.live
         if tab.members
     }
-    for row, task in _analysed(tasks, analysis):
-        kept = (read_groups(task.our_columns.get(GROUPS, "")) & others) - rows.keys()
-        yield task, GROUPS, write_groups(kept | {group for group in rows if row in rows[group]})
+
+    def numbers(held: str, rows: list[int]) -> str:
+        kept = (read_groups(held) & others) - members.keys()
+        return write_groups(kept | {number for number in members if not members[number].isdisjoint(rows)})
+
+    return _difference(GROUPS, ((g, numbers(g.held(GROUPS), rows)) for g, rows in _analysed(groups, analysis)))
 
 
 def matcher(analysis: "Analysis") -> Callable[[str], set[int]]:
     return cache(lambda pattern: _rows(analysis.rows, pattern))
 
 
+def _difference(column: str, wanted: Iterable[tuple[Duplicates, str]]) -> list[Cell]:
+    """A task that never had a column does not get an empty one."""
+    return [Cell(column, value, group.ids) for group, value in wanted if group.held(column) != value]
+
+
+def _flags(group: Duplicates, predictor: Predictor) -> dict[str, Flag]:
+    return {task.id: flag for task in group.tasks if (flag := predictor.flag(task))}
+
+
+def _reason(group: Duplicates, flags: dict[str, Flag]) -> str:
+    """A reason names its task unless it is true of all the duplicates."""
+    tasks = {flag.summary: id for id, flag in reversed(flags.items())}
+    if len(tasks) == 1 and len(flags) == len(group.tasks):
+        return next(iter(tasks))
+    named = [f"Task {id}: {summary}" for summary, id in reversed(tasks.items())]
+    return group.shown(" ".join(named[:REASONS_SHOWN]))
+
+
 def _rows(find: Callable[..., Iterable[int]], *arguments: str) -> set[int]:
-    """What was valid when it was pushed may name a slot or a cluster that is gone, and then has no queries."""
+    """A pattern or path that was pushed earlier has no rows if its slot or cluster is gone."""
     try:
         return set(map(int, find(*arguments)))
     except TempuraError:
         return set()
 
 
-def _analysed(tasks: Mapping[str, Task], analysis: "Analysis") -> Iterator[tuple[int, Task]]:
-    """The tasks whose text is still the one that was analysed, with their rows."""
+def _analysed(groups: Iterable[Duplicates], analysis: "Analysis") -> Iterator[tuple[Duplicates, list[int]]]:
+    """The groups that were analysed with the text that they have now, each with its rows."""
     table = analysis.corpus.table
-    for row, (id, text) in enumerate(zip(table["id"].tolist(), table["text"].tolist(), strict=True)):
-        if id in tasks and tasks[id].text == text:
-            yield row, tasks[id]
+    row_of = {query: row for row, query in enumerate(zip(table["id"].tolist(), table["text"].tolist(), strict=True))}
+    for group in groups:
+        if rows := [row_of[task.id, task.text] for task in group.tasks if (task.id, task.text) in row_of]:
+            yield group, rows
 
 
 def _number(text: str) -> float | None:

@@ -38,13 +38,14 @@ QUIET_AND_LOCAL = {
 
 
 class LocalStudio:
-    """Keeps its data and keys in `folder`. Port 0 is any free one."""
+    """Keeps its data and keys in `folder`. Port 0 is any free one. `variables` add to its environment."""
 
     username = "demo@example.com"
 
-    def __init__(self, folder: Path, port: int = 0, release: str = RELEASE) -> None:
+    def __init__(self, folder: Path, port: int = 0, release: str = RELEASE, **variables: str) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.folder, self.port, self.release = folder.absolute(), port, release
+        self.variables = variables
         self._secrets_file = self.folder / "secrets.json"
         if not self._secrets_file.exists():
             sizes = {"password": 8, "legacy_key": 20, "secret_key": 32}
@@ -74,7 +75,9 @@ class LocalStudio:
         self.port = _free(self.port)
         command = [str(program), "start", "--no-browser", "--internal-host", "127.0.0.1", "--port", str(self.port)]
         with (self.folder / "log").open("ab") as log:
-            server = subprocess.Popen(command, env=self._variables(), stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            server = subprocess.Popen(
+                command, env=self._server_environment(), stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
         try:
             progress("Starting Label Studio", 0, 0)
             self._await(server)
@@ -90,7 +93,7 @@ class LocalStudio:
                 server.kill()
                 server.wait()
 
-    def _variables(self) -> dict[str, str]:
+    def _server_environment(self) -> dict[str, str]:
         # The user's own Label Studio settings could point it at their database.
         inherited = {
             name: value
@@ -105,7 +108,7 @@ class LocalStudio:
             "LABEL_STUDIO_PASSWORD": self.password,
             "LABEL_STUDIO_USER_TOKEN": self.legacy_key,
         }
-        return inherited | QUIET_AND_LOCAL | ours
+        return inherited | QUIET_AND_LOCAL | ours | self.variables
 
     def _await(self, server: subprocess.Popen[bytes]) -> None:
         deadline = time.monotonic() + STARTS_WITHIN
@@ -136,7 +139,7 @@ class LocalStudio:
 
 
 def install(release: str, progress: Progress = silent) -> Path:
-    """The `label-studio` program, in an environment of its own because it pins an older SDK."""
+    """The `label-studio` program, in an environment of its own because it pins many libraries."""
     venv = platformdirs.user_cache_path("ls-tempura", ensure_exists=True) / f"label-studio-{release}"
     programs = venv / ("Scripts" if os.name == "nt" else "bin")
     program = programs / ("label-studio.exe" if os.name == "nt" else "label-studio")

@@ -16,7 +16,7 @@ from ls_tempura.studio.tasks import VERSION, Task
 SCORE_DRIFT = 0.05
 """A pushed score stays until the true one is further away than this."""
 SUREST = 0.99
-"""Label Studio would show anything higher as 100%."""
+"""The highest score that is pushed, since Label Studio would show a higher one as 100%."""
 
 
 class Flag(NamedTuple):
@@ -55,8 +55,8 @@ class Predictor:
         else:
             return None
         try:
-            region = self.control.region(self.control.checked(label))
-        except TempuraError:  # no suggestion, or one that the config does not have
+            region = self.control.region(self.control.checked_for(task.data, label))
+        except TempuraError:  # no suggestion, or one that the task does not offer
             return None
         return {"result": [region], "score": round(float(score), 2), "model_version": VERSION}
 
@@ -87,15 +87,21 @@ class PredictionChanges:
     def of_doubles(cls, tasks: Iterable[Task]) -> "PredictionChanges":
         return cls(remove=[prediction.id for task in tasks for prediction in task.our_predictions[:-1]])
 
-    def write(self, project: Project, progress: Progress) -> int:
-        """Returns how many Label Studio refused. One by one: a bulk import locks annotators out while it recounts."""
-        stage, total, refused = "Writing suggestions", len(self.remove) + len(self.add), 0
+    def write(self, project: Project, progress: Progress, written: "PredictionChanges") -> int:
+        """Make the changes, and list them in `written`. Returns how many Label Studio refused.
+
+        They go one by one, since a bulk import locks annotators out while it recounts the project.
+        """
+        stage = f"{'Writing' if self.add else 'Removing'} suggestions"
+        total, refused = len(self.remove) + len(self.add), 0
         for done, id in enumerate(self.remove, 1):
             project.studio.delete(f"predictions/{id}/")
+            written.remove.append(id)
             progress(stage, done, total)
         for done, prediction in enumerate(self.add, len(self.remove) + 1):
             try:
                 project.studio.post("predictions/", prediction)
+                written.add.append(prediction)
             except StudioError as error:
                 if error.status != 400:  # a task deleted meanwhile, or a form that it does not take
                     raise

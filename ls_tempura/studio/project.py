@@ -7,15 +7,13 @@ from typing import Any, TypeVar
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
-from ls_tempura.studio.client import UNKNOWN_ACTION, GoneError, Json, Studio, StudioError
+from ls_tempura.studio.client import GoneError, Json, Studio, StudioError
 
 T = TypeVar("T")
 
 PAGE = 1000
 IDS_A_READ = 25
-"""The filter travels in the address."""
-BATCH = 500
-"""The most tasks that one write names, which keeps the database free for annotators."""
+"""The most tasks that one read names, since its filter must fit in the URL."""
 
 _OF_TASK = ["id", "data", "created_at", "updated_at", "is_labeled", "predictions", "annotations"]
 _OF_ANNOTATION = [
@@ -30,11 +28,7 @@ _OF_ANNOTATION = [
 ]
 WHOLE_TASK = ",".join([*_OF_TASK, *(f"annotations.{name}" for name in _OF_ANNOTATION)])
 DETAILS = "id,title,created_at,label_config,model_version,maximum_annotations,overlap_cohort_percentage,skip_queue"
-"""Asking for no more spares the server a count of the project's tasks."""
-
-
-class NoColumnsError(TempuraError):
-    """The server lacks, or forbids, the experimental action that writes a column."""
+"""The fields that we ask for. With others, the server would count the project's tasks."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +68,7 @@ class Project:
             done, last = done + len(page["tasks"]), page["tasks"][-1]["id"]
 
     def tasks_by_id(self, ids: Sequence[int], include: str = WHOLE_TASK) -> Iterator[Json]:
-        """Through the list: fetching one task makes Label Studio ask the project's backend, and store its answer."""
+        """They are read by a filter, since a GET of one task makes Label Studio run the project's model on it."""
         for batch in batches(ids, IDS_A_READ):
             yield from self._page([where("id", "equal", id) for id in batch], include, PAGE, "or")["tasks"]
 
@@ -95,8 +89,8 @@ class Project:
         return self.listed("predictions/")
 
     def user_names(self) -> dict[str, str]:
-        """Annotators' addresses, by user id."""
-        return {str(user["id"]): user["email"] for user in self.studio.get("users/")}
+        """Annotators' addresses, by user id. There are none if the key may not list users, and ids stand in."""
+        return {str(user["id"]): user["email"] for user in self._if_allowed("users/")}
 
     def listed(self, path: str) -> list[Json]:
         """The project's tabs, backends, webhooks or predictions."""
@@ -105,22 +99,22 @@ class Project:
     def columns(self) -> list[Json]:
         return list(self.studio.get("dm/columns/", project=self.id)["columns"])
 
-    def set_column(self, name: str, value: str, ids: Sequence[int]) -> None:
-        for batch in batches(ids):  # never empty, which would mean every task
-            selection = {"all": False, "included": list(batch)}
-            body = {"selectedItems": selection, "value_name": name, "value_type": "String", "value": value}
-            try:
-                self.studio.post("dm/actions/", body, idempotent=True, project=self.id, id="add_data_field")
-            except StudioError as error:
-                if error.status != 403 and UNKNOWN_ACTION not in str(error):
-                    raise
-                raise NoColumnsError(
-                    "This Label Studio lacks or forbids the add_data_field action, so no columns or tabs are added. "
-                    "Find the flags on the site, or with `ls-tempura flags`."
-                ) from None
+    def target_storages(self) -> list[str]:
+        """The titles of the storages to which Label Studio copies each saved annotation, with its task's data."""
+        storages = self._if_allowed("storages/export", project=self.id)
+        return [storage.get("title") or storage["type"] for storage in storages]
 
     def recount_columns(self) -> None:
         self.studio.post(f"projects/{self.id}/summary/reset/", {}, idempotent=True)
+
+    def _if_allowed(self, path: str, **params: Any) -> list[Json]:
+        """A list that we can do without, which is empty if the key's role may not read it."""
+        try:
+            return list(self.studio.get(path, **params))
+        except StudioError as error:
+            if error.status != 403:
+                raise
+            return []
 
     def _page(self, filters: list[Json], include: str, size: int, conjunction: str = "and") -> Json:
         query = {"filters": {"conjunction": conjunction, "items": filters}, "ordering": ["tasks:id"]}
@@ -144,7 +138,7 @@ def where(column: str, operator: str, value: Any, type: str = "Number") -> Json:
     return {"filter": f"filter:tasks:{column}", "operator": operator, "type": type, "value": value}
 
 
-def batches(items: Sequence[T], size: int = BATCH) -> Iterator[Sequence[T]]:
+def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 

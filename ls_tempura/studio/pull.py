@@ -9,13 +9,13 @@ from ls_tempura.progress import Progress, silent
 from ls_tempura.studio.client import Json
 from ls_tempura.studio.config import Control
 from ls_tempura.studio.project import Project, where
-from ls_tempura.studio.tasks import Task, our_columns, read_predictions, read_task
+from ls_tempura.studio.tasks import OurColumns, Task, read_predictions, read_task
 
 SLOWEST_SAVE = timedelta(seconds=10)
 """A save can become visible this long after its timestamp."""
 
 FULL_READ_EVERY = timedelta(hours=6)
-"""For what leaves no trace at all, such as a data column that someone set in bulk."""
+"""A full read finds the changes that move no timestamp, such as a data column that someone set in bulk."""
 
 TASK_SETTINGS = ("label_config", "maximum_annotations", "overlap_cohort_percentage", "skip_queue")
 """The settings that change what every task means, and move no timestamp."""
@@ -71,18 +71,13 @@ class TaskCache:
         self.revision += tasks != self.tasks
         self.tasks = tasks
 
-    def pull_our_columns(self) -> None:
-        """Read what another process pushed, which moves no timestamp."""
-        for task in self.project.tasks(include="id,data"):
-            if known := self.tasks.get(str(task["id"])):
-                known.our_columns.clear()
-                known.our_columns.update(our_columns(task["data"]))
-
-    def set_column(self, name: str, value: str, ids: Iterable[str]) -> None:
-        ids = list(ids)
-        self.project.set_column(name, value, [int(id) for id in ids])
+    def note_columns(self, ids: Iterable[str], columns: OurColumns, replace: bool = False) -> None:
+        """Record what our columns hold after a write, which may move no timestamp. `replace` drops the others."""
         for id in ids:
-            self.tasks[id].our_columns[name] = value
+            if task := self.tasks.get(id):
+                if replace:
+                    task.our_columns.clear()
+                task.our_columns.update(columns)
 
     def _differs(self, details: Json, *keys: str) -> bool:
         return any(details.get(key) != self.details.get(key) for key in keys)

@@ -1,22 +1,20 @@
-"""Bringing a project in line with an analysis, by writing only the difference."""
+"""Carrying out a plan in short calls, between which it can be left for later."""
 
-from collections import Counter
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from functools import cache
-from typing import TYPE_CHECKING
 
 from ls_tempura.progress import Progress
-from ls_tempura.studio import columns, tabs
-from ls_tempura.studio.backend import Backends
-from ls_tempura.studio.columns import Writes
-from ls_tempura.studio.predictions import PredictionChanges, Predictor
-from ls_tempura.studio.project import NoColumnsError
+from ls_tempura.studio import tabs
+from ls_tempura.studio.client import Json, StudioError
+from ls_tempura.studio.duplicates import Duplicates, identity
+from ls_tempura.studio.plan import Plan, counted
+from ls_tempura.studio.predictions import PredictionChanges
 from ls_tempura.studio.pull import TaskCache
-from ls_tempura.studio.tabs import CONFLICTS, Tab, Tabs
-
-if TYPE_CHECKING:
-    from ls_tempura.analysis.analysis import Analysis
+from ls_tempura.studio.tabs import Tabs
+from ls_tempura.studio.tasks import GROUPS, OUR_COLUMNS, REASON, SCORE, TEMPLATE, our_columns, own_data
+from ls_tempura.studio.writer import Cell, ColumnWriter, NoColumnsError
 
 
 class OvertakenError(Exception):
@@ -24,131 +22,103 @@ class OvertakenError(Exception):
 
 
 @dataclass
-class Plan:
-    """The writes of one push."""
+class Push:
+    """`lock` guards `cache`. It is held only to note a finished write there, so readers never wait for the server."""
 
-    tabs: Tabs
-    flags: Writes = field(default_factory=dict)
-    groups: Writes = field(default_factory=dict)
-    templates: Writes = field(default_factory=dict)
-    predictions: PredictionChanges = field(default_factory=PredictionChanges)
-    new_tabs: list[Tab] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    cache: TaskCache
+    lock: AbstractContextManager[object]
+    writer: ColumnWriter
+    progress: Progress
+    done: Plan = field(default_factory=Plan)
 
-    @property
-    def lines(self) -> list[str]:
-        """One for each kind of write, so none when the project is up to date."""
-        cells: Counter[str] = Counter()
-        for (column, value), ids in (self.flags | self.groups | self.templates).items():
-            cells[f"{'set' if value else 'blank'} the column {column} on"] += len(ids)
-        predictions = {"add": len(self.predictions.add), "remove": len(self.predictions.remove)}
-        return [
-            *(f"{change} {counted(count, 'task')}" for change, count in cells.items()),
-            *(f"{change} {counted(n, 'prediction')} of ours" for change, n in predictions.items() if n),
-            *(f'add the tab "{tab.title}"' for tab in self.new_tabs),
-            *(f'remove our tab "{tab.title}"' for tab in self.tabs.retired),
-        ]
+    def carry_out(self, plan: Plan, ours: Tabs, save_tabs: Callable[[], None]) -> None:
+        """Flags come first. A tab is made only after the column that it filters on, and is saved at once."""
+        project, suggested = self.cache.project, False
 
+        def add_tabs(*kinds: str) -> None:
+            for tab in plan.new_tabs:
+                if tab.kind in kinds:
+                    tab.view = tabs.create(project, tab, self.cache.control, ours.hiding)
+                    save_tabs()
+                    self.done.new_tabs.append(tab)
 
-def plan_push(
-    mirror: TaskCache,
-    analysis: "Analysis",
-    ours: Tabs,
-    backends: Backends,
-    *,
-    rebuild: bool,
-    prelabel: bool,
-    alongside: bool,
-) -> Plan:
-    tasks, predictor = mirror.tasks, Predictor.of(mirror.control, analysis.flags())
-    plan = Plan(ours, flags=columns.difference(columns.flag_cells(tasks.values(), predictor)))
-    if ours.guest:
-        ours.share(analysis.templates()["template"])
-    if ours.guest and not rebuild:
-        plan.notes.append("Another installation of ls-tempura chose this project's tabs. `sync --rebuild` takes over.")
-    else:
-        if any(map(predictor.flag, tasks.values())):  # a tab cannot filter on a column that no task has
-            ours.ensure("conflicts", CONFLICTS)
-        members = columns.matcher(analysis)
-        ours.follow(analysis.templates(), lambda template: len(members(template)), rebuild)
-    plan.new_tabs = [tab for tab in ours.live if tab.view is None]
-    plan.groups = columns.difference(columns.group_cells(tasks, analysis, ours))
-    plan.templates = columns.difference(columns.template_cells(tasks, analysis, rebuild))
+        for tab in plan.retired_tabs:
+            if tab.view:
+                project.studio.delete(f"dm/views/{tab.view}/")
+            self.done.retired_tabs.append(tab)
+        save_tabs()
+        try:
+            self._equalise(plan.unequal)
+            self._write(plan.cells_of(SCORE, REASON), "Writing flags", self.done.cells)
+            for tab in plan.refiltered_tabs:
+                tabs.refilter(project, tab, ours.hiding)
+                self.done.refiltered_tabs.append(tab)
+            add_tabs("all", "conflicts")
+            self.write_predictions(plan.predictions)
+            suggested = True
+            self._write(plan.cells_of(GROUPS), "Filling tabs", self.done.cells)
+            add_tabs("template", "pattern", "cluster")
+            self._write(plan.cells_of(TEMPLATE), "Writing templates", self.done.cells)
+        except NoColumnsError as error:
+            self.done.notes.append(str(error))
+            if not suggested:
+                self.write_predictions(plan.predictions)
 
-    if backends.ours and backends.others and backends.ours[0]["id"] < backends.others[0]["id"]:
-        plan.notes.append(
-            f"Label Studio asks only its first backend, which is ours. For {backends.others[0]['title']} to answer, "
-            "delete ours under Settings > Model."
-        )
-    selected = backends.selected_version(mirror.details)
-    if backends.others and not alongside:
-        predictor, prelabel = Predictor(mirror.control, {}), False
-        plan.notes.append(
-            f"The project has another ML backend ({backends.others[0]['title']}), so suggestions are not pushed as "
-            "predictions. `sync --alongside` pushes them."
-        )
-    elif selected:
-        plan.notes.append(
-            f"The project shows annotators the predictions of {selected!r}, not ours. That is chosen under "
-            "Settings > Annotation > Use predictions to prelabel tasks."
-        )
-    plan.predictions = PredictionChanges.of(tasks.values(), predictor, prelabel)
-    return plan
+    def write_predictions(self, changes: PredictionChanges) -> None:
+        if refused := changes.write(self.cache.project, self.progress, self.done.predictions):
+            self.done.notes.append(f"Label Studio refused {counted(refused, 'prediction')}. The flags are unaffected.")
 
+    def relist_columns(self) -> None:
+        """Deleting a task can drop a column from the Data Manager's list while other tasks still have it."""
+        project, held = self.cache.project, {c for task in self.cache.tasks.values() for c in task.our_columns}
+        if held and held - {column["id"] for column in project.columns()}:
+            project.recount_columns()
 
-def plan_tab(mirror: TaskCache, analysis: "Analysis", ours: Tabs) -> Plan:
-    """Only the tabs that are missing, and the column that they filter on."""
-    groups = columns.difference(columns.group_cells(mirror.tasks, analysis, ours))
-    missing = [tab for tab in ours.live if tab.view is None and tab.kind != "conflicts"]
-    return Plan(ours, groups=groups, new_tabs=missing)
+    def _write(self, cells: Sequence[Cell], stage: str, written: list[Cell]) -> None:
+        done, total = 0, sum(len(cell.ids) for cell in cells)
+        for batch in self.writer.write(cells):
+            with self.lock:
+                for cell in batch:
+                    self.cache.note_columns(cell.ids, {cell.column: cell.value})
+            written += batch
+            done += sum(len(cell.ids) for cell in batch)
+            self.progress(stage, done, total)
 
+    def _equalise(self, groups: Sequence[Duplicates]) -> None:
+        """Copy our columns within each group, one key after another so that they are added in the same order."""
+        stage, written = "Keeping duplicates equal", list[Cell]()
+        for place in range(len(OUR_COLUMNS)):
+            cells = [
+                Cell(column, value or "", [task.id for task in group.tasks if task.our_columns.get(column) != value])
+                for group in groups
+                for column, value in list(group.columns.items())[place : place + 1]
+            ]
+            self._write([cell for cell in cells if cell.ids], stage, written)
+        copied_to = {id for cell in written for id in cell.ids}
+        tasks = self.cache.project.tasks_by_id([int(id) for group in groups for id in group.ids], include="id,data")
+        data = {str(task["id"]): task["data"] for task in tasks}
+        for done, group in enumerate(groups, 1):
+            if self._reorder({id: data[id] for id in group.ids if id in data}) or copied_to.intersection(group.ids):
+                self.done.unequal.append(group)
+            self.progress(stage, done, len(groups))
 
-def carry_out(plan: Plan, mirror: TaskCache, save_tabs: Callable[[], None], progress: Progress) -> None:
-    """Flags come first. A tab is made only after the column that it filters on, and is saved at once."""
-    project = mirror.project
-
-    def add_tabs(*kinds: str) -> None:
-        for tab in plan.new_tabs:
-            if tab.kind in kinds:
-                tab.view = tabs.create(project, tab, mirror.control)
-                save_tabs()
-
-    @cache
-    def write_predictions() -> None:
-        if refused := plan.predictions.write(project, progress):
-            plan.notes.append(f"Label Studio refused {counted(refused, 'prediction')}. The flags are unaffected.")
-
-    for tab in plan.tabs.retired:
-        if tab.view:
-            project.studio.delete(f"dm/views/{tab.view}/")
-    save_tabs()
-    try:
-        write_columns(plan.flags, mirror, "Writing flags", progress)
-        add_tabs("all", "conflicts")
-        write_predictions()
-        write_columns(plan.groups, mirror, "Filling tabs", progress)
-        add_tabs("template", "pattern", "cluster")
-        write_columns(plan.templates, mirror, "Writing templates", progress)
-    except NoColumnsError as error:
-        plan.flags, plan.groups, plan.templates, plan.new_tabs = {}, {}, {}, []
-        plan.notes.append(str(error))
-        write_predictions()
-
-
-def write_columns(writes: Writes, mirror: TaskCache, stage: str, progress: Progress) -> None:
-    done, total = 0, sum(map(len, writes.values()))
-    for (column, value), ids in sorted(writes.items(), key=lambda write: -len(write[1])):
-        mirror.set_column(column, value, ids)
-        done += len(ids)
-        progress(stage, done, total)
-
-
-def relist_columns(mirror: TaskCache) -> None:
-    """Deleting a task can drop a column from the Data Manager's list while other tasks still have it."""
-    held = {column for task in mirror.tasks.values() for column in task.our_columns}
-    if held and held - {column["id"] for column in mirror.project.columns()}:
-        mirror.project.recount_columns()
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    def _reorder(self, data: dict[str, Json]) -> bool:
+        """Rewrite duplicates whose keys stand in different orders. Only the server knows, as PostgreSQL sorts them."""
+        if len(set(map(identity, data.values()))) != 1:  # they were edited or deleted meanwhile
+            return False
+        differ = len(set(map(json.dumps, data.values()))) > 1
+        columns = our_columns(next(iter(data.values())))
+        misordered = [id for id, held in data.items() if list(held) != [*own_data(held), *columns]]
+        for id in misordered if differ else ():
+            try:
+                self.writer.replace_keys(int(id), columns)
+            except StudioError as error:
+                if error.status != 400:
+                    raise
+                self.done.notes.append(
+                    f"Task {id} does not fit the config, so Remove Duplicated Tasks may miss it. Correct it."
+                )
+                return False
+        with self.lock:
+            self.cache.note_columns(data, columns, replace=True)
+        return differ

@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import pandas as pd
 
-from ls_tempura.studio.client import Json
+from ls_tempura.retries import retrying
+from ls_tempura.studio.client import GoneError, Json
 from ls_tempura.studio.config import Control
 from ls_tempura.studio.project import Project, where
-from ls_tempura.studio.tasks import GROUPS, OUR_COLUMNS, REASON, SCORE, TEMPLATE
+from ls_tempura.studio.tasks import GROUPS, OUR_COLUMNS, REASON, SCORE, TEMPLATE, Task
 
 CONFLICTS = "Label conflicts"
 TEMPLATE_TABS = 5
 WIDTHS = {"id": 70, "annotations_results": 290, f"data.{SCORE}": 160, f"data.{REASON}": 310, f"data.{TEMPLATE}": 190}
 """Pixels, so that a row of the conflicts tab fits a laptop's screen."""
+_ANNOTATED = where("total_annotations", "greater", 0)
+_NOT_AMONG = where("annotations_ids", "not_contains", "", "String")
 
 
 @dataclass
@@ -23,13 +27,13 @@ class Tab:
     """all, conflicts, template (one of the largest), pattern, cluster, or shared (another installation's template)"""
     title: str
     members: list[str] = field(default_factory=list)
-    """The pattern alone, or the cluster's path."""
+    """Its pattern as the only item, or its cluster's path."""
     group: int = 0
     """The number that its tasks hold in the groups column."""
     view: int | None = None
     """Label Studio's id for it, once it is there."""
     deleted: bool = False
-    """By a user, so it is not made again."""
+    """Whether a user deleted it, in which case it is not made again."""
 
 
 @dataclass
@@ -40,6 +44,8 @@ class Tabs:
     last_group: int
     views: list[Json]
     retired: list[Tab] = field(default_factory=list)
+    hiding: list[Json] = field(default_factory=list)
+    """The filters that keep flagged tasks' unflagged duplicates out of the conflicts tab."""
 
     def __post_init__(self) -> None:
         present = {view["id"] for view in self.views}
@@ -100,11 +106,27 @@ class Tabs:
             if sum(tab.kind == "template" for tab in self.ours) < TEMPLATE_TABS:
                 self.ensure("template", template, [template])
 
+    def hide(self, tasks: Collection[Task]) -> list[Tab]:
+        """Keep these tasks out of the conflicts tab. Returns that tab if its filters have to change.
+
+        They are named by their annotations, since the Data Manager takes a list of those, but not of tasks.
+        """
+        ids = ",".join(map(str, sorted(task.answers[0].id for task in tasks if task.answers)))
+        self.hiding = [_ANNOTATED] * any(not task.answers for task in tasks) + [_NOT_AMONG | {"value": ids}] * bool(ids)
+        wanted = [str(item["value"]) for item in self.hiding]
+        outdated = {
+            view["id"]
+            for view in self.views
+            if (view["data"].get("filters") or {}).get("conjunction") == "and"
+            and [str(item.get("value")) for item in _filters(view) if _is_hiding(item)] != wanted
+        }
+        return [tab for tab in self.live if tab.kind == "conflicts" and tab.view in outdated]
+
     def _adopt(self, tab: Tab) -> bool:
         """Take over the same tab from a push that was cut short, or from another installation."""
         taken = {known.view for known in self.ours + self.retired}
         for view in self.views:
-            columns = [item.get("filter") for item in _filters(view)]
+            columns = [item.get("filter") for item in _filters(view) if not _is_hiding(item)]
             same = view["data"].get("title") == tab.title and columns == [f["filter"] for f in _filters_for(tab)]
             if same and view["id"] not in taken:
                 tab.view, tab.group = view["id"], next(iter(_groups(view)), 0)
@@ -112,7 +134,7 @@ class Tabs:
         return False
 
 
-def create(project: Project, tab: Tab, control: Control) -> int:
+def create(project: Project, tab: Tab, control: Control, hiding: list[Json]) -> int:
     text = f"data.{control.text_key}"
     explanation = [f"data.{column}" for column in (SCORE, REASON)] if tab.kind == "conflicts" else []
     shown = {"id", text, "annotations_results", f"data.{TEMPLATE}", *explanation}
@@ -126,7 +148,7 @@ def create(project: Project, tab: Tab, control: Control) -> int:
         "title": tab.title,
         "type": "list",
         "target": "tasks",
-        "filters": {"conjunction": "and", "items": _filters_for(tab)},
+        "filters": {"conjunction": "and", "items": _filters_for(tab) + hiding * (tab.kind == "conflicts")},
         "ordering": [f"-tasks:data.{SCORE}"] if tab.kind == "conflicts" else [],
         "hiddenColumns": {
             "explore": [f"tasks:{column}" for column in columns if column not in shown],
@@ -137,6 +159,19 @@ def create(project: Project, tab: Tab, control: Control) -> int:
         },
     }
     return int(project.studio.post("dm/views/", {"project": project.id, "data": data})["id"])
+
+
+def refilter(project: Project, tab: Tab, hiding: list[Json]) -> None:
+    """Replace the filters that hide duplicates, and keep all else that users have set in the tab."""
+
+    def read_and_write() -> None:
+        view = project.studio.get(f"dm/views/{tab.view}/")
+        items = [item for item in _filters(view) if not _is_hiding(item)] + hiding
+        data = view["data"] | {"filters": {"conjunction": "and", "items": items}}
+        project.studio.patch(f"dm/views/{tab.view}/", {"project": project.id, "data": data})
+
+    with suppress(GoneError):
+        retrying(read_and_write, idempotent=False)
 
 
 def removable(tabs: Tabs) -> list[int]:
@@ -164,6 +199,12 @@ def _filters_for(tab: Tab) -> list[Json]:
     if tab.kind == "conflicts":
         return [where(f"data.{SCORE}", "contains", ".", "String")]
     return [where(f"data.{GROUPS}", "contains", write_groups([tab.group]), "String")] if tab.members else []
+
+
+def _is_hiding(item: Json) -> bool:
+    kind = item.get("filter"), item.get("operator")
+    is_annotated = kind == (_ANNOTATED["filter"], _ANNOTATED["operator"]) and str(item.get("value")) == "0"
+    return is_annotated or kind == (_NOT_AMONG["filter"], _NOT_AMONG["operator"])
 
 
 def _filters(view: Json) -> list[Json]:

@@ -17,6 +17,8 @@ VERSION = "ls-tempura"
 """The model version of our predictions, and the title of our backend."""
 
 OUR_COLUMNS = TEMPLATE, GROUPS, SCORE, REASON = "tempura_template", "tempura_groups", "tempura_score", "tempura_reason"
+OurColumns = dict[str, str | None]
+"""Our keys in a task's data, in their order there. A release after 1.23 may fill them with null."""
 
 
 class Answer(NamedTuple):
@@ -53,7 +55,7 @@ class Task:
     ground_truth: bool
     predictions: tuple[Prediction, ...]
     our_predictions: tuple[Prediction, ...] = field(compare=False)
-    our_columns: dict[str, str] = field(compare=False)
+    our_columns: OurColumns = field(compare=False)
 
 
 def read_task(task: Json, control: Control) -> Task:
@@ -70,7 +72,7 @@ def read_task(task: Json, control: Control) -> Task:
     return Task(
         id=str(task["id"]),
         text=control.text(data),
-        data={key: value for key, value in data.items() if key not in OUR_COLUMNS},
+        data=own_data(data),
         created_at=task.get("created_at"),
         answers=answers,
         label=majority(votes_of(answers, {})),
@@ -90,8 +92,12 @@ def members(tasks: Iterable[Task], gold: GoldSet) -> set[str]:
     return {task.id for task in tasks if gold.matches(cell(task.data, gold.column))}
 
 
-def our_columns(data: Json) -> dict[str, str]:
-    return {key: str(data[key] or "") for key in OUR_COLUMNS if key in data}
+def own_data(data: Json) -> Json:
+    return {key: value for key, value in data.items() if key not in OUR_COLUMNS}
+
+
+def our_columns(data: Json) -> OurColumns:
+    return {key: None if value is None else str(value) for key, value in data.items() if key in OUR_COLUMNS}
 
 
 def submitted(task: Json) -> list[Json]:

@@ -6,6 +6,7 @@ import json
 import re
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
+from operator import eq, gt, lt
 
 import httpx
 import numpy as np
@@ -42,6 +43,7 @@ class FakeStudio:
         self.tasks, self.views, self.backends, self.webhooks = {}, [], [], []
         self.writes, self.tasks_read, self.unlisted = [], 0, set()
         self.intercept = lambda request: None
+        self.storages = []
 
     def source(self, settings=None):
         return Source(self.origin(settings))
@@ -101,8 +103,11 @@ class FakeStudio:
         def passes(task, item):
             column = item["filter"].removeprefix("filter:tasks:")
             if item["operator"] == "contains":
-                return item["value"] in task["data"].get(column.removeprefix("data."), "")
-            return task[column] == item["value"] if item["operator"] == "equal" else task[column] > item["value"]
+                return item["value"] in (task["data"].get(column.removeprefix("data.")) or "")
+            if column == "annotations_ids":
+                return all(str(a["id"]) not in item["value"].split(",") for a in task["annotations"])
+            value = len(task["annotations"]) if column == "total_annotations" else task[column]
+            return {"equal": eq, "greater": gt, "less": lt}[item["operator"]](value, item["value"])
 
         combine = all if filters["conjunction"] == "and" else any
         return [task for task in self.tasks.values() if combine(passes(task, item) for item in filters["items"])]
@@ -112,10 +117,12 @@ class FakeStudio:
             return answer
         route = re.sub("[/-]", "_", re.sub(r"/\d+", "", request.url.path.removeprefix("/api/").rstrip("/")))
         id = int((re.findall(r"\d+", request.url.path) or [0])[-1])
+        if not (handler := getattr(self, f"{request.method.lower()}_{route}", None)):
+            return httpx.Response(404, text="<html>")
         if request.method != "GET":
             self.writes.append(f"{request.method} {route}")
         body = json.loads(request.content) if request.content else dict(request.url.params)
-        answer = getattr(self, f"{request.method.lower()}_{route}")(id, body)
+        answer = handler(id, body)
         return httpx.Response(200, json=copy.deepcopy(answer), headers={"date": format_datetime(self.now, True)})
 
     def get_projects(self, id, body):
@@ -173,7 +180,10 @@ class FakeStudio:
         self.unlisted = set()
 
     def get_dm_views(self, id, body):
-        return self.views
+        return next(view for view in self.views if view["id"] == id) if id else self.views
+
+    def patch_dm_views(self, id, body):
+        self.get_dm_views(id, body).update(body)
 
     def post_dm_views(self, id, body):
         self.views.append(body | {"id": next(self.ids)})
@@ -181,6 +191,9 @@ class FakeStudio:
 
     def delete_dm_views(self, id, body):
         self.views = [view for view in self.views if view["id"] != id]
+
+    def get_storages_export(self, id, body):
+        return self.storages
 
     def get_ml(self, id, body):
         return self.backends
@@ -198,6 +211,50 @@ class FakeStudio:
 
     def delete_webhooks(self, id, body):
         self.webhooks = [webhook for webhook in self.webhooks if webhook["id"] != id]
+
+
+class RewrittenStudio(FakeStudio):
+    """A release after 1.23, whose column action puts null in all other tasks and moves `updated_at`.
+
+    With `job_steps`, a new column is written by a background job, which does one task at every so many requests.
+    """
+
+    def __init__(self, enabled=True, job_steps=0):
+        super().__init__()
+        self.enabled, self.job_steps, self.job = enabled, job_steps, []
+
+    def __call__(self, request):
+        if self.job and (write := self.job.pop(0)):
+            self.set(*write)
+        if not self.enabled and request.url.path.endswith(("/dm/actions/", "/data-column/")):
+            return httpx.Response(403, json={"detail": "The feature is not enabled."})
+        return super().__call__(request)
+
+    def set(self, id, column, value):
+        self.tasks[id]["data"][column] = value
+        self.touch(id)
+
+    def post_dm_actions(self, id, body):
+        column, selected = body["value_name"], body["selectedItems"]["included"]
+        is_new = all(column not in task["data"] for task in self.tasks.values())
+        writes = [
+            (id, column, body["value"] if id in selected else None) for id in (self.tasks if is_new else selected)
+        ]
+        if is_new and self.job_steps:
+            self.job += [step for write in writes for step in (*[None] * (self.job_steps - 1), write)]
+            return {"async": True, "column_operation": "add"}
+        for write in writes:
+            self.set(*write)
+        return {"column_operation": "add" if is_new else "update"}
+
+
+class EndpointStudio(RewrittenStudio):
+    """A still later release, which also sets a value for each task in one call."""
+
+    def post_projects_tasks_data_column(self, id, body):
+        assert 0 < len(body["values"]) <= 1000
+        for id, value in body["values"].items():
+            self.set(int(id), body["column_name"], value)
 
 
 class ChosenAnalysis:

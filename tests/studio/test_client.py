@@ -1,5 +1,10 @@
 import base64
 import json
+import ssl
+import subprocess
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx
 import pytest
@@ -120,3 +125,50 @@ def test_a_rate_limit_that_does_not_end_is_an_error(waits, seconds):
     with pytest.raises(TempuraError, match=r"limits the rate of calls \(429\).*over 150 s"):
         client(lambda request: httpx.Response(429, headers={"Retry-After": seconds})).get("users/")
     assert sum(waits) <= 150
+
+
+@contextmanager
+def serving(tls=None):
+    """Yields the address of a server on loopback that answers `[]`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"[]")
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http{'s' * bool(tls)}://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_an_untrusted_certificate_is_named_and_its_remedy_works(tmp_path, monkeypatch):
+    request = (
+        "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    )
+    subprocess.run(["openssl", *request.split()], cwd=tmp_path, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    with serving(tls) as url:
+        with pytest.raises(TempuraError, match=r"is not trusted \(self.signed certificate\). Set SSL_CERT_FILE"):
+            Studio(url, "key").get("users/")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+        assert Studio(url, "key").get("users/") == []
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing"))
+        with pytest.raises(TempuraError, match="certificates cannot be read"):
+            Studio(url, "key")
+
+
+def test_only_calls_to_other_machines_go_to_the_proxy(monkeypatch):
+    with serving() as proxy:
+        with serving() as stopped:
+            pass
+        for name, value in {"http_proxy": proxy, "HTTP_PROXY": proxy, "no_proxy": "", "NO_PROXY": ""}.items():
+            monkeypatch.setenv(name, value)
+        assert Studio("http://studio.test", "key").get("users/") == []
+        for url in (stopped, stopped.replace("127.0.0.1", "localhost")):
+            with pytest.raises(TempuraError, match="does not answer at"):
+                Studio(url, "key").get("users/")

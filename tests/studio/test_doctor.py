@@ -43,6 +43,7 @@ def test_a_sound_set_up(doctor):
         ("GET", httpx.Response(404, text="<html>"), 1, "Check LABEL_STUDIO_URL"),
         ("GET", httpx.Response(401), 1, "personal access token"),
         ("GET /api/projects/1", httpx.Response(404, json={}), 1, "Check the id"),
+        ("GET /api/users", httpx.Response(403, json={}), 0, "shown by their ids"),
         ("POST /api/ml", BLOCKED, 0, "ML_BLOCK_LOCAL_IP=false"),
         ("POST /api/webhooks", BLOCKED, 0, "SSRF_PROTECTION_ENABLED=false"),
     ],

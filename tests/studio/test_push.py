@@ -1,10 +1,14 @@
 import copy
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.review.verdicts import Choice
+from ls_tempura.sources.source import Source
 from ls_tempura.studio.tasks import read_task
 from tests.studio.fake import ChosenAnalysis, FakeStudio, region
 
@@ -145,7 +149,7 @@ def test_another_models_predictions_on_show_are_named(studio):
 @pytest.mark.parametrize("lost", range(1, 13))
 def test_a_lost_answer_doubles_nothing(studio, lost):
     def lose_answer(request):
-        if request.method != "GET" and len(studio.writes) == lost - 1:
+        if request.method != "GET" and "data-column" not in request.url.path and len(studio.writes) == lost - 1:
             studio.intercept = lambda request: None
             studio(request)
             raise httpx.ReadTimeout("lost")
@@ -249,10 +253,121 @@ def test_disconnect_takes_back_only_what_is_ours_and_stops_pushes(studio):
     server.publisher.connect("http://tempura.test")
     push(server)
     studio.details["model_version"], studio.backends = "ls-tempura", []  # both done in Settings
-    studio.origin().publisher.disconnect()
+    assert "imported later" in studio.origin().publisher.disconnect(purge=False)[0]
     push(server)
     assert (list(studio.tabs()), studio.webhooks, studio.details["model_version"]) == (["Hers"], [], "v1")
     assert studio.tasks[2]["data"]["tempura_score"] == ""
     studio.details["label_config"] = "<View/>"
-    studio.origin().publisher.disconnect(purge=True)
+    studio.origin().publisher.disconnect()
     assert [(task["data"], task["predictions"]) for task in studio.tasks.values()] == before
+
+
+def test_a_result_shows_what_was_written(studio):
+    source = studio.origin()
+    planned, written = source.publisher.plan(ChosenAnalysis(source, FLAGS)), push(source)
+    assert planned.lines == written.lines
+    assert repr(planned).startswith("Would write:\n  set the column tempura_score on 1 task\n")
+    assert (repr(written).splitlines()[0], repr(push(source))) == ("Written:", "Nothing to write.")
+
+
+def test_a_suggestion_is_one_of_the_tasks_own_options(studio):
+    studio.details["label_config"] = studio.details["label_config"].replace(
+        'toName="query"', 'toName="query" value="$own"'
+    )
+    studio.tasks[1]["data"]["own"] = [{"value": "Radio", "alias": "r"}]
+    source = studio.origin()
+    push(source, {1: ("r", 0.9), 2: ("r", 0.9)})
+    assert (studio.suggestions(), studio.tabs()["Label conflicts"]) == ([(1, "r")], [1, 2])
+    assert push(source, {1: ("r", 0.9), 2: ("r", 0.9)}).lines == []
+
+
+def test_forbidden_users_columns_and_storages_end_no_read_and_no_purge(studio):
+    before = copy.deepcopy([task["data"] for task in studio.tasks.values()])
+    push(studio.origin())
+    forbidden = ("/api/users/", "/api/dm/actions/", "/api/storages/export")
+    studio.intercept = lambda request: httpx.Response(403, json={}) if request.url.path in forbidden else None
+    assert [vote.annotator for vote in studio.origin().read().table["votes"][1]] == ["1", "2", "3"]
+    with pytest.raises(TempuraError, match="without --no-purge"):
+        studio.origin().publisher.disconnect(purge=False)
+    assert studio.origin().publisher.disconnect() == []
+    assert [task["data"] for task in studio.tasks.values()] == before
+
+
+def test_a_rate_limited_purge_reads_the_task_again(studio, waits):
+    def limit_once(request):
+        if request.method == "PATCH" and "/tasks/" in request.url.path and not waits:
+            studio.tasks[1]["data"]["text"] = "play bebop"
+            return httpx.Response(429)
+        return None
+
+    push(studio.origin())
+    studio.intercept = limit_once
+    studio.origin().publisher.disconnect()
+    assert (waits, studio.tasks[1]["data"]) == ([1], {"text": "play bebop", "split": "test"})
+
+
+def test_a_target_storage_is_named_at_the_first_push_and_at_the_end(studio):
+    studio.storages = [{"type": "s3", "title": "Backup"}]
+    source = studio.origin()
+    assert "'Backup'" in push(source).notes[0]
+    assert push(source, {}).notes == []
+    assert "Sync Storage" in source.publisher.disconnect()[0]
+
+
+@pytest.fixture
+def stalled_push(studio):
+    """A push that stands in its first write until `resume` is set. Yields its origin, its future and `resume`."""
+    source, stalled, resume = studio.origin(), threading.Event(), threading.Event()
+
+    def stall(request):
+        if request.url.path == "/api/dm/actions/":
+            stalled.set()
+            assert resume.wait(60)
+
+    studio.intercept = stall
+    with ThreadPoolExecutor() as pool:
+        pushing = pool.submit(push, source)
+        assert stalled.wait(60)
+        yield source, pushing, resume
+        resume.set()
+
+
+def test_reads_and_verdicts_do_not_wait_for_a_push(studio, stalled_push):
+    source, pushing, resume = stalled_push
+    studio.add("play soul", "music")
+    assert len(source.read()) == 6
+    assert Source(source).protect(where="split=test").id
+    resume.set()
+    assert pushing.result().lines
+
+
+def overtake(source, resume, call):
+    """Run `call` in a thread, and let the stalled push go on once the call waits for its turn."""
+
+    def is_waiting():
+        with source.store.lock("queue", wait=False) as free:
+            return not free
+
+    with ThreadPoolExecutor() as pool:
+        future = pool.submit(call)
+        while not (is_waiting() or future.done()):
+            time.sleep(0.01)
+        resume.set()
+        return future.result()
+
+
+@pytest.mark.parametrize("same_origin", [True, False])
+def test_a_new_tab_overtakes_a_push_which_then_finishes(studio, stalled_push, same_origin):
+    source, pushing, resume = stalled_push
+    other = source if same_origin else studio.origin()
+    overtake(source, resume, lambda: other.publisher.add_tab(ChosenAnalysis(other), "will"))
+    assert "set the column tempura_score on 1 task" in pushing.result().lines
+    assert list(studio.tabs().items())[-2:] == [("will", [5]), ("Label conflicts", [2])]
+    assert (studio.tabs()["play"], studio.suggestions(), push(source).lines) == ([1, 2, 3], [(2, "music")], [])
+
+
+def test_disconnect_stops_a_running_push(studio, stalled_push):
+    source, pushing, resume = stalled_push
+    overtake(source, resume, studio.origin().publisher.disconnect)
+    assert "disconnected" in pushing.result().notes[0]
+    assert (studio.views, studio.suggestions(), studio.tasks[2]["data"]) == ([], [], {"text": "play rock"})

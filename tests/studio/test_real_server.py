@@ -222,3 +222,51 @@ def test_suggestions_and_fixes_are_written_in_the_controls_own_form(label_studio
     assert content(source.project)[id][1][0][1] == result(stored)
     Source(source).undo()
     assert content(source.project)[id][1][0][1] == given
+
+
+def one_task(label_studio, config, data, result):
+    """A source on a new project, and its only task's id."""
+    client, task = label_studio.client(), {"data": data, "annotations": [{"result": result}]}
+    source = ProjectOrigin(Project(client, create_project(client, "One", config, [task])), Settings())
+    source.pick_control("intent")
+    return source, next(iter(content(source.project)))
+
+
+def test_a_fix_removes_the_answers_that_it_hides_and_undo_restores_them(label_studio):
+    genre = """<Choices name="genre" toName="query" visibleWhen="choice-selected" whenTagName="intent"
+    whenChoiceValue="music"><Choice value="jazz"/></Choices><TextArea name="note" toName="query"/></View>"""
+    note = {"from_name": "note", "to_name": "query", "type": "textarea", "value": {"text": ["odd"]}}
+    given = [region("music"), region("jazz", name="genre"), note]
+    source, id = one_task(label_studio, CONFIG.replace("</View>", genre), {"text": "will it rain"}, given)
+    command(label_studio.environment, "accept", source.project, id, "--label", "weather")
+    assert content(source.project)[id][1][0][1] == [region("weather"), note]
+    command(label_studio.environment, "undo", source.project)
+    assert content(source.project)[id][1][0][1] == given
+
+
+def test_suggestions_and_fixes_keep_to_a_tasks_own_options(label_studio):
+    config = '<View><Text name="query" value="$text"/><Choices name="intent" toName="query" value="$own"/></View>'
+    data = {"text": "will it rain", "own": [{"value": "a"}, {"value": "b"}]}
+    source, id = one_task(label_studio, config, data, [region("a")])
+    other = {"data": {"text": "play", "own": [{"value": "x"}]}, "annotations": [{"result": [region("x")]}]}
+    source.project.studio.post(f"projects/{source.project.id}/import", [other])
+    for label, suggested in [("x", []), ("b", [(id, "ls-tempura", ["b"])])]:
+        assert source.publisher.push(ChosenAnalysis(source, {id: (label, 0.9)})).notes == []
+        assert predictions(source.project) == suggested
+    refused = command(label_studio.environment, "accept", source.project, id, "--label", "x", exit_codes=[2])
+    assert "no label 'x'" in refused.output
+    command(label_studio.environment, "accept", source.project, id, "--label", "b")
+    assert content(source.project)[id][1][0][1] == [region("b")]
+
+
+def test_our_export_of_a_synced_project_can_be_imported(project, run, tmp_path):
+    original = content(project)
+    assert "ls-tempura export" in run("sync").output
+    run("export", "-o", tmp_path / "tasks.json")
+    tasks = json.loads((tmp_path / "tasks.json").read_text())
+    copy = Project(project.studio, create_project(project.studio, "Copy", CONFIG, tasks))
+
+    def labelled(tasks):
+        return [(data, [annotation[1] for annotation in annotations]) for data, annotations in tasks.values()]
+
+    assert labelled(content(copy)) == labelled(original)

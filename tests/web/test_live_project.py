@@ -40,7 +40,7 @@ def test_a_verdict_does_not_wait_for_a_push_and_the_push_is_finished_later(studi
         def dismiss_at_the_first_write(request):
             if request.url.params.get("include") == "id,data":
                 whole_reads.append(request)
-            if request.method != "GET":
+            if request.method != "GET" and "data-column" not in request.url.path:  # the fake lacks that endpoint
                 versions.append((live := sources.project(1)).snapshot.version)
                 if len(versions) == 1:
                     live.record(lambda source: source.dismiss([Choice("1", MISTAKES[0], "recipe")]))

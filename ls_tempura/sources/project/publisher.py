@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -10,19 +10,27 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
 from ls_tempura.review.store import Store
 from ls_tempura.sources.project.mirror import Mirror
-from ls_tempura.studio import backend, push, removal
+from ls_tempura.studio import backend, removal
 from ls_tempura.studio.backend import Backends
+from ls_tempura.studio.plan import Plan, SyncResult, plan_columns, plan_tab, prediction_notes
 from ls_tempura.studio.predictions import PredictionChanges, Predictor
-from ls_tempura.studio.push import OvertakenError, Plan
+from ls_tempura.studio.push import OvertakenError, Push
 from ls_tempura.studio.tabs import Tab, Tabs, removable
+from ls_tempura.studio.tasks import Task, our_columns
+from ls_tempura.studio.writer import ColumnWriter
 
 if TYPE_CHECKING:
     from ls_tempura.analysis.analysis import Analysis
 
 
+class _GaveWayError(OvertakenError):
+    """A new tab, `connect` or `disconnect` waits for its turn."""
+
+
 class Publisher:
     def __init__(self, mirror: Mirror) -> None:
         self._mirror, self._project = mirror, mirror.project
+        self._writer = ColumnWriter(self._project)
 
     @property
     def _store(self) -> Store:
@@ -60,7 +68,7 @@ class Publisher:
             )
         if dry_run:
             return f"Would add the ML backend at {url}, and its webhook."
-        with self._store.lock("push"):
+        with self._turn(urgent=True):
             self.resume(alongside=alongside or None)
             if any(ours["url"].rstrip("/") == url and backend.is_whole(self._project, ours) for ours in backends.ours):
                 return f"The ML backend at {url} is already connected."
@@ -68,20 +76,31 @@ class Publisher:
             self._backends()
         return f"Added the ML backend at {url}, and its webhook."
 
-    def plan(self, analysis: "Analysis", rebuild: bool = False, alongside: bool = False) -> Plan:
+    def plan(self, analysis: "Analysis", rebuild: bool = False, alongside: bool = False) -> SyncResult:
         """What a push would write."""
-        with self._writing():
-            return self._plan(analysis, rebuild, alongside)
+        with self._turn():
+            return self._plan(analysis, self._tabs(), rebuild, alongside).result(dry_run=True)
 
-    def push(self, analysis: "Analysis", progress: Progress = silent, rebuild: bool = False) -> Plan:
-        with self._writing():
-            if self.disconnected:
-                return Plan(Tabs([], 0, []), notes=["The project was disconnected, so nothing is pushed."])
-            plan = self._carry_out(self._plan(analysis, rebuild), progress)
-            if plan.predictions.add:  # /predict has answered too, for a task that someone opened meanwhile
-                self._mirror.catch_up()
-                PredictionChanges.of_doubles(self._mirror.cache.tasks.values()).write(self._project, progress)
-            return plan
+    def push(self, analysis: "Analysis", progress: Progress = silent, rebuild: bool = False) -> SyncResult:
+        """Write the difference. After giving way to a new tab, the rest is planned afresh."""
+
+        def between_writes(stage: str, done: int, total: int) -> None:
+            progress(stage, done, total)
+            self._give_way()
+
+        push = self._new_push(between_writes)
+        while not self.disconnected:
+            with suppress(_GaveWayError), self._turn():
+                if self.disconnected:
+                    break
+                self._give_way()
+                tabs = self._tabs()
+                self._carry_out(push, self._plan(analysis, tabs, rebuild), tabs)
+                if push.done.predictions.add:  # /predict has answered too, for a task that someone opened meanwhile
+                    push.write_predictions(PredictionChanges.of_doubles(self._tasks()))
+                return push.done.result()
+        push.done.notes.append("The project was disconnected, so nothing more is pushed.")
+        return push.done.result()
 
     def add_tab(
         self, analysis: "Analysis", pattern: str = "", cluster: Sequence[str] = (), progress: Progress = silent
@@ -90,20 +109,21 @@ class Publisher:
         title = " > ".join(cluster) or pattern
         if not len(analysis.cluster(*cluster).rows if cluster else analysis.rows(pattern)):
             raise TempuraError(f"No query matches {title!r}, so the tab would be empty. Try a wider pattern.")
-        with self._writing():
+        push = self._new_push(progress)
+        with self._turn(urgent=True):
             tabs, kind = self._tabs(), "cluster" if cluster else "pattern"
             tabs.ours = [tab for tab in tabs.ours if not (tab.deleted and tab.title == title)]
             tab = tabs.ensure(kind, title, cluster or [pattern])
             tab.kind = kind  # asked for, so it no longer depends on being among the largest
-            plan = self._carry_out(push.plan_tab(self._mirror.cache, analysis, tabs), progress)
+            self._carry_out(push, plan_tab(self._tasks(), analysis, tabs), tabs)
         if tab.view is None:
-            raise TempuraError(plan.notes[-1])
+            raise TempuraError(push.done.notes[-1])
         return f"{self._project.url}/data?tab={tab.view}"
 
-    def disconnect(self, purge: bool = False, progress: Progress = silent) -> None:
-        """Remove all that we added, except fixes. Without `purge`, our keys stay in the tasks, blank."""
+    def disconnect(self, purge: bool = True, progress: Progress = silent) -> list[str]:
+        """Remove all that we added, except fixes. Without `purge`, our keys stay, blank. Returns notes."""
         self._store.remember(disconnected=True)
-        with self._store.lock("push"), self._mirror.lock, self._marked():
+        with self._turn(urgent=True), self._marked():
             backends, tabs = self._backends(), self._tabs()
             ours_is_selected = backends.selected_version(self._mirror.details()) is None
             backend.unregister(self._project, backends.ours, self._store.fact("backend_urls") or ())
@@ -115,16 +135,45 @@ class Publisher:
             removal.remove_predictions(self._project, progress)
             removal.clear_columns(self._project, purge, progress)
         self._mirror.last_write = None
+        blank = (
+            "Our keys stay, blank, so Remove Duplicated Tasks will miss copies of these tasks that are imported later."
+        )
+        return [blank] * (not purge) + [
+            f"Files in the target storage {title!r} may still hold our keys. Its Sync Storage button, under "
+            "Settings > Cloud Storage, rewrites them."
+            for title in self._project.target_storages()
+        ]
 
     @contextmanager
-    def _writing(self) -> Iterator[None]:
-        """Alone with the project, and with a current mirror."""
-        with self._store.lock("push"), self._mirror.lock:
-            self._mirror.catch_up()
-            if (last_write := self._store.fact("last_write")) != self._mirror.last_write:
-                self._mirror.cache.pull_our_columns()
-                self._mirror.last_write = last_write
+    def _turn(self, urgent: bool = False) -> Iterator[None]:
+        """Be the only writer, among all threads and processes.
+
+        An urgent writer holds the "queue" lock while it waits. That stops a running push, and keeps others behind it.
+        """
+        with ExitStack() as turn:
+            with self._store.lock("queue"):
+                if urgent:
+                    turn.enter_context(self._store.lock("push"))
+            if not urgent:
+                turn.enter_context(self._store.lock("push"))
             yield
+
+    def _give_way(self) -> None:
+        with self._store.lock("queue", wait=False) as nobody_waits:
+            if not nobody_waits:
+                raise _GaveWayError
+
+    def _tasks(self) -> list[Task]:
+        """The tasks as they are now, with what any other process has written to our columns."""
+        mirror = self._mirror
+        mirror.catch_up()
+        if (last_write := self._store.fact("last_write")) != mirror.last_write:
+            held = {str(task["id"]): our_columns(task["data"]) for task in self._project.tasks(include="id,data")}
+            with mirror.lock:
+                for id, columns in held.items():
+                    mirror.cache.note_columns([id], columns, replace=True)
+            mirror.last_write = last_write
+        return list(mirror.cache.tasks.values())
 
     @contextmanager
     def _marked(self) -> Iterator[None]:
@@ -140,29 +189,35 @@ class Publisher:
         finally:
             self._store.remember(last_write=mark)
 
-    def _plan(self, analysis: "Analysis", rebuild: bool, alongside: bool = False) -> Plan:
-        return push.plan_push(
-            self._mirror.cache,
-            analysis,
-            self._tabs(),
-            self._backends(),
-            rebuild=rebuild,
-            prelabel=bool(self._store.fact("prelabel")),
-            alongside=alongside or bool(self._store.fact("alongside")),
-        )
+    def _plan(self, analysis: "Analysis", tabs: Tabs, rebuild: bool, alongside: bool = False) -> Plan:
+        tasks, backends, cache = self._tasks(), self._backends(), self._mirror.cache
+        plan = plan_columns(tasks, cache.control, analysis, tabs, rebuild)
+        withheld = bool(backends.others) and not (alongside or self._store.fact("alongside"))
+        predictor = Predictor(cache.control, {}) if withheld else self.predictor(analysis)
+        plan.predictions = PredictionChanges.of(tasks, predictor, not withheld and bool(self._store.fact("prelabel")))
+        plan.notes += prediction_notes(backends, cache.details, withheld)
+        if plan.cells and not any(task.our_columns for task in tasks):
+            plan.notes += [
+                f"Label Studio copies a task's data, and so our columns, to the target storage {title!r}."
+                for title in self._project.target_storages()
+            ]
+        return plan
 
-    def _carry_out(self, plan: Plan, progress: Progress) -> Plan:
+    def _new_push(self, progress: Progress) -> Push:
+        return Push(self._mirror.cache, self._mirror.lock, self._writer, progress)
+
+    def _carry_out(self, push: Push, plan: Plan, tabs: Tabs) -> None:
         def save_tabs() -> None:
-            self._store.remember(tabs=[asdict(tab) for tab in plan.tabs.ours], last_group=plan.tabs.last_group)
+            self._store.remember(tabs=[asdict(tab) for tab in tabs.ours], last_group=tabs.last_group)
 
         if not self._mirror.control_name:  # so that a control added to the config later does not stop us
             self._store.remember(control=self._mirror.cache.control.name)
-        if plan.lines:
+        push.done.notes += plan.notes
+        if plan.result().lines:
             with self._marked():
-                push.carry_out(plan, self._mirror.cache, save_tabs, progress)
+                push.carry_out(plan, tabs, save_tabs)
         save_tabs()
-        push.relist_columns(self._mirror.cache)
-        return plan
+        push.relist_columns()
 
     def _tabs(self) -> Tabs:
         ours = [Tab(**tab) for tab in self._store.fact("tabs") or ()]
