@@ -26,7 +26,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 OPTION = re.compile(r"(?<!\S)--?[a-z][a-z-]*")
 SETTING = re.compile(r"\b(?:TEMPURA|LABEL_STUDIO|BASIC_AUTH)_[A-Z_]+")
-PYTESTS_OPTIONS = {"-m", "--label-studio"}
+PYTESTS_OPTIONS = {"--postgresql", "-m", "--label-studio"}
 MY_MODEL = """
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -64,7 +64,7 @@ def commands(group=main, path=()):
 
 
 def options(command):
-    return {"--help", *(name for parameter in command.params for name in parameter.opts)}
+    return {"--help", *(name for parameter in command.params for name in (*parameter.opts, *parameter.secondary_opts))}
 
 
 class Terminal:

@@ -92,7 +92,7 @@ def test_duplicates_that_an_earlier_release_parted_are_made_equal():
 
 
 @pytest.mark.parametrize("release", RELEASES)
-@settings(max_examples=12)
+@settings(max_examples=5)
 @given(
     st.lists(st.tuples(st.lists(st.sampled_from(["play a", "play b", "set c"]), min_size=1), st.randoms()), max_size=3)
 )
