@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from ls_tempura.demo.sample import read_sample
-from tests.web.support import TOKEN, assert_accessible, eventually, press, server
+from tests.web.support import TOKEN, assert_accessible, eventually, press, server, settled
 
 MARKUP = "<img src=x onerror=alert(1)> 🙂 how do you say river in Spanish"
 
@@ -87,4 +87,22 @@ def test_an_uploaded_file_is_reviewed_by_keyboard(page, tmp_path):
         press(page, "Escape")
         page.get_by_role("link", name="Deferred").click()
         expect(query).to_have_text(third["text"])
+        page.close()
+
+
+def test_a_queue_of_several_pages_keeps_the_servers_count_and_skips_repeats(page):
+    rows = [(f"query number {n}", label) for n in range(130) for label in ["a", "a", "a", "b", "b"]]
+    content = "text,label\n" + "".join(f"{text},{label}\n" for text, label in rows)
+    with server() as (sources, client):
+        client.post("/api/files", files={"file": ("long.csv", content)}).raise_for_status()
+        live = sources.get("long.csv")
+        assert settled(live).counts["flags"] == 260
+        page.goto(str(client.base_url.join(f"/sources/long.csv/review?token={TOKEN}")))
+        expect(page.locator("#left")).to_have_text("260 to review")
+        press(page, *"aaa")
+        expect(page.locator("#left")).to_have_text("254 to review")
+        group, finished = page.locator("[data-key=g]"), page.locator("#finished")
+        eventually(lambda: press(page, "g" if group.is_visible() else "a") or finished.is_visible())
+        assert settled(live).counts["flags"] == 0
+        expect(page.locator("#queue .answered")).to_have_count(260)
         page.close()

@@ -70,6 +70,8 @@ def test_verdicts_of_another_path_are_taken_over_and_downloaded_with_notes(page,
         upload(client, tsv([ROWS[0], *ROWS[2:]]), "née.tsv")
         visit(page, client, "/sources/née.tsv/")
         expect(page.locator("#strays")).to_contain_text("another file, named old.tsv")
+        page.get_by_role("button", name="Download corrected data").click()
+        expect(page.locator("#exported")).to_contain_text("stored for another file were left out")
         assert str(tmp_path) not in page.content() + client.get("/api/sources/née.tsv/strays").text
         assert client.post("/api/sources/née.tsv/strays", json={"id": str(tmp_path / "old.tsv")}).status_code == 400
         assert_accessible(page)

@@ -260,6 +260,5 @@ def test_the_queue_ends_only_when_the_server_has_no_flag_left(site):
     expect(page.locator("#queue .unsaved")).to_have_count(len(site.flags) - 1)
     expect(page.locator("#left")).to_have_text(f"{settled(site.live).counts['flags']} to review")
     expect(page.locator("#finished")).to_be_hidden()
-    while not page.locator("#finished").is_visible():
-        press(page, "d")
+    eventually(lambda: press(page, "d") or page.locator("#finished").is_visible())
     assert site.live.snapshot.counts["flags"] == 0

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
-from flask import Blueprint, Response, abort, request
+from flask import Blueprint, Response, abort
 from werkzeug.exceptions import BadRequest
 
 from ls_tempura.analysis import browsing
@@ -50,10 +50,10 @@ def evidence(slug: str) -> dict[str, Any]:
     }
 
 
-@bp.get("/answers")
+@bp.post("/answers")
 def answers(slug: str) -> dict[str, Any]:
     """What became of the queries that a page lists, with the `flag` of those that its filters still select."""
-    live, ids = source_named(slug), request.args.getlist("id")
+    live, ids = source_named(slug), strings("ids")
     live.hasten()  # a page asks when the journal has changed, which another process may have done
     snapshot, actions = live.ready(), {action.id: action for action in live.source.actions()}
     table = snapshot.analysis.corpus.table

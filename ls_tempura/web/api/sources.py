@@ -127,7 +127,8 @@ def export(slug: str) -> Response:
     notes = source.export(content, format=type or exporting.SAME)
     name = Path("corrected.csv" if source.url else source.title)
     response = download(f"{name.stem}.{type.replace('tasks', 'json')}" if type else name.name, content.getvalue())
-    response.headers["Tempura-Notes"] = _as_header(notes)
+    with_paths, instead = source.notes, "Verdicts that are stored for another file were left out. Take them over first."
+    response.headers["Tempura-Notes"] = _as_header([instead if note in with_paths else note for note in notes])
     return response
 
 

@@ -8,7 +8,13 @@ import { counted, label, marked, moment } from "../shared/text.js";
 import { failure, undo } from "../shared/verdicts.js";
 
 const TEXTS_SHOWN = 3;
-const STATES = { planned: "Saving…", unknown: "Not confirmed yet", failed: "Failed", partial: "Partly done", done: "Done" };
+const STATES = {
+  planned: "Saving…",
+  unknown: "Not confirmed yet",
+  failed: "Failed",
+  partial: "Partly done",
+  done: "Done",
+};
 
 function action({ summary, undone, choices, missed }) {
   const texts = [...new Set([...choices, ...missed].map(({ text }) => text))];

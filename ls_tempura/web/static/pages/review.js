@@ -178,7 +178,14 @@ document.addEventListener("receipt", ({ detail: { action } }) => {
   draw();
 });
 
-repeat(async () => queue.isLoaded && moveCursor([queue.current].filter(Boolean)).then(() => draw(), () => {}));
+repeat(
+  async () =>
+    queue.isLoaded &&
+    moveCursor([queue.current].filter(Boolean)).then(
+      () => draw(),
+      () => {},
+    ),
+);
 addEventListener("pagehide", () => moveCursor([], { keepalive: true }).catch(() => {}));
 
 for (const key of Object.keys({ ...VERDICTS, ...KEYS })) buttonFor(key).onclick = (event) => press(key, event);

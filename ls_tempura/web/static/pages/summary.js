@@ -29,7 +29,11 @@ async function download() {
 byId("export").onclick = async ({ target: button }) => {
   Object.assign(button, { disabled: true, ariaBusy: "true" });
   const news = await download().then(
-    (notes) => h("div.notice", ["Downloaded.", ...notes].map((note) => h("p", note))),
+    (notes) =>
+      h(
+        "div.notice",
+        ["Downloaded.", ...notes].map((note) => h("p", note)),
+      ),
     (error) => h("p.notice.bad", `Nothing was downloaded. ${error.message}`),
   );
   fill(byId("exported"), news);

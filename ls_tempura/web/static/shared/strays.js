@@ -12,7 +12,11 @@ export function offerStrays(node) {
     return h(
       "p.notice.offer",
       h("span", `Verdicts on these queries (${counted(actions, "action")}) are stored for ${whose}.`),
-      h("button", { onclick: ({ detail }) => detail < 2 && post("strays", { id }).then(taken, complain) }, "Take them over"),
+      h(
+        "button",
+        { onclick: ({ detail }) => detail < 2 && post("strays", { id }).then(taken, complain) },
+        "Take them over",
+      ),
     );
   }
   get("strays").then(({ strays }) => (fill(node, strays.map(offer)).hidden = !strays.length), complain);

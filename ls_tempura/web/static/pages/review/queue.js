@@ -1,5 +1,5 @@
 // The flags in their groups. Rows are only ever added at the end, so nothing moves under the cursor.
-import { get } from "../../shared/api.js";
+import { get, post, route } from "../../shared/api.js";
 import { fill, h } from "../../shared/dom.js";
 import { template } from "../../shared/text.js";
 import { KINDS } from "./detail.js";
@@ -112,7 +112,7 @@ export class Queue {
   async #revise() {
     const asked = this.all.map((row) => [row, row.receipts]);
     if (!asked.length) return;
-    const { rows, pending } = await get("answers", { ...this.filters, id: [...this.rows.keys()] });
+    const { rows, pending } = await post(route("answers", this.filters), { ids: [...this.rows.keys()] });
     const news = new Map(rows.map((row) => [row.id, row]));
     // A receipt that came meanwhile is newer than this answer.
     for (const [row, receipts] of asked) if (row.receipts === receipts) row.revise(news.get(row.flag.id), pending);

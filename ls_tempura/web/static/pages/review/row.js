@@ -2,11 +2,12 @@
 import { fill, h } from "../../shared/dom.js";
 import { failed, unreachable, waiting } from "../../shared/outbox.js";
 import { isOwn } from "../../shared/reviewer.js";
+import { source } from "../../shared/source.js";
 import { failureWord, unmark } from "../../shared/verdicts.js";
 
 const by = (name) => (isOwn(name) ? "" : ` by ${name}`);
 const said = ({ kind, label, reviewer }) =>
-  ({ dismiss: "Dismissed", defer: "Deferred" }[kind] ?? `Changed to ${label}`) + by(reviewer);
+  (({ dismiss: "Dismissed", defer: "Deferred" })[kind] ?? `Changed to ${label}`) + by(reviewer);
 
 export class Row {
   /** The verdict that closed it, as `{action, kind, reviewer, label}`. */
@@ -25,9 +26,10 @@ export class Row {
     Object.assign(this, { flag, group, button: h("button", { tabIndex: -1, onclick }) });
   }
 
-  /** The outbox's entry that is on its way for this query. */
+  /** The outbox's entry that is on its way for it. In a file, one reaches every row with its text and label. */
   get sending() {
-    return waiting().findLast((entry) => this.#isIn(entry));
+    const isRepeat = ({ text, label }) => !source.url && text === this.flag.text && label === this.flag.label;
+    return waiting().findLast((entry) => this.#isIn(entry) || entry.queries.some(isRepeat));
   }
 
   get failure() {
@@ -65,7 +67,7 @@ export class Row {
     this.receipts += 1;
   }
 
-  /** Take in a row of `GET answers`. While verdicts are `pending`, an undone flag may not be listed again yet. */
+  /** Take in a row of `POST answers`. While verdicts are `pending`, an undone flag may not be listed again yet. */
   revise({ flag, answer, undone_by } = {}, pending) {
     const isSame = (other) => ["text", "label", "action"].every((field) => other[field] === this.flag[field]);
     if (flag && this.#isCurrent && this.isOpen && (isSame(flag) || !this.failure)) this.#newer = flag;
