@@ -26,12 +26,15 @@ class Write(StrEnum):
 
 
 class Edit(NamedTuple):
-    """One annotation's part in a fix."""
+    """One annotation's part in a fix or a labelling."""
 
     query: str
+    """Empty for the edit that adds new labels to the source."""
     annotation: int
+    """Its id. One that the edit creates has none yet, and a negative number stands in."""
     annotator: str
     before: Any
+    """Empty if the edit creates the annotation."""
     after: Any
     state: str = Write.PLANNED
     undo: str = ""
@@ -105,14 +108,15 @@ class Action:
     def summary(self) -> str:
         asked, whose = self.verdict.choices, f", in the annotations of {', '.join(self.annotators)}"
         if self.state == "failed":
-            return f"Did not fix {named(asked)}: nothing was changed"
+            return f"Did not {self.verdict.verb[0]} {named(asked)}: nothing was changed"
         if len(self._made) == len(self.edits) and self.state != "unknown":
             return self.verdict.summary() + whose * bool(self.annotators)
         unknown = sum(Write.UNKNOWN in (edit.state, edit.undo) for edit in self.edits)
-        return (
-            f"Fixed {len(self.choices):,} of {len(asked):,} queries: {len(self._made):,} of {len(self.edits):,} "
-            f"annotations changed{f', and the last write to {unknown:,} is not confirmed' * bool(unknown)}"
-        )
+        made, planned = (sum(bool(edit.query) for edit in edits) for edits in (self._made, self.edits))
+        added = f", added {', '.join(map(repr, self.verdict.new_labels))} to the labels" * (made < len(self._made))
+        doubt = f", and the last write to {unknown:,} is not confirmed" * bool(unknown)
+        done = f"{self.verdict.verb[1]} {len(self.choices):,} of {len(asked):,} queries"
+        return f"{done}: {made:,} of {planned:,} annotations changed{added}{doubt}"
 
     @cached_property
     def _made(self) -> list[Edit]:

@@ -78,6 +78,8 @@ class Verdict(ABC):
     kind: ClassVar[str]
     relabels: ClassVar[bool] = False
     """Whether its choices get their `new_label`."""
+    verb: ClassVar[tuple[str, str]] = "fix", "Fixed"
+    """For the summary of an action that stopped short."""
 
     choices: tuple[Choice, ...] = ()
     detail: Any = ""
@@ -96,6 +98,11 @@ class Verdict(ABC):
         """The same verdict, with other names for its labels."""
         choices = (Choice(id, text, rename(label), rename(new)) for id, text, label, new in self.choices)
         return replace(self, choices=tuple(choices))
+
+    @property
+    def new_labels(self) -> list[str]:
+        """The labels that it adds to the source."""
+        return []
 
     def label_after(self, choice: Choice) -> str:
         return choice.new_label if self.relabels else choice.label
@@ -118,6 +125,10 @@ class Accept(Verdict):
     kind = "accept"
     relabels = True
 
+    @property
+    def typed(self) -> list[str]:
+        return list(self.detail)
+
     def summary(self) -> str:
         first = self.choices[0]
         change = f" from {first.label!r}" * bool(first.label) + f" to {first.new_label!r}"
@@ -126,6 +137,33 @@ class Accept(Verdict):
     def apply(self, effects: Effects, action: int) -> None:
         queries = {effects.key(id, text, new_label) for id, text, _, new_label in self.choices}
         self._answer(effects, action, trusted=len(queries) == 1)
+
+
+class Label(Accept):
+    """Labels for any queries, with or without one. It leaves out those that someone is working on, and can be resumed.
+
+    `detail` holds the `new` labels, whether the reviewer saw each query (`seen`), and the labels as `typed`.
+    """
+
+    kind = "label"
+    verb = "label", "Labelled"
+
+    @property
+    def typed(self) -> list[str]:
+        return list(self.detail["typed"])
+
+    @property
+    def new_labels(self) -> list[str]:
+        return list(self.detail["new"])
+
+    def summary(self) -> str:
+        labels = {choice.new_label for choice in self.choices}
+        given = f" as {min(labels)!r}" if len(labels) == 1 else f" with {len(labels)} labels"
+        added = f", and added {', '.join(map(repr, self.new_labels))} to the labels" * bool(self.new_labels)
+        return f"Labelled {named(self.choices)}{given}{added}"
+
+    def apply(self, effects: Effects, action: int) -> None:
+        self._answer(effects, action, trusted=self.detail["seen"])
 
 
 class Restore(Verdict):

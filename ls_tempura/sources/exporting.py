@@ -83,6 +83,8 @@ def write_in_place(origin: Origin, progress: Progress = silent) -> Export:
     if not isinstance(origin, FileOrigin):
         raise TempuraError("A project's fixes are already in Label Studio. Use -o to write a copy.")
     before = read_bytes(origin.path)
+    if not origin.content.label_column and origin.fixes().columns:
+        raise TempuraError(f"{origin.name} has no label column to write to. Add an empty one named label, or use -o.")
     made = export(origin, SAME, progress=progress)
     if made.content != before:
         write_file(origin.path, made.content, expected=before)
@@ -96,6 +98,8 @@ def _of_file(origin: FileOrigin, format: str) -> Export:
     if origin.catch_up() != revision:
         raise TempuraError(f"{origin.name} changed while it was being read. Export it again.")
     table = read_table(path, origin.settings.read, content)
+    if fixes.columns and not origin.content.label_column:
+        return _with_label_column(origin, content, table, fixes, format)
     is_plain_csv = _own_format(path, table) == "csv" and not is_export(table) and set(OUR_COLUMNS).isdisjoint(table)
     if format not in (SAME, _own_format(path, table)) and (format or not is_plain_csv):
         return _converted(origin, content, table, fixes, format or "csv")
@@ -105,6 +109,14 @@ def _of_file(origin: FileOrigin, format: str) -> Export:
     if not format and content != (text := decode(content)).encode():
         content = text.encode("utf-8-sig")  # the mark makes Excel read it rightly
     return Export(content, tuple(_report(origin, sum(len(labels) for _, labels in fixes.columns), fixes.lapsed)))
+
+
+def _with_label_column(origin: FileOrigin, content: bytes, table: pd.DataFrame, fixes: Fixes, format: str) -> Export:
+    """A file that has no label column is exported as a new table with one."""
+    if format == SAME and (format := _own_format(origin.path, table)) not in _TABLE_WRITERS:
+        raise TempuraError(f"{origin.name} has no label column to write to. Export it with -o as CSV, which adds one.")
+    table["label"] = pd.Series("", table.index, object)
+    return _converted(origin, content, table, fixes, format or "csv").after("Added the column 'label'.")
 
 
 def _own_format(path: Path, table: pd.DataFrame) -> str:

@@ -68,7 +68,8 @@ class FileOrigin(Origin):
         return with_fixes(self.content.corpus, actions)
 
     def labels(self) -> list[str]:
-        return list(self.content.labels)
+        added = (name for action in self.standing() for name in action.verdict.new_labels)
+        return sorted({*self.content.labels, *map(self.content.respelled, added)})
 
     def members(self, gold: GoldSet) -> set[str]:
         if (tasks := self.content.tasks) is not None:
@@ -85,7 +86,7 @@ class FileOrigin(Origin):
         """The options that find the same labels again. The column goes by its plain name, as headers get respelled."""
         named = {name: value for name, value in asdict(self.settings.read).items() if value}
         column = self.content.label_column
-        return named | {"label_column": plain_name(column) if self.content.tasks is None else column}
+        return named | {"label_column": plain_name(column or "label") if self.content.tasks is None else column}
 
     def standing(self) -> list[Action]:
         """With their labels spelled as the file spells them now."""
@@ -97,10 +98,12 @@ class FileOrigin(Origin):
         rows = table.loc[table["id"].isin(ids), ["id", "text", "label", "votes"]].itertuples(index=False)
         return {id: Query(text, label, all(v.label == label for v in votes)) for id, text, label, votes in rows}
 
-    def plan_fix(self, choices: Sequence[Choice], current: dict[str, Query]) -> tuple[list[Choice], list[Edit]]:
-        corpus, known = self.content.corpus, self.content.labels
+    def plan_fix(self, verdict: Accept, current: dict[str, Query]) -> tuple[list[Choice], list[Edit]]:
+        if self.content.tasks is not None and not self.content.label_column:
+            raise TempuraError("No task of this export has a label, so its control is unknown. Label the project.")
+        corpus, known = self.content.corpus, {*self.labels(), *verdict.new_labels}
         checked = []
-        for choice in choices:
+        for choice in verdict.choices:
             names = sorted(set(corpus.split(choice.new_label))) or [""]
             if unknown := [name for name in names if name not in known]:
                 raise unknown_label(unknown[0], known)
@@ -180,8 +183,9 @@ class FileOrigin(Origin):
     def _as_typed(self, fixed: pd.DataFrame, actions: Sequence[Action]) -> dict[str, str]:
         """The label of each fixed id. The corpus keeps a set of labels sorted, but it is written as it was typed."""
         typed: dict[tuple[str, str], str | None] = {}
-        for action in (action for action in actions if isinstance(action.verdict, Accept)):
-            cells = {self.content.respelled(cell): cell for cell in action.verdict.detail}
+        for action in actions:
+            written = action.verdict.typed if isinstance(action.verdict, Accept) else []
+            cells = {self.content.respelled(cell): cell for cell in written}
             typed |= {(choice.text, choice.new_label): cells.get(choice.new_label) for choice in action.choices}
         return {id: typed.get((text, label)) or label for id, text, label in fixed[["id", "text", "label"]].to_numpy()}
 

@@ -11,7 +11,7 @@ from ls_tempura.progress import Progress, silent
 from ls_tempura.review.actions import Action, Edit, effects_of, renaming, standing
 from ls_tempura.review.overlay import Fix, lapsed, with_outcomes
 from ls_tempura.review.store import Store
-from ls_tempura.review.verdicts import Choice, GoldSet
+from ls_tempura.review.verdicts import Accept, Choice, GoldSet
 from ls_tempura.settings import Settings
 from ls_tempura.sources.state import SourceState, trusting
 
@@ -76,12 +76,12 @@ class Origin(ABC):
         """Those of these queries that exist, read anew."""
 
     @abstractmethod
-    def plan_fix(self, choices: Sequence[Choice], current: dict[str, Query]) -> tuple[list[Choice], list[Edit]]:
-        """The choices with their new labels checked and spelled as usual, and the edits that they need."""
+    def plan_fix(self, verdict: Accept, current: dict[str, Query]) -> tuple[list[Choice], list[Edit]]:
+        """A verdict's choices with their new labels checked and spelled as usual, and the edits that they need."""
 
     @abstractmethod
     def carry_out(self, action: Action) -> None:
-        """Make the edits of an action that was just journalled."""
+        """Add the new labels of an action that was just journalled, and make its planned edits."""
 
     @abstractmethod
     def take_back(self, action: Action, by: str) -> None: ...

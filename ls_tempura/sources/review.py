@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ls_tempura.errors import TempuraError
-from ls_tempura.review.actions import NOBODY, Action, ActionError, effects_of
+from ls_tempura.review.actions import NOBODY, Action, ActionError, Edit, Write, effects_of
 from ls_tempura.review.overlay import with_repeats
-from ls_tempura.review.verdicts import Accept, Choice, Dismiss, Restore, Verdict
+from ls_tempura.review.verdicts import Accept, Choice, Dismiss, Label, Restore, Verdict
 from ls_tempura.sources.origin import Origin, Query
 
 Seen = Mapping[str, int]
@@ -33,19 +33,35 @@ class Review:
 
     def fix(self, choices: Sequence[Choice], reviewer: str, seen: Seen) -> Action:
         """Give each query its new label. Those that have it already are left out, or confirmed if all have."""
+        return self._relabel(Accept(tuple(choices)), reviewer or own_name(), seen)
+
+    def label(self, verdict: Label, reviewer: str, seen: Seen) -> Action:
+        """Like `fix`, for queries with no label too. The same labelling again resumes one that stopped short."""
+        return self._relabel(verdict, reviewer or own_name(), seen)
+
+    def preview(self, verdict: Accept, reviewer: str, seen: Seen) -> tuple[Accept, list[Edit]]:
+        """The verdict with only the choices that change something, and its edits. Nothing is written."""
+        choices, current = self._checked(verdict.choices, reviewer, seen)
+        planned, edits = self._origin.plan_fix(replace(verdict, choices=tuple(choices)), current)
+        changes = tuple(c for c in planned if c.new_label != c.label or not current[c.id].agreed)
+        typed = sorted({choice.new_label for choice in choices} - {choice.new_label for choice in planned})
+        detail = verdict.detail | {"typed": typed} if isinstance(verdict, Label) else typed or ""
+        return replace(verdict, choices=changes, detail=detail), edits
+
+    def _relabel(self, asked: Accept, reviewer: str, seen: Seen) -> Action:
         origin = self._origin
         with origin.store.lock("edits"):
             origin.settle()
             with origin.store.lock("verdicts"):
-                choices, current = self._checked(choices, reviewer, seen)
-                typed = {choice.new_label for choice in choices}
-                choices, edits = origin.plan_fix(choices, current)
-                typed -= {choice.new_label for choice in choices}
-                changes = tuple(c for c in choices if c.new_label != c.label or not current[c.id].agreed)
-                if not changes:
-                    return self.record(Dismiss(tuple(choice._replace(new_label="") for choice in choices)), reviewer)
-                verdict = Accept(changes, sorted(typed) or "")
-                action = origin.store.record(verdict, reviewer or own_name(), origin.scope(), edits)
+                verdict, edits = self.preview(asked, reviewer, seen)
+                if not verdict.choices and isinstance(asked, Label):
+                    raise TempuraError("Those queries have that label already, so nothing was changed.")
+                if not verdict.choices:
+                    kept, _ = self._checked([choice._replace(new_label="") for choice in asked.choices], reviewer, seen)
+                    return self.record(Dismiss(tuple(kept)), reviewer)
+                action = self._resumed(verdict, reviewer) or origin.store.record(
+                    verdict, reviewer, origin.scope(), edits
+                )
             try:
                 origin.carry_out(action)
             except TempuraError as error:
@@ -95,6 +111,19 @@ class Review:
         settle_if_idle(self._origin)
         return self._origin.store.actions()[::-1]
 
+    def _resumed(self, verdict: Accept, reviewer: str) -> Action | None:
+        """The reviewer's last action, planned again, if it is a labelling that stopped short of these very choices."""
+        store = self._origin.store
+        last = next((action for action in reversed(store.actions()) if action.reviewer == reviewer), None)
+        if not (last and isinstance(verdict, Label) and last.kind == verdict.kind and last.undone_by is None):
+            return None
+        missed = [edit for edit in last.edits if edit.state == Write.FAILED]
+        if not missed or set(verdict.choices) != set(last.verdict.choices) - set(last.choices):
+            return None
+        store.save_states(last.id, *(edit._replace(state=Write.PLANNED) for edit in missed))
+        store.mark_failed(last.id, "")
+        return store.action(last.id)
+
     def _checked(self, choices: Sequence[Choice], reviewer: str, seen: Seen) -> tuple[list[Choice], dict[str, Query]]:
         """Each choice once and, in a file, the other rows that it reaches. One that is out of date refuses them all."""
         if not choices:
@@ -121,7 +150,7 @@ class Review:
     def _refuse_if_fixed_again(self, action: Action) -> None:
         def fixed(one: Action) -> set[tuple[str | None, str]]:
             queries = (choice.id if self._origin.by_id else choice.text for choice in one.choices)
-            edited = (edit.query for edit in one.edits if edit.stands)
+            edited = (edit.query for edit in one.edits if edit.stands and edit.query)
             column = one.scope.get("label_column") if action.scope else None
             return {(column, query) for query in (*queries, *edited)} if isinstance(one.verdict, Accept) else set()
 

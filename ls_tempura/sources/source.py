@@ -1,20 +1,22 @@
 """A source as its users meet it. Python, the commands and the site's routes all call this."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import pandas as pd
 
 from ls_tempura.analysis.analysis import Analysis, results_of
+from ls_tempura.corpus.frames import label_key
 from ls_tempura.corpus.saving import check_outputs, write_file
 from ls_tempura.errors import TempuraError, unknown_label
 from ls_tempura.progress import Progress, silent
 from ls_tempura.review.actions import Action
-from ls_tempura.review.verdicts import Choice, Defer, Dismiss, GoldSet, Mute, Protect, Rename, Verdict
-from ls_tempura.sources import shown
+from ls_tempura.review.verdicts import Choice, Defer, Dismiss, GoldSet, Label, Mute, Protect, Rename, Verdict
+from ls_tempura.sources import labelling, shown
 from ls_tempura.sources.file import FileOrigin
 from ls_tempura.sources.origin import Origin
 from ls_tempura.sources.project.origin import ProjectOrigin
@@ -27,6 +29,9 @@ if TYPE_CHECKING:
     from ls_tempura.studio.plan import SyncResult
 
 Ids = str | int | Iterable[str | int] | Iterable[Choice]
+
+SEEN_AT_ONCE = 25
+"""The most queries that a page shows for one confirmation. The labels of a larger action are not trusted."""
 
 
 class Source:
@@ -91,6 +96,38 @@ class Source:
         if label is not None:
             choices = [choice._replace(new_label=str(label)) for choice in choices]
         return self._review.fix(choices, reviewer, seen)
+
+    def label(
+        self,
+        label: str,
+        ids: Ids | None = None,
+        pattern: str | None = None,
+        from_label: str | None = None,
+        new: bool = False,
+        *,
+        batch: str | None = None,
+        dry_run: bool = False,
+        reviewer: str = "",
+        seen: Seen | None = None,
+    ) -> Action | pd.DataFrame:
+        """Give `label` to the queries that pass every filter, labelled or not. `new` adds it to the labels.
+
+        With `dry_run`, nothing is changed, and the result lists the queries that would be.
+        """
+        listed = [] if ids is None else _listed(ids)
+        if is_shown := bool(listed) and all(isinstance(one, Choice) for one in listed):
+            choices, seen = [one._replace(new_label=one.new_label or label) for one in listed], seen or {}
+        else:
+            wanted = [choice.id for choice in self._chosen(listed, reviewer, None)[0]]
+            corpus, pattern = self._origin.read(self._progress), self._spelled_out(pattern or "")
+            analysis = cache(self._latest or self._analyse)
+            choices = labelling.select(corpus, analysis, str(label), wanted, pattern, from_label or "", batch or "")
+            seen = dict(zip(corpus.table["id"].tolist(), corpus.table["action"].tolist(), strict=True))
+        was_seen = len(listed) <= SEEN_AT_ONCE if is_shown else len(listed) == 1
+        verdict = Label(tuple(choices), {"new": self._unknown(choices) if new else [], "seen": was_seen})
+        if dry_run:
+            return pd.DataFrame(self._review.preview(verdict, reviewer, seen)[0].choices, columns=list(Choice._fields))
+        return self._review.label(verdict, reviewer, seen)
 
     def dismiss(self, ids: Ids, reviewer: str = "", *, seen: Seen | None = None) -> Action:
         """Keep queries' labels, and trust them."""
@@ -251,7 +288,7 @@ class Source:
 
     def _chosen(self, ids: Ids, reviewer: str, seen: Seen | None, suggest: bool = False) -> tuple[list[Choice], Seen]:
         """The choices that `ids` stand for, with the last action on each that the reviewer knows of."""
-        listed = list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
+        listed = _listed(ids)
         if all(isinstance(one, Choice) for one in listed):
             return [one for one in listed if isinstance(one, Choice)], seen or {}
         wanted, corpus = list(map(str, listed)), self._origin.read(self._progress)
@@ -277,6 +314,18 @@ class Source:
             raise TempuraError(f"Query {missing[0]} has no suggestion. Name its label with --label.")
         return [choice._replace(new_label=found[choice]) for choice in choices]
 
+    def _unknown(self, choices: list[Choice]) -> list[str]:
+        """The labels that these choices would add. One that differs from a present label only in case is refused."""
+        known = {label_key(name): name for name in self.labels()}
+        split = self._origin.corpus([]).split
+        names = {name for choice in choices for name in split(choice.new_label)} - set(self.labels())
+        for name in sorted(names):
+            if name != name.strip() or not name.isprintable():
+                raise TempuraError(f"{name!r} cannot be a label. Leave out line breaks, and spaces at its ends.")
+            if (twin := known.setdefault(label_key(name), name)) != name:
+                raise TempuraError(f"There is a label {twin!r} already. Use that spelling.")
+        return sorted(names)
+
     def _gold_set(self, pattern: str, where: str, ground_truth: bool) -> GoldSet:
         if sum(map(bool, (pattern, where, ground_truth))) != 1:
             raise TempuraError("A gold set has one filter. Give --pattern, --where or --ground-truth.")
@@ -296,3 +345,7 @@ class Source:
         if not isinstance(self._origin, ProjectOrigin):
             raise TempuraError(f"{self.name!r} names no project, and a file has no tabs. Write project:ID.")
         return self._origin.publisher
+
+
+def _listed(ids: Ids) -> list[Any]:
+    return list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]

@@ -67,6 +67,10 @@ class Studio:
     def post(self, path: str, body: Any, idempotent: bool = False, **params: Any) -> Any:
         return retrying(lambda: self._call("POST", path, body, params), idempotent)
 
+    def post_once(self, path: str, body: Any) -> Any:
+        """Sent once, for the same reason as `patch`."""
+        return self._call("POST", path, body, {})
+
     def patch(self, path: str, body: Any) -> Any:
         """Sent once, since a person may change what `body` was built from while we wait.
 

@@ -1,13 +1,19 @@
-"""Changing and restoring the label in an annotation, with the answers that depend on it, and nothing else."""
+"""Creating an annotation, or changing its label and the answers that depend on it, and taking either back."""
 
+import secrets
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.review.actions import Edit
+from ls_tempura.studio import new_labels
 from ls_tempura.studio.client import Json
 from ls_tempura.studio.config import Control
-from ls_tempura.studio.project import Project
+from ls_tempura.studio.project import WHOLE_TASK, Project
 from ls_tempura.studio.tasks import annotator, submitted
+
+MARK = "ls-tempura-"
+"""Starts the region's id in each annotation that we create, which tells it from an annotator's own."""
 
 
 def plan(task: Json, control: Control, label: str) -> list[Edit]:
@@ -23,6 +29,54 @@ def plan(task: Json, control: Control, label: str) -> list[Edit]:
     return edits
 
 
+def plan_first(task: Json, control: Control, label: str) -> Edit:
+    """The edit that gives a task its first annotation."""
+    return Edit(str(task["id"]), -task["id"], "", [], [{"id": MARK + secrets.token_hex(4)} | control.region(label)])
+
+
+def annotation_in(task: Json | None, edit: Edit) -> Json | None:
+    """The annotation that an edit is about, if the task has it. One that we created is known by its region's id."""
+    for annotation in task["annotations"] if task else ():
+        regions = {region.get("id") for region in annotation["result"] or ()}
+        if annotation["id"] == edit.annotation or (not edit.before and edit.after[0]["id"] in regions):
+            return dict(annotation)
+    return None
+
+
+def next_write(project: Project, control: Control, edit: Edit, undo: bool) -> Callable[[], object] | bool:
+    """The call that makes an edit or its undo, from a read just now, since Label Studio has no version check.
+
+    True means that no call is needed, and False that it would overwrite or race with a person's work.
+    """
+    studio = project.studio
+    if not edit.query:
+        return new_labels.next_write(project, edit, undo)
+    if edit.before:
+        annotation, (old, new) = project.annotation(edit.annotation), (edit.before, edit.after)[:: -1 if undo else 1]
+        if undo and shows(control, annotation, new):  # a person has put the old label back
+            return True
+        result = _replaced(control, annotation, old, new)
+        return result is not None and partial(studio.patch, f"annotations/{edit.annotation}/", {"result": result})
+    task = next(project.tasks_by_id([int(edit.query)], f"{WHOLE_TASK},draft_exists"), None)
+    if not (ours := annotation_in(task, edit)) and undo:
+        return True
+    if ours:
+        is_untouched = shows(control, ours, edit.after) and len(ours["result"]) == 1
+        return not undo or (is_untouched and partial(studio.delete, f"annotations/{ours['id']}/"))
+    body = {"result": edit.after, "ground_truth": False}
+    is_free = task is not None and not submitted(task) and not task.get("draft_exists")
+    return is_free and partial(studio.post_once, f"tasks/{edit.query}/annotations/", body)
+
+
+def took_effect(control: Control, annotation: Json | None, edit: Edit, undo: bool, user: int) -> bool:
+    """Whether an annotation shows a write of ours. `user` owns our key."""
+    if not edit.before:
+        return (annotation is None) == undo
+    return bool(annotation and annotation.get("updated_by") == user) and shows(
+        control, annotation, edit.before if undo else edit.after
+    )
+
+
 def control_of(edit: Edit) -> Control:
     """The control that an edit is about, as far as its regions tell."""
     region = edit.after[0]
@@ -34,7 +88,7 @@ def shows(control: Control, annotation: Json | None, regions: list[Json]) -> boo
     return bool(annotation and control.label(annotation["result"]) == control.label(regions))
 
 
-def replaced(control: Control, annotation: Json | None, old: list[Json], new: list[Json]) -> list[Json] | None:
+def _replaced(control: Control, annotation: Json | None, old: list[Json], new: list[Json]) -> list[Json] | None:
     """The annotation's result with `new` in the place of `old`, or None if that would lose or hide a person's work."""
     if not annotation or annotation["was_cancelled"] or not shows(control, annotation, old):
         return None
@@ -52,31 +106,39 @@ def renamed(edit: Edit, control: Control, rename: Callable[[str], str]) -> Edit:
 
     def follow(regions: list[Json]) -> list[Json]:
         label = control.label(regions)
-        return regions if rename(label) == label else _relabelled(regions, control, rename(label))
+        return regions if not regions or rename(label) == label else _relabelled(regions, control, rename(label))
 
-    return edit._replace(before=follow(edit.before), after=follow(edit.after))
+    return edit._replace(before=follow(edit.before), after=follow(edit.after)) if edit.query else edit
 
 
 def check_revertible(control: Control, edits: Sequence[Edit]) -> None:
     """A label that has left the config is never written back."""
     for edit in edits:
         label = control.label(edit.before)
-        if not control.is_dynamic and not control.options.keys() >= set(control.split(label)):
+        if edit.before and not control.is_dynamic and not control.options.keys() >= set(control.split(label)):
             raise TempuraError(
                 f"Undoing would give task {edit.query} the label {label!r}, which the config does not allow. "
                 "Put it back in the config, or undo another action from the history."
             )
 
 
+def drafts_on(project: Project, edits: Sequence[Edit]) -> dict[str, Json]:
+    """By task, a draft that one of these edits would lose: Label Studio deletes an annotation's drafts on saving it."""
+    annotations, created = {edit.annotation for edit in edits}, {edit.query for edit in edits if not edit.before}
+    drafts = project.drafts({edit.query for edit in edits})
+    return {
+        str(d["task"]): d
+        for d in drafts
+        if d["annotation"] in annotations or (d["annotation"] and str(d["task"]) in created)
+    }
+
+
 def refuse_drafts(project: Project, edits: Sequence[Edit]) -> None:
-    """Label Studio deletes an annotation's drafts when the annotation is saved."""
-    annotations = {edit.annotation for edit in edits}
-    for draft in project.drafts({edit.query for edit in edits}):
-        if draft["annotation"] in annotations:
-            raise TempuraError(
-                f"Task {draft['task']} has an unsaved draft by {draft['user']}, which would be lost. "
-                "Have it submitted or discarded first."
-            )
+    for task, draft in drafts_on(project, edits).items():
+        raise TempuraError(
+            f"Task {task} has an unsaved draft by {draft['user']}, which would be lost. "
+            "Have it submitted or discarded first."
+        )
 
 
 def _relabelled(regions: list[Json], control: Control, label: str) -> list[Json]:

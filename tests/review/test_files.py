@@ -104,3 +104,23 @@ def test_undoing_anothers_action_asks_first_and_records_who_did(path):
         source.undo(by="bo", confirm=lambda action: False)
     source.undo(by="bo")
     assert source.history()[["reviewer", "undone_by", "texts"]].to_numpy().tolist() == [["ada", "bo", ["play rock"]]]
+
+
+def test_a_merge_keeps_a_querys_other_labels(path):
+    path.write_text("text,label\nplay jazz,music|fun\nplay rock,fun|timer\nhi,music\nyo,timer|music\n")
+    source = ls_tempura.open(path)
+    source.label("songs", from_label="music", new=True)
+    assert (labels(path), "songs" in source.labels()) == (["fun|songs", "fun|timer", "songs", "songs|timer"], True)
+    source.undo()
+    assert (labels(path)[2], "songs" in source.labels()) == ("music", False)
+
+
+@pytest.mark.parametrize(("name", "content"), [("log.txt", "play jazz\nhi\n"), ("log.csv", "text\nplay jazz\nhi\n")])
+def test_a_log_with_no_label_column_is_labelled_and_exported_with_one(path, name, content):
+    (log := path.with_name(name)).write_text(content)
+    result = CliRunner().invoke(main, ["label", str(log), "music", "--pattern", "play ...", "--new"])
+    assert "Labelled query 1 as 'music'" in result.stderr
+    ls_tempura.export(log, path)
+    assert labels(path) == ["music", ""]
+    with pytest.raises(TempuraError, match="no label column"):
+        ls_tempura.open(log).export(in_place=True)

@@ -150,6 +150,16 @@ class FakeStudio:
     def get_annotations(self, id, body):
         return next(annotation for annotation in self.every("annotations") if annotation["id"] == id)
 
+    def post_tasks_annotations(self, id, body):
+        annotation = {"id": next(self.ids), "completed_by": KEY_OWNER, "was_cancelled": False, **body}
+        self.tasks[id]["annotations"].append(annotation | dict.fromkeys(["created_at", "updated_at"], self.touch(id)))
+
+    def delete_annotations(self, id, body):
+        for task in self.tasks.values():
+            if any(annotation["id"] == id for annotation in task["annotations"]):
+                task["annotations"] = [annotation for annotation in task["annotations"] if annotation["id"] != id]
+                self.touch(task["id"])
+
     def patch_annotations(self, id, body):
         annotation = self.get_annotations(id, body)
         task = next(task["id"] for task in self.tasks.values() if annotation in task["annotations"])

@@ -3,18 +3,19 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from itertools import count
 
 from ls_tempura.errors import TempuraError, unknown_label
 from ls_tempura.retries import retrying
 from ls_tempura.review.actions import Action, Edit, Write, renaming
-from ls_tempura.review.verdicts import Choice
+from ls_tempura.review.verdicts import Accept, Choice, Label
 from ls_tempura.sources.origin import Query
 from ls_tempura.sources.project.mirror import Mirror
-from ls_tempura.studio import fix
+from ls_tempura.studio import fix, new_labels
 from ls_tempura.studio.client import Json, StudioError
-from ls_tempura.studio.config import Control
+from ls_tempura.studio.config import Control, read_config
 from ls_tempura.studio.tasks import read_task
 
 MAY_LAND_FOR = 300
@@ -32,32 +33,64 @@ class Fixer:
         tasks = (read_task(task, control) for task in fetched.values())
         return {t.id: Query(t.text, t.label, all(a.label == t.label for a in t.answers), fetched[t.id]) for t in tasks}
 
-    def plan(self, choices: Sequence[Choice], tasks: dict[str, Json]) -> tuple[list[Choice], list[Edit]]:
+    def plan(self, verdict: Accept, tasks: dict[str, Json]) -> tuple[list[Choice], list[Edit]]:
         control = self._mirror.known_control()
-        choices = [c._replace(new_label=control.checked_for(tasks[c.id]["data"], c.new_label)) for c in choices]
-        self._check_labels(control, [choice.new_label for choice in choices])
-        if unlabelled := [choice.id for choice in choices if not read_task(tasks[choice.id], control).answers]:
-            raise TempuraError(f"Task {unlabelled[0]} has no label to fix. Annotate it in Label Studio.")
+        edits = [new_labels.plan(control, verdict.new_labels)] if verdict.new_labels else []
+        for label in verdict.new_labels:
+            config = new_labels.with_label(self._mirror.details()["label_config"], control, label)
+            control = replace(control, options={**control.options, **read_config(config, control.name).options})
+        choices = [c._replace(new_label=control.checked_for(tasks[c.id]["data"], c.new_label)) for c in verdict.choices]
+        self._check_labels(control, [choice.new_label for choice in choices], verdict.new_labels)
         names = self._project.user_names()
-        edits = (edit for choice in choices for edit in fix.plan(tasks[choice.id], control, choice.new_label))
+        for id, _, _, label in choices:
+            if read_task(tasks[id], control).answers:
+                edits += fix.plan(tasks[id], control, label)
+            elif isinstance(verdict, Label):
+                edits.append(fix.plan_first(tasks[id], control, label))
+            else:
+                raise TempuraError(f"Task {id} has no label to fix. Give it one with `ls-tempura label`.")
         return choices, [edit._replace(annotator=names.get(edit.annotator, edit.annotator)) for edit in edits]
 
     def carry_out(self, action: Action) -> None:
-        """Stops at the first write that fails. If a person has edited an annotation meanwhile, all is taken back."""
-        control = self._mirror.known_control()
+        """Make an action's planned edits, and stop at the first write that fails."""
+        store, edits = self._mirror.store, [edit for edit in action.edits if edit.state == Write.PLANNED]
         try:
-            fix.refuse_drafts(self._project, action.edits)
-            for edit in action.edits:
-                if not self._write(control, action.id, edit, "state"):
-                    self._revert(control, self._mirror.store.action(action.id))
-                    raise TempuraError(f"Task {edit.query} was edited just now. Look at it again.")
+            (self._label if isinstance(action.verdict, Label) else self._fix)(action, edits)
         finally:
             with suppress(TempuraError):  # whoever settles next does it otherwise
-                self._give_up_planned(self._mirror.store.action(action.id))
+                self._give_up_planned(store.action(action.id))
 
     def take_back(self, action: Action, by: str) -> None:
-        if not action.edits:
-            return self._mirror.store.mark_undone(action.id, by)
+        if any(edit.stands for edit in action.edits):
+            self._undo_edits(action, by)
+        else:
+            self._mirror.store.mark_undone(action.id, by)
+
+    def settle(self) -> None:
+        """Only while no fix or undo is writing."""
+        for action in self._mirror.store.unsettled():
+            self._give_up_planned(action)
+            self._settle(action)
+
+    def _fix(self, action: Action, edits: Sequence[Edit]) -> None:
+        """If a person has edited one of the annotations meanwhile, the whole fix is taken back."""
+        control = self._mirror.known_control()
+        fix.refuse_drafts(self._project, edits)
+        for edit in edits:
+            if not self._write(control, action.id, edit, "state"):
+                self._revert(control, self._mirror.store.action(action.id))
+                raise TempuraError(f"Task {edit.query} was edited just now. Look at it again.")
+
+    def _label(self, action: Action, edits: Sequence[Edit]) -> None:
+        """A task that a person has annotated, or is annotating, is left out, and the others are labelled."""
+        control, drafts = self._mirror.known_control(), fix.drafts_on(self._project, edits)
+        left = [e.query for e in edits if e.query in drafts or not self._write(control, action.id, e, "state")]
+        if left:
+            raise TempuraError(
+                f"Someone has annotated or is annotating task {left[0]}, so it is left ({len(set(left))} in all)."
+            )
+
+    def _undo_edits(self, action: Action, by: str) -> None:
         control = self._mirror.live_control(fix.control_of(action.edits[0]).name)
         self._mirror.notice_renames(control, {control.label(r) for e in action.edits for r in (e.before, e.after)})
         edits = self._standing_edits(control, action)
@@ -68,23 +101,20 @@ class Fixer:
             if not any(fix.shows(control, found.get(edit.annotation), edit.after) for edit in edits):
                 raise TempuraError(f"That fix was made at {server}, and this server does not show it. Undo it there.")
         self._mirror.store.mark_undone(action.id, by)
-        if left := self._revert(control, action):
+        if (left := self._revert(control, action)) and not left[0].query:
+            raise TempuraError(
+                "The new label stays in the config, since other annotations have it. The rest is undone."
+            )
+        if left:
             raise TempuraError(
                 f"Task {left[0].query} was edited or deleted after the fix, so that annotation stays as it is "
                 f"({len(left)} in all). The rest is undone; check the task in Label Studio."
             )
-        return None
-
-    def settle(self) -> None:
-        """Only while no fix or undo is writing."""
-        for action in self._mirror.store.unsettled():
-            self._give_up_planned(action)
-            self._settle(action)
 
     def _revert(self, control: Control, action: Action) -> list[Edit]:
         """Returns the edits that a person's later work keeps from being taken back."""
         left = []
-        for edit in self._standing_edits(control, action):
+        for edit in sorted(self._standing_edits(control, action), key=lambda edit: not edit.query):  # new labels last
             if not self._write(control, action.id, edit, "undo"):
                 self._mirror.store.save_states(action.id, edit._replace(undo=Write.SUPERSEDED, sent_at=None))
                 left.append(edit)
@@ -105,14 +135,13 @@ class Fixer:
         return retrying(attempt, idempotent=False)
 
     def _write_once(self, control: Control, action: int, edit: Edit, step: str) -> bool:
-        store, (old, new) = self._mirror.store, _direction(edit, step)
-        annotation = self._project.annotation(edit.annotation)
-        if not (step == "undo" and fix.shows(control, annotation, new)):  # a person may have put the old label back
-            if (result := fix.replaced(control, annotation, old, new)) is None:
-                return False
+        store, write = self._mirror.store, fix.next_write(self._project, control, edit, step == "undo")
+        if write is False:
+            return False
+        if write is not True:
             store.save_states(action, _with(edit, step, Write.UNKNOWN, time.time()))
             try:
-                self._project.studio.patch(f"annotations/{edit.annotation}/", {"result": result})
+                write()
             except StudioError as error:
                 if 400 <= error.status < 500:
                     store.save_states(action, _with(edit, step, Write.FAILED))
@@ -142,38 +171,36 @@ class Fixer:
         settled = []
         for edit in edits:
             step, annotation = "undo" if edit.undo else "state", found.get(edit.annotation)
-            if edit.sent_at:
-                ours = annotation and annotation.get("updated_by") == user and edit.annotation not in rewritten
-                done = bool(ours) and fix.shows(control, annotation, _direction(edit, step)[1])
+            if not edit.query:
+                done = new_labels.took_effect(self._project, edit, step == "undo")
+            elif edit.sent_at:
+                done = edit.annotation not in rewritten and fix.took_effect(
+                    control, annotation, edit, step == "undo", user
+                )
             else:  # format 1 did not journal what was sent, so only an annotation that nobody saved was missed
                 done = not (fix.shows(control, annotation, edit.before) and _saved_before(annotation, action.at))
             in_doubt = not done and time.time() < (edit.sent_at or 0) + MAY_LAND_FOR
             settled.append(_with(edit, step, Write.DONE if done else Write.FAILED, edit.sent_at if in_doubt else None))
         store.save_states(action.id, *settled)
 
-    def _annotations(self, edits: Sequence[Edit]) -> dict[int, Json]:
-        tasks = self._mirror.fetch({edit.query for edit in edits}).values()
-        return {annotation["id"]: annotation for task in tasks for annotation in task["annotations"]}
+    def _annotations(self, edits: Sequence[Edit]) -> dict[int, Json | None]:
+        tasks = self._mirror.fetch({edit.query for edit in edits})
+        return {edit.annotation: fix.annotation_in(tasks.get(edit.query), edit) for edit in edits}
 
     def _standing_edits(self, control: Control, action: Action) -> list[Edit]:
         """With the names that their labels have now."""
         renamed = renaming(self._mirror.store.actions())
         return [fix.renamed(e, control, lambda cell: renamed(action.id, cell)) for e in action.edits if e.stands]
 
-    def _check_labels(self, control: Control, cells: list[str]) -> None:
+    def _check_labels(self, control: Control, cells: list[str], new: list[str]) -> None:
         """A label that was renamed may still be in the config. It is given again only once someone else has."""
         self._mirror.notice_renames(control, cells)
         renamed, in_use = renaming(self._mirror.store.actions()), self._mirror.labels_in_use(control)
-        for name in sorted({name for cell in cells for name in control.split(cell)} - in_use):
+        for name in sorted({name for cell in cells for name in control.split(cell)} - in_use - set(new)):
             if renamed(0, name) != name:
                 raise TempuraError(f"The label {name!r} was renamed. Use {renamed(0, name)!r}.")
             if control.options_elsewhere and name not in control.options:
                 raise unknown_label(name, in_use)
-
-
-def _direction(edit: Edit, step: str) -> tuple[list[Json], list[Json]]:
-    """The regions that a write replaces, and those that it puts there."""
-    return (edit.after, edit.before) if step == "undo" else (edit.before, edit.after)
 
 
 def _with(edit: Edit, step: str, write: Write, sent_at: float | None = None) -> Edit:

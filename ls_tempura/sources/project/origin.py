@@ -7,7 +7,7 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
 from ls_tempura.review.actions import Action, Edit
 from ls_tempura.review.store import Store
-from ls_tempura.review.verdicts import Choice, GoldSet
+from ls_tempura.review.verdicts import Accept, Choice, GoldSet
 from ls_tempura.settings import Settings
 from ls_tempura.sources.origin import Origin, Query
 from ls_tempura.sources.project.fixer import Fixer
@@ -83,8 +83,8 @@ class ProjectOrigin(Origin):
     def current(self, ids: Sequence[str]) -> dict[str, Query]:
         return self.fixer.current(ids)
 
-    def plan_fix(self, choices: Sequence[Choice], current: dict[str, Query]) -> tuple[list[Choice], list[Edit]]:
-        return self.fixer.plan(choices, {id: query.task for id, query in current.items()})
+    def plan_fix(self, verdict: Accept, current: dict[str, Query]) -> tuple[list[Choice], list[Edit]]:
+        return self.fixer.plan(verdict, {id: query.task for id, query in current.items()})
 
     def carry_out(self, action: Action) -> None:
         self.fixer.carry_out(action)

@@ -1,7 +1,7 @@
 """Flags, and what people answer to them."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 from flask import Blueprint, Response, abort
@@ -82,6 +82,7 @@ def cursor(slug: str) -> dict[str, Any]:
 
 @bp.post("/accept", defaults={"kind": "accept"})
 @bp.post("/dismiss", defaults={"kind": "dismiss"})
+@bp.post("/label", defaults={"kind": "label"})
 @bp.post("/defer", defaults={"kind": "defer"})
 def verdict(slug: str, kind: str) -> dict[str, Any]:
     return _record(slug, _verdict(kind, json_body()))
@@ -154,11 +155,14 @@ def _verdict(kind: str, body: Any) -> Callable[[Source], Action]:
     match kind:
         case "accept":
             return lambda source: source.accept(choices, reviewer=reviewer, seen=seen)
+        case "label":
+            new = field("new", bool, False, within=body)
+            return lambda source: cast(Action, source.label("", choices, new=new, reviewer=reviewer, seen=seen))
         case "dismiss":
             return lambda source: source.dismiss(choices, reviewer, seen=seen)
         case "defer":
             return lambda source: source.defer(choices, note, reviewer, seen=seen)
-    raise BadRequest("The field `kind` must be accept, dismiss, defer or undo.")
+    raise BadRequest("The field `kind` must be accept, label, dismiss, defer or undo.")
 
 
 def _submission(live: LiveSource, body: Any) -> Submission:
