@@ -14,14 +14,15 @@ from tests.studio.faults import FAULTS, OPERATIONS, rounds
 
 
 @click.command()
-@click.option("--count", default=52, help="52 rounds try each fault in each command once.")
+@click.option("--count", default=78, help="78 rounds try each fault in each command once.")
 @click.option("--first", default=0, help="The seed of the first round.")
-def main(count: int, first: int) -> None:
+@click.option("--operation", "operations", multiple=True, default=OPERATIONS, type=click.Choice(OPERATIONS))
+def main(count: int, first: int, operations: tuple[str, ...]) -> None:
     failed = 0
     with new_studio() as studio:
         os.environ["TEMPURA_HOME"] = str(studio.folder / "tempura")
         with rounds(studio.client(), os.environ | studio.environment) as play:
-            for seed, (fault, operation) in islice(enumerate(cycle(product(FAULTS, OPERATIONS))), first, first + count):
+            for seed, (fault, operation) in islice(enumerate(cycle(product(FAULTS, operations))), first, first + count):
                 try:
                     outcome = f"exit {play(operation, fault, seed)}, recovered"
                 except AssertionError:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import Counter
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -18,7 +19,7 @@ from ls_tempura.studio.project import Project, create_project
 from tests.studio.fake import CONFIG, region
 from tests.studio.real import QUERIES, WRONG, command, content, predictions, tabs
 
-OPERATIONS = ("push", "fix", "bulk fix", "undo")
+OPERATIONS = ("push", "fix", "bulk fix", "undo", "label", "undo label")
 AT_A_WRITE = ("kill before", "kill after", "error after", "time-out", "lost reply", "second process")
 AT_ANY_CALL = ("error before", "outage", "cut reply", "expired token", "person", "full disk", "too many")
 FAULTS = AT_A_WRITE + AT_ANY_CALL
@@ -224,6 +225,45 @@ class Round:
         assert not any(map(is_write, self.calls("sync")))
 
 
+class LabellingRound(Round):
+    """One action adds a label to the config, and gives it to two new tasks and an annotated one."""
+
+    def __init__(self, server, studio, environment, operation):
+        super().__init__(server, studio, environment, "push")
+        studio.post(f"projects/{self.project.id}/import", [{"text": "book a cab"}, {"text": "call a taxi"}])
+        self.targets, self.annotated = [*list(content(self.project))[-2:], self.ids[0]], set()
+        self.original, self.operation = self.labels(), operation
+        self.words = ["label", "taxi", *self.targets, "--new"]
+        if operation == "undo label":
+            self.run(*self.words)
+            self.words = ["undo"]
+
+    def labels(self):
+        """Each task's labels, with the config's own as task 0."""
+        given = {id: [a[1][-1]["value"]["choices"][0] for a in own] for id, (_, own) in content(self.project).items()}
+        return given | {0: ["taxi"] * ("taxi" in self.project.details()["label_config"])}
+
+    def edit(self, chance):
+        """A person annotates one of the new tasks."""
+        self.annotated.add(id := chance.choice(self.targets[:2]))
+        self.project.studio.post(f"tasks/{id}/annotations/", {"result": [region("timer")]})
+
+    def check(self, exit_code, clean):
+        """Nothing is doubled, History counts each write, and undo gives the original data and config."""
+        for finally_undone in False, True:
+            self.run("history")
+            actions, now = ProjectOrigin(self.project, Settings()).store.actions(), self.labels()
+            journalled = Counter(int(e.query or 0) for action in actions for e in action.edits if e.stands)
+            assert journalled == Counter({id: given.count("taxi") for id, given in now.items()}), actions
+            assert all(now[id].count("taxi") <= 1 for id in self.targets[:2])
+            if exit_code == 0 and not finally_undone:
+                assert journalled.total() == (5 if self.operation == "label" else 0)
+            for _ in range(0 if finally_undone else 2):
+                self.run("undo", exit_codes=(0, 2))
+        assert now == self.original | {id: ["timer"] for id in self.annotated}
+        assert self.project.details()["label_config"] == WITH_NOTES
+
+
 @contextmanager
 def rounds(studio, environment):
     """Yields a function that plays one round, and returns the command's exit code."""
@@ -232,10 +272,11 @@ def rounds(studio, environment):
         calls, clean = {"push": first.calls("sync")}, first.footprint()
 
         def play(operation, fault, seed):
+            kind = LabellingRound if "label" in operation else Round
             if operation not in calls:
-                rehearsal = Round(server, studio, environment, operation)
+                rehearsal = kind(server, studio, environment, operation)
                 calls[operation] = rehearsal.calls(*rehearsal.words)
-            chance, round = random.Random(seed), Round(server, studio, environment, operation)
+            chance, round = random.Random(seed), kind(server, studio, environment, operation)
             place = chance.randrange(sum(fault in AT_ANY_CALL or is_write(call) for call in calls[operation]))
             exit_code = round.suffer(fault, place, chance)
             round.check(exit_code, clean)

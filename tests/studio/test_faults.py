@@ -23,7 +23,13 @@ def play(label_studio):
 
 @pytest.mark.parametrize(
     ("operation", "fault", "exit_code"),
-    [("push", "kill after", -9), ("bulk fix", "kill after", -9), ("fix", "lost reply", 0), ("fix", "full disk", 2)],
+    [
+        ("push", "kill after", -9),
+        ("bulk fix", "kill after", -9),
+        ("label", "kill after", -9),
+        ("fix", "lost reply", 0),
+        ("fix", "full disk", 2),
+    ],
 )
 def test_recovery(play, operation, fault, exit_code):
     assert play(operation, fault, seed=1) == exit_code
