@@ -9,7 +9,7 @@ from ls_tempura.review.actions import Edit
 from ls_tempura.studio import new_labels
 from ls_tempura.studio.client import Json
 from ls_tempura.studio.config import Control
-from ls_tempura.studio.project import WHOLE_TASK, Project
+from ls_tempura.studio.project import Project, where
 from ls_tempura.studio.tasks import annotator, submitted
 
 MARK = "ls-tempura-"
@@ -57,14 +57,15 @@ def next_write(project: Project, control: Control, edit: Edit, undo: bool) -> Ca
             return True
         result = _replaced(control, annotation, old, new)
         return result is not None and partial(studio.patch, f"annotations/{edit.annotation}/", {"result": result})
-    task = next(project.tasks_by_id([int(edit.query)], f"{WHOLE_TASK},draft_exists"), None)
+    no_draft = [] if undo else [where("draft_exists", "equal", False, "Boolean")]
+    task = next(project.tasks(where("id", "equal", int(edit.query)), *no_draft), None)
     if not (ours := annotation_in(task, edit)) and undo:
         return True
     if ours:
         is_untouched = shows(control, ours, edit.after) and len(ours["result"]) == 1
         return not undo or (is_untouched and partial(studio.delete, f"annotations/{ours['id']}/"))
     body = {"result": edit.after, "ground_truth": False}
-    is_free = task is not None and not submitted(task) and not task.get("draft_exists")
+    is_free = task is not None and not submitted(task)
     return is_free and partial(studio.post_once, f"tasks/{edit.query}/annotations/", body)
 
 

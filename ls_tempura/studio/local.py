@@ -75,8 +75,14 @@ class LocalStudio:
         self.port = _free(self.port)
         command = [str(program), "start", "--no-browser", "--internal-host", "127.0.0.1", "--port", str(self.port)]
         with (self.folder / "log").open("ab") as log:
+            # In a session of its own, it outlives a Ctrl-C until our last write is done.
             server = subprocess.Popen(
-                command, env=self._server_environment(), stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                command,
+                env=self._server_environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
             )
         try:
             progress("Starting Label Studio", 0, 0)

@@ -270,3 +270,16 @@ def test_our_export_of_a_synced_project_can_be_imported(project, run, tmp_path):
         return [(data, [annotation[1] for annotation in annotations]) for data, annotations in tasks.values()]
 
     assert labelled(content(copy)) == labelled(original)
+
+
+def test_labelling_respects_the_overlap_and_leaves_a_task_with_a_draft(project, run):
+    project.studio.patch(f"projects/{project.id}/", {"maximum_annotations": 2})
+    project.studio.post(f"projects/{project.id}/import", [{"text": "what is the weather in Quito"}])
+    drafted, free = list(original := content(project))[-2:]
+    project.studio.post(f"tasks/{drafted}/drafts", {"result": [region("timer")]})
+    assert f"annotating task {drafted}" in run("label", "weather", drafted, free, exit_code=2).output
+    left, labelled = project.tasks_by_id([drafted, free])
+    assert (left["annotations"], labelled["is_labeled"]) == ([], False)
+    assert [annotation["ground_truth"] for annotation in labelled["annotations"]] == [False]
+    run("undo")
+    assert content(project) == original
