@@ -101,8 +101,8 @@ def test_a_named_project_is_followed_by_polling_and_our_writes_cause_no_loop(pro
         settled(live)
         assert is_flagged(project, MISTAKE) and not project.listed("ml/")
 
-        looks, changed = [], live.source.changed
-        monkeypatch.setattr(live.source, "changed", lambda: looks.append(1) or changed())
+        looks, revision = [], live.origin.revision
+        monkeypatch.setattr(live.origin, "revision", lambda *given: looks.append(1) or revision(*given))
         eventually(lambda: len(looks) >= 3)
         assert live.snapshot.version == 1
 
