@@ -40,7 +40,9 @@ def label(
     Example: ls-tempura label project:7 card_delivery --from card_arrival --dry-run
     """
     with opened(name, settings) as source:
-        done = source.label(given, ids, pattern, from_label, new, batch=batch, dry_run=dry_run, reviewer=reviewer)
+        done = source.label(
+            given, ids or None, pattern, from_label, new, batch=batch, dry_run=dry_run, reviewer=reviewer
+        )
     if isinstance(done, Action):
         note(f"{done.summary}.")
     else:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_scalar
 
 from ls_tempura.corpus.cells import LABEL_SEP, as_labels, as_text, nested
 from ls_tempura.corpus.columns import ReadOptions, find_columns
@@ -46,6 +47,13 @@ class _LabelColumn:
         self._filled, self._separator = [cell for cell in distinct if any(as_labels(cell))], separator
         self._known = {label for cell in self._filled for label in as_labels(cell)}
         self._lists = [cell for cell in self._filled if isinstance(nested(cell), list)]
+        items = (one for cell in map(nested, self._filled) for one in (cell if isinstance(cell, list) else [cell]))
+        pairs = {
+            (as_labels(one)[0], one["id"]) for one in items if isinstance(one, dict) and is_scalar(one.get("id", []))
+        }
+        is_one_to_one = len(pairs) == len(dict(pairs)) == len({id for _, id in pairs})
+        self._ids = dict(pairs) if is_one_to_one else {}
+        """Each label's own `id`, if the objects have one that goes with the label."""
 
     def value_for(self, label: str, cell: Any) -> Any:
         labels = [label] if label in self._known else label.split(self._separator)
@@ -54,11 +62,15 @@ class _LabelColumn:
         if len(labels) > 1 and self._lists and not isinstance(nested(model), list):
             model, is_filled = self._lists[0], False
         if not isinstance(items := nested(model), list):
-            return written_like(model, _like(items, label, is_filled))
+            return written_like(model, self._like(items, label, is_filled))
         staying = dict(zip(as_labels(items), items, strict=True)) if is_filled else {}
         return written_like(
-            model, [staying.get(one, _like(items[0], one, is_filled and len(items) == 1)) for one in labels]
+            model, [staying.get(one, self._like(items[0], one, is_filled and len(items) == 1)) for one in labels]
         )
+
+    def _like(self, value: Any, label: str, keeps_other_keys: bool) -> Any:
+        new = _like(value, label, keeps_other_keys)
+        return new | {"id": self._ids.get(label)} if self._ids and isinstance(new, dict) and "id" in value else new
 
 
 def _like(value: Any, label: str, keeps_other_keys: bool) -> Any:

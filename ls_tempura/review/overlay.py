@@ -8,7 +8,8 @@ import numpy as np
 
 from ls_tempura.corpus.table import Corpus, Vote
 from ls_tempura.review.actions import Action
-from ls_tempura.review.verdicts import Choice, Effects, Outcome, Restore
+from ls_tempura.review.replay import Row, matched, replay, steps_by_text
+from ls_tempura.review.verdicts import Choice, Effects, Outcome
 
 
 class Fix(NamedTuple):
@@ -29,22 +30,29 @@ def with_outcomes(corpus: Corpus, effects: Effects) -> Corpus:
 
 def with_fixes(corpus: Corpus, actions: Sequence[Action]) -> Corpus:
     """A file's corpus with its fixes. They follow the text and label, since rows move."""
-    by_text = defaultdict(list)
-    for fix in _fixes(actions):
-        by_text[fix.choice.text].append(fix)
-    if not by_text:
+    if not (steps := steps_by_text(actions)):
         return corpus
     labels, votes, original = (corpus.table[name].tolist() for name in ("label", "votes", "original_votes"))
-    replays: dict[tuple[str, str, str], str | None] = {}
-    own_ids = {fix.choice.id for fixes in by_text.values() for fix in fixes}
-    for row, (id, text, label, _) in rows_with(corpus, by_text).items():
-        key = id if id in own_ids else "", text, label
-        if key not in replays or votes[row]:
-            replays[key] = _replay(by_text[text], id, label, votes[row])
-        if (fixed := replays[key]) is not None:
-            labels[row], original[row] = fixed, votes[row]
-            votes[row] = tuple(Vote(vote.annotator, fixed) for vote in votes[row])
+    for text, rows in _rows_by_text(corpus, steps).items():
+        changes = replay(steps[text], list(rows.values()))
+        for number, row in rows.items():
+            if given := list(changes[row.id].values()):
+                labels[number], original[number] = given[-1], votes[number]
+                votes[number] = tuple(Vote(vote.annotator, given[-1]) for vote in votes[number])
     return corpus.assign(label=labels, votes=votes, original_votes=original)
+
+
+def restoring(corpus: Corpus, actions: Sequence[Action], undone: int) -> list[Choice]:
+    """For each row of a file that already holds this action's fix, the choice that gives its old label back."""
+    steps, found = steps_by_text(actions), []
+    own = {text: step for text in steps for step in steps[text] if step.action == undone}
+    for text, rows in _rows_by_text(corpus, own).items():
+        changes = replay(steps[text], list(rows.values()))
+        others = {r.id: [r.label, *changes[r.id].values()][-1] for r in rows.values() if undone not in changes[r.id]}
+        held = matched([choice.reversed() for choice in own[text].choices], others)
+        missing = len(own[text].choices) - (len(rows) - len(others))
+        found += [c._replace(id=id) for place, (id, c) in enumerate(held.items()) if id == c.id or place < missing]
+    return found
 
 
 def with_repeats(choices: Sequence[Choice], corpus: Corpus) -> list[Choice]:
@@ -76,15 +84,8 @@ def _fixes(actions: Iterable[Action]) -> list[Fix]:
     return [Fix(action, choice) for action in actions if action.verdict.relabels for choice in action.choices]
 
 
-def _replay(fixes: Sequence[Fix], id: str, label: str, votes: Sequence[Vote]) -> str | None:
-    """The label that its text's fixes give a row, if any does. Those that the file holds are not made again."""
-    agreed = all(vote.label == label for vote in votes)
-    own = [fix for fix in fixes if fix.choice.id == id]
-    held = [action.id for action, choice in own if agreed and choice.new_label == label]
-    held += [action.id - 1 for action, choice in own if isinstance(action.verdict, Restore) and choice.label == label]
-    last, fixed = max(held, default=0), None
-    for action, choice in fixes:
-        reaches = choice.id == id or not isinstance(action.verdict, Restore)
-        if action.id > last and reaches and choice.label == (label if fixed is None else fixed):
-            last, fixed = action.id, choice.new_label
-    return fixed
+def _rows_by_text(corpus: Corpus, texts: Collection[str]) -> dict[str, dict[int, Row]]:
+    votes, by_text = corpus.table["votes"].tolist(), defaultdict[str, dict[int, Row]](dict)
+    for number, (id, text, label, _) in rows_with(corpus, texts).items():
+        by_text[text][number] = Row(id, label, all(vote.label == label for vote in votes[number]))
+    return by_text

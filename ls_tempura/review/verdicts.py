@@ -22,6 +22,20 @@ class Choice(NamedTuple):
     label: str
     new_label: str = ""
 
+    def reversed(self) -> "Choice":
+        return self._replace(label=self.new_label, new_label=self.label)
+
+
+class Move(NamedTuple):
+    """Putting one label in the place of another, in cells whose labels are joined by `separator`."""
+
+    old: str
+    new: str
+    separator: str
+
+    def of(self, cell: str) -> str:
+        return _with_names(cell, {self.old: self.new}, self.separator)
+
 
 class GoldSet(NamedTuple):
     """Queries whose labels are never flagged: by `pattern`, by a `column`'s value, or by `ground_truth`."""
@@ -37,6 +51,12 @@ class GoldSet(NamedTuple):
         if not (column and equals):
             raise TempuraError(f"{filter!r} is not a filter. Write COLUMN=VALUE, as in split=test.")
         return cls("column", value, column)
+
+    @classmethod
+    def of(cls, pattern: str, where: str, ground_truth: bool) -> "GoldSet":
+        if sum(map(bool, (pattern, where, ground_truth))) != 1:
+            raise TempuraError("A gold set has one filter. Give --pattern, --where or --ground-truth.")
+        return cls("pattern", pattern) if pattern else cls.where(where) if where else cls("ground_truth")
 
     def matches(self, cell: str) -> bool:
         return cell.casefold() == self.value.casefold()
@@ -142,7 +162,8 @@ class Accept(Verdict):
 class Label(Accept):
     """Labels for any queries, with or without one. It leaves out those that someone is working on, and can be resumed.
 
-    `detail` holds the `new` labels, whether the reviewer saw each query (`seen`), and the labels as `typed`.
+    `detail` holds the `new` labels, whether the reviewer saw each query (`seen`), the labels as `typed`, and any
+    `move` that gave the choices their new labels.
     """
 
     kind = "label"
@@ -156,8 +177,15 @@ class Label(Accept):
     def new_labels(self) -> list[str]:
         return list(self.detail["new"])
 
+    def renamed(self, rename: Callable[[str], str]) -> Self:
+        return replace(super().renamed(rename), detail=self.detail | {"new": list(map(rename, self.new_labels))})
+
+    @property
+    def move(self) -> Move | None:
+        return Move(*self.detail["move"]) if self.detail.get("move") else None
+
     def summary(self) -> str:
-        labels = {choice.new_label for choice in self.choices}
+        labels = {self.move.new} if self.move else {choice.new_label for choice in self.choices}
         given = f" as {min(labels)!r}" if len(labels) == 1 else f" with {len(labels)} labels"
         added = f", and added {', '.join(map(repr, self.new_labels))} to the labels" * bool(self.new_labels)
         return f"Labelled {named(self.choices)}{given}{added}"
@@ -242,9 +270,7 @@ class Rename(Verdict):
         """It changes the earlier verdicts instead; see `actions.standing`."""
 
     def new_name(self, cell: str) -> str:
-        names, separator = self.detail
-        labels = cell.split(separator) if separator else [cell]
-        return str(separator.join(sorted({names.get(label, label) for label in labels})))
+        return _with_names(cell, *self.detail)
 
 
 def named(choices: Sequence[Choice]) -> str:
@@ -254,6 +280,11 @@ def named(choices: Sequence[Choice]) -> str:
         return f"query {ids[0]}"
     repeats = f" with the same text ({', '.join(ids[:NAMED_IDS])}{', ...' * (len(ids) > NAMED_IDS)})"
     return f"{len(ids):,} queries{repeats * _alike(choices)}"
+
+
+def _with_names(cell: str, names: dict[str, str], separator: str) -> str:
+    labels = cell.split(separator) if separator else [cell]
+    return separator.join(sorted({names.get(label, label) for label in labels}))
 
 
 def _alike(choices: Sequence[Choice]) -> bool:

@@ -1,15 +1,18 @@
 """A source's corrected data, its fixes, or a guideline, as the content of a file."""
 
+import shlex
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
 
+from ls_tempura.corpus.cells import as_text
 from ls_tempura.corpus.columns import ReadOptions, find_columns
 from ls_tempura.corpus.encoding import decode
 from ls_tempura.corpus.frames import from_frame, row_ids
+from ls_tempura.corpus.logs import is_log
 from ls_tempura.corpus.readers import read_bytes, read_table, reader_of
-from ls_tempura.corpus.saving import write_file
+from ls_tempura.corpus.saving import check_outputs, write_file
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import quoted
 from ls_tempura.errors import TempuraError
@@ -18,7 +21,7 @@ from ls_tempura.exports.editors import Changes
 from ls_tempura.exports.formats import Export, note_on
 from ls_tempura.exports.guideline import guideline
 from ls_tempura.exports.relabelling import relabel_table
-from ls_tempura.exports.rewriting import rewrite
+from ls_tempura.exports.rewriting import rewrite, with_label_column
 from ls_tempura.progress import Progress, silent
 from ls_tempura.review.overlay import Fix
 from ls_tempura.sources.file import FileOrigin, Fixes
@@ -78,45 +81,64 @@ def export(origin: Origin, format: str = "", history: bool = False, progress: Pr
     return made.after(*_report(origin, len(standing), lapsed, are_written=not history and format != "guideline"))
 
 
+def write(origin: Origin, output: Path, format: str, history: bool, progress: Progress = silent) -> Export:
+    """Export to a path, by default in the format of its ending."""
+    check_outputs(output, inputs=[origin.path if isinstance(origin, FileOrigin) else None])
+    made = export(origin, format or format_of(output, origin, history), history, progress)
+    write_file(output, made.content)
+    return made
+
+
 def write_in_place(origin: Origin, progress: Progress = silent) -> Export:
     """Put a file's fixes into the file itself, unless something else changes it meanwhile."""
     if not isinstance(origin, FileOrigin):
         raise TempuraError("A project's fixes are already in Label Studio. Use -o to write a copy.")
+    origin.catch_up(progress)
     before = read_bytes(origin.path)
-    if not origin.content.label_column and origin.fixes().columns:
-        raise TempuraError(f"{origin.name} has no label column to write to. Add an empty one named label, or use -o.")
-    made = export(origin, SAME, progress=progress)
+    made = _of_file(origin, SAME, in_place=True)
     if made.content != before:
         write_file(origin.path, made.content, expected=before)
     return made
 
 
-def _of_file(origin: FileOrigin, format: str) -> Export:
+def _of_file(origin: FileOrigin, format: str, in_place: bool = False) -> Export:
     """In its own format, the file itself with its fixes. In any other, its table."""
     path, revision = origin.path, origin.catch_up()
     fixes, content = origin.fixes(), read_bytes(path)
     if origin.catch_up() != revision:
         raise TempuraError(f"{origin.name} changed while it was being read. Export it again.")
     table = read_table(path, origin.settings.read, content)
-    if fixes.columns and not origin.content.label_column:
-        return _with_label_column(origin, content, table, fixes, format)
-    is_plain_csv = _own_format(path, table) == "csv" and not is_export(table) and set(OUR_COLUMNS).isdisjoint(table)
-    if format not in (SAME, _own_format(path, table)) and (format or not is_plain_csv):
-        return _converted(origin, content, table, fixes, format or "csv")
+    if len(fixes.columns) == 1 and is_log(path, origin.settings.read):
+        fixes = _on_every_row(fixes, origin.content.corpus, table)
+    own, is_new = _own_format(path, table), any(not options.label_column for options, _ in fixes.columns)
+    is_plain_csv = own == "csv" and not is_export(table) and set(OUR_COLUMNS).isdisjoint(table)
+    is_own, added = format in (SAME, own) or (not format and is_plain_csv), "Added the column 'label'." * is_new
+    if is_new and is_own and (widened := with_label_column(path, content, table)):
+        content = widened
+    elif is_new or not is_own:
+        if format == SAME and (in_place or own not in _TABLE_WRITERS):
+            raise TempuraError(
+                f"{origin.name} has no label column to write to. Export it with -o as CSV, which adds one."
+            )
+        if is_new:
+            table["label"] = pd.Series("", table.index, object)
+        return _converted(origin, content, table, fixes, own if format == SAME else format or "csv").after(added)
     for options, labels in fixes.columns:
         table = read_table(path, options, content)
         content = rewrite(path, content, table, _changes(table, options, labels))
     if not format and content != (text := decode(content)).encode():
         content = text.encode("utf-8-sig")  # the mark makes Excel read it rightly
-    return Export(content, tuple(_report(origin, sum(len(labels) for _, labels in fixes.columns), fixes.lapsed)))
+    applied = sum(len(labels) for _, labels in fixes.columns)
+    return Export(content).after(added, *_report(origin, applied, fixes.lapsed))
 
 
-def _with_label_column(origin: FileOrigin, content: bytes, table: pd.DataFrame, fixes: Fixes, format: str) -> Export:
-    """A file that has no label column is exported as a new table with one."""
-    if format == SAME and (format := _own_format(origin.path, table)) not in _TABLE_WRITERS:
-        raise TempuraError(f"{origin.name} has no label column to write to. Export it with -o as CSV, which adds one.")
-    table["label"] = pd.Series("", table.index, object)
-    return _converted(origin, content, table, fixes, format or "csv").after("Added the column 'label'.")
+def _on_every_row(fixes: Fixes, log: Corpus, table: pd.DataFrame) -> Fixes:
+    """A log's query has the id of its first row, but its label goes to every row with its text."""
+    ((options, labels),) = fixes.columns
+    by_text = {text: labels[id] for id, text in log.table[["id", "text"]].to_numpy() if id in labels}
+    texts = map(as_text, table.iloc[:, find_columns(table.columns, options)["text"]].tolist())
+    rows = zip(row_ids(table, options).tolist(), texts, strict=True)
+    return fixes._replace(columns=[(options, {id: by_text[text] for id, text in rows if text in by_text})])
 
 
 def _own_format(path: Path, table: pd.DataFrame) -> str:
@@ -202,8 +224,13 @@ def _report(origin: Origin, applied: int, lapsed: list[Fix], are_written: bool =
     fixes = f"{applied:,} {'fix' if applied == 1 else 'fixes'}"
     yield f"Applied {fixes}." if are_written else f"The source has {fixes} in force."
     yield from origin.notes()
+    scope = origin.scope()
     for action, (id, text, label, new_label) in lapsed:
-        yield (
-            f"The fix of query {id}, {quoted(text)}, from {label!r} to {new_label!r} (action {action.id}) "
-            "no longer applies: its text or label has changed, or it is gone."
+        fix = f"The fix of query {id}, {quoted(text)}, from {label!r} to {new_label!r} (action {action.id})"
+        unlike = [
+            name for name in ("text_column", "label_sep") if action.scope.get(name) not in (None, scope.get(name))
+        ]
+        options = shlex.join(part for name in unlike for part in (f"--{name.replace('_', '-')}", action.scope[name]))
+        yield f"{fix} no longer applies: its text or label has changed, or it is gone." + (
+            f" It was given with {options}, so it may apply with that again." * bool(options)
         )

@@ -1,6 +1,5 @@
 """A file as a source. Its fixes are an overlay, until an export writes them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -15,12 +14,12 @@ from ls_tempura.corpus.cells import as_text
 from ls_tempura.corpus.columns import ReadOptions, find_column, plain_name
 from ls_tempura.corpus.frames import row_ids
 from ls_tempura.corpus.logs import is_log
-from ls_tempura.corpus.readers import read_table
+from ls_tempura.corpus.readers import read_table, reader_of
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import TempuraError, unknown_label
 from ls_tempura.progress import Progress, silent
 from ls_tempura.review.actions import Action, Edit, standing
-from ls_tempura.review.overlay import Fix, lapsed, rows_with, with_fixes
+from ls_tempura.review.overlay import Fix, lapsed, restoring, with_fixes
 from ls_tempura.review.store import Store
 from ls_tempura.review.verdicts import Accept, Choice, GoldSet, Restore
 from ls_tempura.settings import Settings
@@ -68,8 +67,13 @@ class FileOrigin(Origin):
         return with_fixes(self.content.corpus, actions)
 
     def labels(self) -> list[str]:
-        added = (name for action in self.standing() for name in action.verdict.new_labels)
-        return sorted({*self.content.labels, *map(self.content.respelled, added)})
+        """The file's own, and those that its verdicts added or gave back."""
+        actions = self.standing()
+        added = (name for action in actions for name in action.verdict.new_labels)
+        cells = self.corpus(actions).table["label"].unique()
+        return sorted(
+            {*self.content.labels, *added, *(name for one in cells for name in self.content.corpus.split(one))}
+        )
 
     def members(self, gold: GoldSet) -> set[str]:
         if (tasks := self.content.tasks) is not None:
@@ -101,6 +105,8 @@ class FileOrigin(Origin):
     def plan_fix(self, verdict: Accept, current: dict[str, Query]) -> tuple[list[Choice], list[Edit]]:
         if self.content.tasks is not None and not self.content.label_column:
             raise TempuraError("No task of this export has a label, so its control is unknown. Label the project.")
+        if reader_of(self.path) == ".yml" and any("+" in name for name in verdict.new_labels):
+            raise TempuraError("In Rasa, + joins two intents, so a new label cannot hold it. Choose another name.")
         corpus, known = self.content.corpus, {*self.labels(), *verdict.new_labels}
         checked = []
         for choice in verdict.choices:
@@ -190,22 +196,11 @@ class FileOrigin(Origin):
         return {id: typed.get((text, label)) or label for id, text, label in fixed[["id", "text", "label"]].to_numpy()}
 
     def _held(self, id: int) -> list[Choice]:
-        """For each row that would not get its old label back without this fix, the choice that gives it back."""
-        actions, in_file = self.standing(), self.content.corpus.table
-        choices = [choice for action in actions if action.id == id for choice in action.choices]
-        by_text: dict[str, dict[str, tuple[int, str]]] = defaultdict(dict)
-        for row, query in rows_with(self.corpus([a for a in actions if a.id != id]), {c.text for c in choices}).items():
-            by_text[query.text][query.id] = row, query.label
-        held = []
-        for choice in choices:
-            rows = by_text[choice.text]
-            row_id = next(iter(rows)) if len(rows) == 1 else choice.id  # a text's only row is found wherever it is
-            row, label = rows.get(row_id, (0, choice.label))
-            if label != choice.label and choice.new_label in (label, in_file["label"][row]):
-                if len(in_file["votes"][row]) > 1:
-                    raise TempuraError(
-                        f"The file already holds the fix of query {row_id}, and its annotators' own labels are not "
-                        "stored. Put back the earlier file, and undo again."
-                    )
-                held.append(Choice(row_id, choice.text, choice.new_label, choice.label))
+        table = self.content.corpus.table
+        held = restoring(self.content.corpus, self.standing(), id)
+        if len(shared := table[table["id"].isin([choice.id for choice in held]) & (table["votes"].map(len) > 1)]):
+            raise TempuraError(
+                f"The file already holds the fix of query {shared['id'].iloc[0]}, and its annotators' own labels are "
+                "not stored. Put back the earlier file, and undo again."
+            )
         return held

@@ -1,50 +1,70 @@
 """Choosing the queries that one `label` action relabels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import pandas as pd
 
 from ls_tempura.analysis.analysis import Analysis
-from ls_tempura.corpus.table import Corpus
+from ls_tempura.corpus.frames import label_key
+from ls_tempura.corpus.table import Corpus, Vote, majority
 from ls_tempura.errors import TempuraError, unknown_label
-from ls_tempura.review.verdicts import Choice
+from ls_tempura.review.verdicts import Choice, Move
+
+
+def check_filters(**filters: object) -> None:
+    """An empty filter is refused rather than dropped, since dropping it would label more than was meant."""
+    if all(value is None for value in filters.values()):
+        raise TempuraError("No query was chosen. Give ids, --pattern, --from or --batch.")
+    if empty := [name for name, value in filters.items() if value in ("", [])]:
+        raise TempuraError(f"No query was chosen, since `{empty[0]}` is empty. Fill it in, or leave it out.")
 
 
 def select(
-    corpus: Corpus,
-    analysis: Callable[[], Analysis],
-    label: str,
-    ids: list[str],
-    pattern: str,
-    from_label: str,
-    batch: str,
-) -> list[Choice]:
-    """The queries that pass every filter that is given, each with its new label cell.
-
-    With `from_label`, a query that has several labels keeps its others.
-    """
-    if not (ids or pattern or from_label or batch):
-        raise TempuraError("No query was chosen. Give ids, --pattern, --from or --batch.")
-    table = corpus.table[corpus.table["id"].isin(ids)] if ids else corpus.table
-    if pattern:
+    corpus: Corpus, analysis: Callable[[], Analysis], ids: list[str] | None, pattern: str | None, batch: str | None
+) -> pd.DataFrame:
+    """The queries that pass every filter that is not None."""
+    table = corpus.table if ids is None else corpus.table[corpus.table["id"].isin(ids)]
+    if pattern is not None:
         table = table[table["id"].isin(analysis().corpus.table["id"].iloc[analysis().rows(pattern)])]
-    if batch:
+    if batch is not None:
         inbox = analysis().inbox()  # type: ignore[attr-defined]
         table = table[table["id"].isin(_batch(inbox, batch)) & (table["label"] == "")]
-    new_cells = dict.fromkeys(table["label"].unique(), label)
-    if from_label:
-        if from_label not in (
-            known := {name for cell in corpus.table["label"].unique() for name in corpus.split(cell)}
-        ):
-            raise unknown_label(from_label, known)
-        parts = {cell: corpus.split(cell) for cell in new_cells if from_label in corpus.split(cell)}
-        new_cells = {
-            cell: corpus.label_sep.join(label if name == from_label else name for name in parts[cell]) for cell in parts
-        }
-    rows = table.loc[table["label"].isin(list(new_cells)), ["id", "text", "label"]].itertuples(index=False)
-    if not (choices := [Choice(id, text, cell, new_cells[cell]) for id, text, cell in rows]):
-        raise TempuraError("No query passes those filters, so none was labelled. `ls-tempura match` lists a pattern's.")
+    return table
+
+
+def moving(corpus: Corpus, queries: pd.DataFrame, move: Move, each_vote: bool) -> list[Choice]:
+    """A choice for each of these queries to which anyone gave the old label, with its majority's label afterwards.
+
+    Without `each_vote`, a query's annotators all get its new label. So it is chosen only if most of them gave the old
+    one, or if the move makes them agree.
+    """
+    cells = {*corpus.table["label"].unique(), *(vote.label for votes in corpus.table["votes"] for vote in votes)}
+    if move.old not in (known := {name for cell in cells for name in corpus.split(cell)}):
+        raise unknown_label(move.old, known)
+    if move.old == move.new:
+        raise TempuraError("Those queries have that label already, so nothing was changed.")
+    moved, choices = {cell: move.of(cell) for cell in cells if move.old in corpus.split(cell)}, []
+    for id, text, label, votes in queries[["id", "text", "label", "votes"]].itertuples(index=False):
+        before = votes or [Vote("", label)]
+        after = [vote._replace(label=moved.get(vote.label, vote.label)) for vote in before]
+        is_agreed = len({vote.label for vote in after}) == 1
+        if any(vote.label in moved for vote in before) and (each_vote or is_agreed or label in moved):
+            choices.append(
+                Choice(id, text, label, majority(after) if each_vote else moved.get(label) or after[0].label)
+            )
     return choices
+
+
+def new_labels(cells: Iterable[str], known: list[str], corpus: Corpus) -> list[str]:
+    """The labels that these cells would add. One that differs from a known label only in case is refused."""
+    spellings = {label_key(name): name for name in known}
+    names = sorted({name for cell in cells for name in corpus.split(cell)} - set(known))
+    for name in names:
+        if name != name.strip() or not name.isprintable():
+            raise TempuraError(f"{name!r} cannot be a label. Leave out line breaks, and spaces at its ends.")
+        if (twin := spellings.setdefault(label_key(name), name)) != name:
+            raise TempuraError(f"There is a label {twin!r} already. Use that spelling.")
+    return names
 
 
 def _batch(inbox: pd.DataFrame, name: str) -> pd.Series:

@@ -106,6 +106,12 @@ class Review:
                 raise ActionError(f"{error}{left}", after) from error
             return origin.store.action(id)
 
+    def lift(self, rule: Verdict, by: str, otherwise: str) -> Action:
+        """Undo each action that set this rule."""
+        if not (ids := [action.id for action in self._origin.standing() if action.verdict == rule]):
+            raise TempuraError(f"{otherwise}. `ls-tempura history {self._origin.name}` lists what was done.")
+        return [self.undo(id, by) for id in ids][-1]
+
     def history(self) -> list[Action]:
         """Newest first."""
         settle_if_idle(self._origin)

@@ -1,54 +1,67 @@
 """What the user was last shown, so that a verdict given by id alone is about the query that they saw."""
 
 import zlib
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
 
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import quoted
 from ls_tempura.errors import TempuraError
+from ls_tempura.review.actions import Action, renaming
 from ls_tempura.review.verdicts import Choice
 from ls_tempura.sources.origin import Origin
 
+MOST_UNLABELLED = 200_000
+"""A larger source's unlabelled queries are not remembered. It is twice the largest log that the inbox is made for."""
+LISTED = 5
+
 
 def remember(origin: Origin, corpus: Corpus) -> None:
-    """Store each labelled query's label, and a checksum of its text."""
-    table = corpus.table.loc[corpus.table["label"] != "", ["id", "text", "label"]]
-    queries = {
-        id: [_checksum(text), label] for id, text, label in zip(*(table[c].tolist() for c in table), strict=True)
-    }
-    shown = {"since": max((action.id for action in origin.store.actions()), default=0), "queries": queries}
-    if queries:
-        origin.store.remember(**{_name(origin): shown})
+    """Store each query's label, and a checksum of its text."""
+    table = corpus.table if len(corpus) <= MOST_UNLABELLED else corpus.table[corpus.table["label"] != ""]
+    rows = zip(*(table[column].tolist() for column in ("id", "text", "label")), strict=True)
+    queries = {id: [_checksum(text), label] for id, text, label in rows}
+    since = max((action.id for action in origin.store.actions()), default=0)
+    origin.store.remember(**{_name(origin): {"since": since, "queries": queries}})
 
 
-def refuse_changed(origin: Origin, corpus: Corpus, choices: Sequence[Choice], reviewer: str) -> None:
-    """Refuse if anyone but the reviewer has changed or answered a query since it was shown.
+def choices_for(origin: Origin, corpus: Corpus, ids: Sequence[str], reviewer: str) -> list[Choice]:
+    """The queries with these ids, unless anyone but the reviewer has changed or answered one since it was shown.
 
-    The refusal shows the query, so the same verdict is taken when it is given again.
+    A refusal shows the queries that it names, so the same verdict on those is taken when it is given again.
     """
-    shown = origin.store.fact(_name(origin), {"since": 0, "queries": {}})
-    later = [
-        (a, {c.id: c for c in a.verdict.choices}) for a in origin.store.actions() if a.id > shown["since"] or a.undone
-    ]
-    renamed = origin.renaming(shown["since"])
-    for id, text, label, _ in (choice for choice in choices if choice.id in shown["queries"]):
-        checksum, seen_label = shown["queries"][id]
-        answers = [(action, chosen[id]) for action, chosen in later if id in chosen]
-        others = [
-            action for action, _ in answers if action.reviewer != reviewer and action.choices and not action.undone
-        ]
-        own_labels = {cell for _, choice in answers for cell in (choice.label, choice.new_label)}
-        if (
-            others
-            or checksum != _checksum(text)
-            or label.casefold() not in map(str.casefold, {renamed(seen_label), *own_labels})
-        ):
-            remember(origin, corpus)
+    rows = corpus.table.loc[corpus.table["id"].isin(ids), ["id", "text", "label"]].itertuples(index=False)
+    found = {id: Choice(id, text, label) for id, text, label in rows}
+    if missing := [id for id in ids if id not in found]:
+        raise TempuraError(f"There is no query with the id {missing[0]!r}. `ls-tempura flags` lists the ids.")
+    shown, actions = origin.store.fact(_name(origin), {"since": 0, "queries": {}}), origin.store.actions()
+    if changes := dict(islice(_changes(shown, actions, found, reviewer), LISTED)):
+        now = max((action.id for action in actions), default=0)
+        shown["queries"] |= {id: [_checksum(text), label, now] for id, text, label, _ in changes}
+        origin.store.remember(**{_name(origin): shown})
+        raise TempuraError(f"{' '.join(changes.values())} If your verdict still holds, give it again.")
+    return [found[id] for id in ids]
+
+
+def _changes(
+    shown: dict[str, Any], actions: Sequence[Action], queries: dict[str, Choice], reviewer: str
+) -> Iterator[tuple[Choice, str]]:
+    """The queries that are not as they were shown, each with a sentence that says how it is now."""
+    answers, renamed = defaultdict(list), renaming(actions)
+    for action in actions:
+        for choice in (choice for choice in action.verdict.choices if choice.id in queries):
+            answers[choice.id].append((action, choice))
+    for id, text, label, _ in (query for query in queries.values() if query.id in shown["queries"]):
+        checksum, seen_label, since = (*shown["queries"][id], shown["since"])[:3]
+        later = [(action, choice) for action, choice in answers[id] if action.id > since or action.undone]
+        others = [a for a, _ in later if a.reviewer != reviewer and a.choices and not a.undone]
+        known = {renamed(since, seen_label), *(cell for _, choice in later for cell in choice[2:])}
+        if others or checksum != _checksum(text) or label.casefold() not in map(str.casefold, known):
             answered = f", and {others[-1].reviewer} answered it ({others[-1].summary})" if others else ""
-            raise TempuraError(
-                f"Query {id} has changed since you saw it: it is now {quoted(text)} and labelled {label!r}{answered}. "
-                "If your verdict still holds, give it again."
-            )
+            now = f"it is now {quoted(text)} and labelled {label!r}{answered}"
+            yield queries[id], f"Query {id} has changed since you saw it: {now}."
 
 
 def _name(origin: Origin) -> str:

@@ -5,18 +5,17 @@ from functools import cache
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import pandas as pd
 
 from ls_tempura.analysis.analysis import Analysis, results_of
-from ls_tempura.corpus.frames import label_key
-from ls_tempura.corpus.saving import check_outputs, write_file
 from ls_tempura.errors import TempuraError, unknown_label
 from ls_tempura.progress import Progress, silent
 from ls_tempura.review.actions import Action
-from ls_tempura.review.verdicts import Choice, Defer, Dismiss, GoldSet, Label, Mute, Protect, Rename, Verdict
+from ls_tempura.review.verdicts import Choice, Defer, Dismiss, GoldSet, Label, Move, Mute, Protect, Rename
 from ls_tempura.sources import labelling, shown
+from ls_tempura.sources.arguments import Ids, as_ids, as_label
 from ls_tempura.sources.file import FileOrigin
 from ls_tempura.sources.origin import Origin
 from ls_tempura.sources.project.origin import ProjectOrigin
@@ -27,8 +26,6 @@ from ls_tempura.templates.saved import spelled_out
 
 if TYPE_CHECKING:
     from ls_tempura.studio.plan import SyncResult
-
-Ids = str | int | Iterable[str | int] | Iterable[Choice]
 
 SEEN_AT_ONCE = 25
 """The most queries that a page shows for one confirmation. The labels of a larger action are not trusted."""
@@ -77,10 +74,9 @@ class Source:
 
     def analysis(self) -> Analysis:
         """The current analysis. After a verdict, only the scoring is done again."""
-        if self._latest:
-            return self._latest()
-        analysis = self._analyse()
-        shown.remember(self._origin, analysis.corpus)
+        analysis = self._current()
+        if not self._latest:  # a page sends what it showed with each verdict
+            shown.remember(self._origin, analysis.corpus)
         return analysis
 
     def labels(self) -> list[str]:
@@ -94,7 +90,7 @@ class Source:
         """Give queries `label`, or else each its suggestion. In a project, this changes the annotations."""
         choices, seen = self._chosen(ids, reviewer, seen, suggest=label is None)
         if label is not None:
-            choices = [choice._replace(new_label=str(label)) for choice in choices]
+            choices = [choice._replace(new_label=as_label(label)) for choice in choices]
         return self._review.fix(choices, reviewer, seen)
 
     def label(
@@ -114,17 +110,30 @@ class Source:
 
         With `dry_run`, nothing is changed, and the result lists the queries that would be.
         """
-        listed = [] if ids is None else _listed(ids)
-        if is_shown := bool(listed) and all(isinstance(one, Choice) for one in listed):
+        label, move, listed = as_label(label), None, None if ids is None else as_ids(ids)
+        labelling.check_filters(ids=listed, pattern=pattern, from_label=from_label, batch=batch)
+        if listed and isinstance(listed[0], Choice):
             choices, seen = [one._replace(new_label=one.new_label or label) for one in listed], seen or {}
+            was_seen = len(listed) <= SEEN_AT_ONCE
         else:
-            wanted = [choice.id for choice in self._chosen(listed, reviewer, None)[0]]
-            corpus, pattern = self._origin.read(self._progress), self._spelled_out(pattern or "")
-            analysis = cache(self._latest or self._analyse)
-            choices = labelling.select(corpus, analysis, str(label), wanted, pattern, from_label or "", batch or "")
-            seen = dict(zip(corpus.table["id"].tolist(), corpus.table["action"].tolist(), strict=True))
-        was_seen = len(listed) <= SEEN_AT_ONCE if is_shown else len(listed) == 1
-        verdict = Label(tuple(choices), {"new": self._unknown(choices) if new else [], "seen": was_seen})
+            corpus, was_seen = self._origin.read(self._progress), len(listed or ()) == 1
+            shown.choices_for(self._origin, corpus, listed or (), reviewer or own_name())
+            pattern, seen = pattern and self._spelled_out(pattern), _last_answers(corpus.table)
+            queries = labelling.select(corpus, cache(self._current), listed, pattern, batch)
+            if from_label is None:
+                choices = [
+                    Choice(id, text, old, label) for id, text, old in queries[["id", "text", "label"]].to_numpy()
+                ]
+            else:
+                move = Move(as_label(from_label), label, corpus.label_sep)
+                choices = labelling.moving(corpus, queries, move, each_vote=self._origin.by_id)
+        if not choices:
+            raise TempuraError(
+                "No query passes those filters, so none was labelled. `ls-tempura match` lists a pattern's."
+            )
+        cells = [label] if move else [choice.new_label for choice in choices]
+        added = labelling.new_labels(cells, self.labels(), self._origin.corpus([])) if new else []
+        verdict = Label(tuple(choices), {"new": added, "seen": was_seen, "move": move})
         if dry_run:
             return pd.DataFrame(self._review.preview(verdict, reviewer, seen)[0].choices, columns=list(Choice._fields))
         return self._review.label(verdict, reviewer, seen)
@@ -141,7 +150,7 @@ class Source:
 
     def mute(self, label: str, other: str, reviewer: str = "") -> Action:
         """Stop flags between two labels that are known to overlap."""
-        known = self.labels()
+        label, other, known = as_label(label), as_label(other), self.labels()
         if unknown := [name for name in (label, other) if name not in known]:
             raise unknown_label(unknown[0], known)
         if label == other:
@@ -149,23 +158,26 @@ class Source:
         return self._review.record(Mute(detail=sorted((label, other))), reviewer)
 
     def unmute(self, label: str, other: str, reviewer: str = "") -> Action:
-        return self._lift(Mute(detail=sorted((label, other))), reviewer, "Those labels are not muted")
+        return self._review.lift(
+            Mute(detail=sorted(map(as_label, (label, other)))), reviewer, "Those labels are not muted"
+        )
 
     def protect(self, pattern: str = "", where: str = "", ground_truth: bool = False, reviewer: str = "") -> Action:
         """Trust a gold set, and the queries that join it later: by pattern, by COLUMN=VALUE, or as ground truth."""
-        gold = self._gold_set(pattern, where, ground_truth)
+        gold = GoldSet.of(self._spelled_out(pattern), where, ground_truth)  # a pattern's name can be forgotten
         self._catch_up()
-        if not len(self.analysis().rows(gold.value) if pattern else self._origin.members(gold)):
+        if not len(self._current().rows(gold.value) if pattern else self._origin.members(gold)):
             raise TempuraError(f"Nothing would be protected: there are none of {gold}. Check the filter.")
         return self._review.record(Protect(detail=list(gold)), reviewer)
 
     def unprotect(self, pattern: str = "", where: str = "", ground_truth: bool = False, reviewer: str = "") -> Action:
-        gold = self._gold_set(pattern, where, ground_truth)
-        return self._lift(Protect(detail=list(gold)), reviewer, "That gold set is not protected")
+        gold = GoldSet.of(self._spelled_out(pattern), where, ground_truth)
+        return self._review.lift(Protect(detail=list(gold)), reviewer, "That gold set is not protected")
 
     def rename(self, old: str, new: str, reviewer: str = "") -> Action:
         """Make what is stored follow a label that was renamed in the source. No annotation is changed."""
-        if new not in (known := self.labels()):
+        old, new, known = as_label(old), as_label(new), self.labels()
+        if new not in known:
             raise unknown_label(new, known)
         corpus = self._origin.corpus([])
         if old == new or any(old in corpus.split(cell) for cell in corpus.table["label"].unique()):
@@ -212,7 +224,7 @@ class Source:
         return pd.DataFrame(self._origin.patterns().items(), columns=["name", "pattern"])
 
     def save_pattern(self, name: str, pattern: str) -> None:
-        self._origin.store.save_pattern(name, show(results_of(self.analysis()).parse(self._spelled_out(pattern))))
+        self._origin.store.save_pattern(name, show(results_of(self._current()).parse(self._spelled_out(pattern))))
 
     def forget_pattern(self, name: str) -> None:
         self._origin.store.forget_pattern(name)
@@ -236,10 +248,7 @@ class Source:
         if output is None:
             made = exporting.write_in_place(self._origin, self._progress)
         elif isinstance(output, str | PathLike):
-            check_outputs(path := Path(output), inputs=[self.name])
-            format = format or exporting.format_of(path, self._origin, history)
-            made = exporting.export(self._origin, format, history, self._progress)
-            write_file(path, made.content)
+            made = exporting.write(self._origin, Path(output), format, history, self._progress)
         else:
             made = exporting.export(self._origin, format, history, self._progress)
             output.write(made.content)
@@ -249,7 +258,7 @@ class Source:
 
     def sync(self, dry_run: bool = False, rebuild: bool = False, alongside: bool = False) -> "SyncResult":
         """Write our columns, tabs and predictions. The result's `lines` say what was written, or would be."""
-        publisher, analysis = self._publisher(), self.analysis()
+        publisher, analysis = self._publisher(), self._current()
         results_of(analysis).prepare()  # before any lock is taken
         if dry_run:
             return publisher.plan(analysis, rebuild, alongside)
@@ -269,11 +278,14 @@ class Source:
         publisher, path = self._publisher(), cluster.split() if isinstance(cluster, str) else list(cluster)
         if bool(pattern) == bool(path):
             raise TempuraError("A tab shows one group. Give `pattern` or `cluster`.")
-        return publisher.add_tab(self.analysis(), self._spelled_out(pattern), path, self._progress)
+        return publisher.add_tab(self._current(), self._spelled_out(pattern), path, self._progress)
 
     def disconnect(self, purge: bool = True) -> list[str]:
         """Remove all that we added, except fixes. Without `purge`, our keys stay, blank. Returns notes."""
         return self._publisher().disconnect(purge, self._progress)
+
+    def _current(self) -> Analysis:
+        return self._latest() if self._latest else self._analyse()
 
     def _analyse(self) -> Analysis:
         state = self._origin.state(self._progress)
@@ -288,17 +300,12 @@ class Source:
 
     def _chosen(self, ids: Ids, reviewer: str, seen: Seen | None, suggest: bool = False) -> tuple[list[Choice], Seen]:
         """The choices that `ids` stand for, with the last action on each that the reviewer knows of."""
-        listed = _listed(ids)
+        listed = as_ids(ids)
         if all(isinstance(one, Choice) for one in listed):
-            return [one for one in listed if isinstance(one, Choice)], seen or {}
-        wanted, corpus = list(map(str, listed)), self._origin.read(self._progress)
-        rows = corpus.table[corpus.table["id"].isin(wanted)].set_index("id")
-        if missing := [id for id in wanted if id not in rows.index]:
-            raise TempuraError(f"There is no query with the id {missing[0]!r}. `ls-tempura flags` lists the ids.")
-        texts, labels, actions = (rows[column].to_dict() for column in ("text", "label", "action"))
-        choices = [Choice(id, texts[id], labels[id]) for id in wanted]
-        shown.refuse_changed(self._origin, corpus, choices, reviewer or own_name())
-        return self._suggested(choices) if suggest else choices, {id: actions[id] for id in wanted}
+            return listed, seen or {}
+        corpus = self._origin.read(self._progress)
+        choices = shown.choices_for(self._origin, corpus, listed, reviewer or own_name())
+        return self._suggested(choices) if suggest else choices, _last_answers(corpus.table)
 
     def _suggested(self, choices: list[Choice]) -> list[Choice]:
         """The suggestions that were shown come first, since each verdict can change the others."""
@@ -314,32 +321,8 @@ class Source:
             raise TempuraError(f"Query {missing[0]} has no suggestion. Name its label with --label.")
         return [choice._replace(new_label=found[choice]) for choice in choices]
 
-    def _unknown(self, choices: list[Choice]) -> list[str]:
-        """The labels that these choices would add. One that differs from a present label only in case is refused."""
-        known = {label_key(name): name for name in self.labels()}
-        split = self._origin.corpus([]).split
-        names = {name for choice in choices for name in split(choice.new_label)} - set(self.labels())
-        for name in sorted(names):
-            if name != name.strip() or not name.isprintable():
-                raise TempuraError(f"{name!r} cannot be a label. Leave out line breaks, and spaces at its ends.")
-            if (twin := known.setdefault(label_key(name), name)) != name:
-                raise TempuraError(f"There is a label {twin!r} already. Use that spelling.")
-        return sorted(names)
-
-    def _gold_set(self, pattern: str, where: str, ground_truth: bool) -> GoldSet:
-        if sum(map(bool, (pattern, where, ground_truth))) != 1:
-            raise TempuraError("A gold set has one filter. Give --pattern, --where or --ground-truth.")
-        if pattern:  # a saved one is stored as its text, since its name can be forgotten
-            return GoldSet("pattern", self._spelled_out(pattern))
-        return GoldSet.where(where) if where else GoldSet("ground_truth")
-
     def _spelled_out(self, pattern: str) -> str:
         return spelled_out(pattern, self._origin.patterns())
-
-    def _lift(self, rule: Verdict, reviewer: str, otherwise: str) -> Action:
-        if not (ids := [action.id for action in self._origin.standing() if action.verdict == rule]):
-            raise TempuraError(f"{otherwise}. `ls-tempura history {self.name}` lists what was done.")
-        return [self._review.undo(id, reviewer) for id in ids][-1]
 
     def _publisher(self) -> Publisher:
         if not isinstance(self._origin, ProjectOrigin):
@@ -347,5 +330,5 @@ class Source:
         return self._origin.publisher
 
 
-def _listed(ids: Ids) -> list[Any]:
-    return list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
+def _last_answers(table: pd.DataFrame) -> Seen:
+    return dict(zip(table["id"].tolist(), table["action"].tolist(), strict=True))

@@ -1,7 +1,7 @@
 """Creating an annotation, or changing its label and the answers that depend on it, and taking either back."""
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from ls_tempura.errors import TempuraError
@@ -16,12 +16,12 @@ MARK = "ls-tempura-"
 """Starts the region's id in each annotation that we create, which tells it from an annotator's own."""
 
 
-def plan(task: Json, control: Control, label: str) -> list[Edit]:
-    """An edit for each annotation that gives another label. It also removes the answers that the new label hides."""
+def plan(task: Json, control: Control, labels: Mapping[str, str]) -> list[Edit]:
+    """An edit for each annotation whose label is mapped to another. It also removes the answers that this hides."""
     edits = []
     for annotation in submitted(task):
         result = annotation["result"]
-        if control.label(result) not in ("", label):
+        if (old := control.label(result)) and (label := labels.get(old, old)) != old:
             after = _relabelled([region for region in result if control.owns(region)], control, label)[:1]
             hidden = control.hidden([*after, *(r for r in result if not control.owns(r))]) - control.hidden(result)
             before = [region for region in result if control.owns(region) or region.get("from_name") in hidden]

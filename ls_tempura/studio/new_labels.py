@@ -54,6 +54,8 @@ def with_label(xml: str, control: Control, label: str) -> str:
         raise TempuraError(f"The choices of {control.name!r} are not listed in the config, so none can be added there.")
     if label in control.options:
         return xml
+    if (label,) in control.options.values():
+        raise TempuraError(f"{label!r} is the alias of another label in the config. Choose another name.")
     if control.multiple and control.separator in label:
         raise TempuraError(
             f"{control.separator!r} joins a task's labels, so a label cannot hold it. Add one at a time."

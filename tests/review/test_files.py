@@ -1,11 +1,16 @@
 """A verdict on a file holds on to its column, its query and its file."""
 
+import numpy as np
+import pandas as pd
 import pytest
+import yaml
 from click.testing import CliRunner
 
 import ls_tempura
 from ls_tempura import TempuraError
 from ls_tempura.cli import main
+from ls_tempura.corpus.columns import ReadOptions
+from ls_tempura.corpus.readers import read_table
 from ls_tempura.review.verdicts import Choice
 from ls_tempura.sources.opening import open_origin
 
@@ -113,6 +118,103 @@ def test_a_merge_keeps_a_querys_other_labels(path):
     assert (labels(path), "songs" in source.labels()) == (["fun|songs", "fun|timer", "songs", "songs|timer"], True)
     source.undo()
     assert (labels(path)[2], "songs" in source.labels()) == ("music", False)
+
+
+def test_a_refusal_lets_only_the_query_that_it_shows_go_ahead(path):
+    path.write_text("text,label\nplay jazz,music\nplay rock,timer\nhi,\n")
+    source = ls_tempura.open(path)
+    source.analysis()
+    path.write_text("text,label\nhi,\nplay jazz,music\nplay rock,timer\n")
+    for id, text in ("2", "play jazz"), ("3", "play rock"):
+        with pytest.raises(TempuraError, match=f"now “{text}”"):
+            source.label("songs", id, new=True)
+    assert source.label("songs", ["2", "3"], new=True).texts == ["play jazz", "play rock"]
+
+
+def test_an_undo_after_an_export_in_place_survives_moved_rows_and_brings_its_label_back(path):
+    source = ls_tempura.open(path)
+    source.accept("1", "Timer"), source.export(in_place=True), source.undo()
+    path.write_text(path.read_text().replace("v2\n", "v2\nwake me,Timer,\n"))
+    assert (labels(path), source.labels()) == (["Timer", "music", "Timer", "Timer"], ["Timer", "music"])
+
+
+def test_a_text_under_two_intents_is_fixed_and_undone_in_place(path):
+    intents = {"c": ["yo"], "a": ["hi", "hey"], "b": ["bye", "hi"]}
+    nlu = [{"intent": name, "examples": [{"text": text} for text in texts]} for name, texts in intents.items()]
+    (rasa := path.with_name("nlu.yml")).write_text(yaml.safe_dump({"nlu": nlu}))
+    source = ls_tempura.open(rasa)
+
+    def written():
+        assert len(source.export(in_place=True)) == 1
+        table = read_table(rasa, ReadOptions())
+        return sorted(table["label"][table["text"] == "hi"])
+
+    source.accept("2", "c")
+    assert written() == ["b", "c"]
+    source.accept("5", "a")
+    assert written() == written() == ["a", "c"]
+    source.undo()
+    assert written() == written() == ["b", "c"]
+    source.undo()
+    assert written() == written() == ["a", "b"]
+    with pytest.raises(TempuraError, match="joins two intents"):
+        source.label("a+d", "1", new=True)
+
+
+def test_two_labels_are_swapped_on_a_text_that_has_both(path):
+    path.write_text("text,label\nhi,a\nhi,b\n")
+    source = ls_tempura.open(path)
+    for old, new in ("a", "spare"), ("b", "a"), ("spare", "b"):
+        source.label(new, from_label=old, new=True)
+    source.export(in_place=True)
+    assert (labels(path), path.read_text()) == (["b", "a"], "text,label\nhi,b\nhi,a\n")
+
+
+@pytest.mark.parametrize("ids", [1.0, np.int64(1), np.array(1), np.array([1.0]), pd.Series([1]), pd.Index(["1"])])
+def test_ids_and_labels_may_be_numbers(path, ids):
+    path.write_text("text,label\nhi,0\nyo,1\nbye,0\n")
+    source = ls_tempura.open(path)
+    source.accept(ids, np.float64(1)), source.mute(0, 1), source.label(2, from_label=0, new=True)
+    assert labels(path) == ["1", "1", "2"]
+
+
+def test_a_merge_settles_the_annotators_who_were_split_between_its_labels(path):
+    path.write_text("id,text,annotator,label\n1,hi,p,a\n1,hi,q,b\n2,yo,p,b\n2,yo,q,b\n2,yo,r,a\n3,bye,p,c\n")
+    ls_tempura.open(path).label("b", from_label="a")
+    assert fixes(path) == ({"label": {"1": "b", "2": "b"}}, [])
+
+
+def test_a_fix_that_needs_an_option_names_it(path):
+    path.write_text("text,label\nhi,b;a\nyo,c\n")
+    ls_tempura.open(path, label_sep=";").accept("1", "c")
+    assert "given with --label-sep ';'" in ls_tempura.export(path, path.with_name("fixed.csv"))[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("log.csv", "Log\r\ntext;n\r\nhi\r\n\r\n+44 20;007", "Log\r\ntext;n;label\r\nhi;;b\r\n\r\n+44 20;007;"),
+        ("log.json", '[{"text":"hi"},{"text":"yo"}]', '[{"text":"hi","label":"b"},{"text":"yo","label":null}]'),
+        (
+            "objects.jsonl",
+            '{"text":"hi","label":{"id":1,"name":"a","p":0.5}}\n{"text":"yo","label":{"id":2,"name":"b"}}',
+            '{"text":"hi","label":{"id":2,"name":"b","p":0.5}}\n{"text":"yo","label":{"id":2,"name":"b"}}',
+        ),
+    ],
+)
+def test_labelling_in_place_changes_only_the_label(path, name, before, after):
+    (file := path.with_name(name)).write_bytes(before.encode())
+    source = ls_tempura.open(file)
+    source.label("b", "1", new=True), source.export(in_place=True)
+    assert (file.read_bytes().decode(), fixes(file)) == (after, ({}, []))
+
+
+def test_every_repeat_in_a_streamed_log_is_exported_with_its_label(path, monkeypatch):
+    monkeypatch.setattr("ls_tempura.corpus.logs.has_more_lines", lambda *_: True)
+    path.write_text("text,n\nhi,1\nyo,1\nhi,1\n")
+    source = ls_tempura.open(path)
+    source.label("b", "1", new=True), source.export(in_place=True)
+    assert path.read_text() == "text,n,label\nhi,1,b\nyo,1,\nhi,1,b\n"
 
 
 @pytest.mark.parametrize(("name", "content"), [("log.txt", "play jazz\nhi\n"), ("log.csv", "text\nplay jazz\nhi\n")])

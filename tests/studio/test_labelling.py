@@ -43,6 +43,27 @@ def test_only_what_a_person_saw_is_trusted(studio):
     assert table["trusted"].tolist() == [False] * 4 + [True, True, False]
 
 
+def test_a_merge_changes_each_annotation_of_the_old_label_and_no_other(studio):
+    studio.add("wake me", "timer", "music")
+    studio.add("play blues", "music", "music", "timer")
+    before = results(studio)
+    assert studio.source().label("weather", from_label="timer").summary.startswith("Labelled 5 queries as 'weather'")
+    assert [studio.labels(id) for id in (2, 8, 9)] == [
+        ["weather", "weather", "music"],
+        ["weather", "music"],
+        ["music", "music", "weather"],
+    ]
+    assert studio.origin().read().table["label"].tolist()[-2:] == ["", "music"]
+    studio.source().undo()
+    assert results(studio) == before
+
+
+def test_a_new_label_cannot_take_over_an_alias(studio):
+    studio.details["label_config"] = CONFIG.replace('"weather"', '"weather" alias="sky"')
+    with pytest.raises(TempuraError, match="alias"):
+        studio.source().label("sky", "5", new=True)
+
+
 def test_a_preview_writes_nothing(studio):
     preview = studio.source().label("alarm", from_label="timer", new=True, dry_run=True)
     assert (preview["id"].tolist(), set(preview["new_label"])) == (["2", "3", "4"], {"alarm"})
@@ -56,6 +77,10 @@ def test_a_preview_writes_nothing(studio):
         ({"label": "Music", "ids": "5", "new": True}, "a label 'music' already"),
         ({"label": " sky", "ids": "5", "new": True}, "cannot be a label"),
         ({"label": "music"}, "No query was chosen"),
+        ({"label": "music", "ids": [], "from_label": "timer"}, "`ids` is empty"),
+        ({"label": "music", "pattern": "", "from_label": "timer"}, "`pattern` is empty"),
+        ({"label": "timer", "from_label": "timer"}, "have that label already"),
+        ({"label": None, "ids": "5", "new": True}, "not a label"),
         ({"label": "music", "ids": "1"}, "have that label already"),
         ({"label": "music", "from_label": "sport"}, "no label 'sport'"),
         ({"label": "music", "ids": "1", "from_label": "timer"}, "No query passes"),

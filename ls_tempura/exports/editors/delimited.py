@@ -33,6 +33,20 @@ def edit(text: str, table: pd.DataFrame, changes: Changes) -> str:
     return "".join(records.values())
 
 
+def with_column(text: str, table: pd.DataFrame, name: str) -> str:
+    """The text with a last column, whose cells are empty."""
+    separator, width = table.attrs["separator"], len(table.columns)
+    records = _records(text, separator)
+    cells = {line: next(csv.reader([row], delimiter=separator, skipinitialspace=True)) for line, row in records.items()}
+    filled = [line for line in records if "".join(cells[line]).strip()][table.attrs["title_rows"] :]
+    for line in filled:
+        body, is_header = records[line].rstrip("\r\n"), line not in table.index
+        records[line] = (
+            body + separator * (width + 1 - len(cells[line])) + name * is_header + records[line][len(body) :]
+        )
+    return "".join(records.values())
+
+
 def _records(text: str, separator: str) -> dict[int, str]:
     """Each row as it is written, by the number of its last line."""
     lines, records, done = io.StringIO(text, newline="").readlines(), {}, 0

@@ -24,12 +24,7 @@ class _Value(NamedTuple):
 
 
 def edit(text: str, table: pd.DataFrame, changes: Changes) -> str:
-    rows = list(_values(text, 0))
-    if "path" in table.attrs:
-        (found,) = rows
-        for key in table.attrs["path"]:
-            found = _members(text, found)[key]
-        rows = list(_values(text, found.start + 1))
+    rows = _rows(text, table)
     cells: dict[int, dict[str, Any]] = defaultdict(dict)
     for (row, column), value in changes.items():
         cells[row][table.columns[column]] = value
@@ -38,9 +33,28 @@ def edit(text: str, table: pd.DataFrame, changes: Changes) -> str:
     return spliced(text, (splice for place in new for splice in _differences(text, place, new[place], dumps)))
 
 
+def with_key(text: str, table: pd.DataFrame, key: str) -> str | None:
+    """The text with a further key in each row, whose value is null. None if a row is not an object."""
+    rows, dumps = _rows(text, table), _writer_like(text)
+    if any(text[row.start] != "{" for row in rows):
+        return None
+    return spliced(
+        text, (one for row in rows for one in _differences(text, row, _read(text, row) | {key: None}, dumps))
+    )
+
+
 def with_value(text: str, value: Any) -> str:
     """A JSON text, changed as little as it takes to hold this value."""
     return spliced(text, _differences(text, next(_values(text, 0)), value, _writer_like(text)))
+
+
+def _rows(text: str, table: pd.DataFrame) -> list[_Value]:
+    if "path" not in table.attrs:
+        return list(_values(text, 0))
+    (found,) = _values(text, 0)
+    for key in table.attrs["path"]:
+        found = _members(text, found)[key]
+    return list(_values(text, found.start + 1))
 
 
 def _differences(text: str, place: _Value, new: Any, dumps: Callable[[Any], str]) -> Iterator[Splice]:

@@ -39,16 +39,21 @@ class Fixer:
         for label in verdict.new_labels:
             config = new_labels.with_label(self._mirror.details()["label_config"], control, label)
             control = replace(control, options={**control.options, **read_config(config, control.name).options})
-        choices = [c._replace(new_label=control.checked_for(tasks[c.id]["data"], c.new_label)) for c in verdict.choices]
-        self._check_labels(control, [choice.new_label for choice in choices], verdict.new_labels)
-        names = self._project.user_names()
-        for id, _, _, label in choices:
-            if read_task(tasks[id], control).answers:
-                edits += fix.plan(tasks[id], control, label)
+        move, choices, given = verdict.move if isinstance(verdict, Label) else None, [], []
+        for choice in verdict.choices:
+            task = tasks[choice.id]
+            given.append(label := control.checked_for(task["data"], move.new if move else choice.new_label))
+            cell = control.label([control.region(choice.new_label)]) if move else label
+            choices.append(choice._replace(new_label=cell))
+            if answers := read_task(task, control).answers:
+                cells = {a.label: move._replace(new=label).of(a.label) if move else label for a in answers}
+                edits += fix.plan(task, control, cells)
             elif isinstance(verdict, Label):
-                edits.append(fix.plan_first(tasks[id], control, label))
+                edits.append(fix.plan_first(task, control, label))
             else:
-                raise TempuraError(f"Task {id} has no label to fix. Give it one with `ls-tempura label`.")
+                raise TempuraError(f"Task {choice.id} has no label to fix. Give it one with `ls-tempura label`.")
+        self._check_labels(control, given, verdict.new_labels)
+        names = self._project.user_names()
         return choices, [edit._replace(annotator=names.get(edit.annotator, edit.annotator)) for edit in edits]
 
     def carry_out(self, action: Action) -> None:
