@@ -18,6 +18,7 @@ from ls_tempura.clusters.cluster import Cluster, Filters
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import text_key, whole_characters
 from ls_tempura.errors import TempuraError
+from ls_tempura.inbox.batches import by_likeness
 from ls_tempura.language.models import Language
 from ls_tempura.progress import Progress, silent
 from ls_tempura.templates import overview, tables
@@ -74,12 +75,7 @@ class Analysis:
 
     def own_templates(self) -> pd.Series:
         """For each row, the overview's template that it is shown under: a whole one if any, and the narrowest."""
-        own = np.full(len(self.corpus.distinct.keys), "", object)
-        for pick in sorted(
-            self._results.text_index.overview(DEFAULT_COVER, False), key=lambda p: (not p.is_partial, -len(p.texts))
-        ):
-            own[pick.texts] = str(pick)
-        return pd.Series(own[self.corpus.distinct.of_row], dtype="str")
+        return pd.Series(self._results.text_index.own_templates[self.corpus.distinct.of_row], dtype="str")
 
     def rows(self, pattern: str) -> Ints:
         """The numbers of the rows that match, in order."""
@@ -163,6 +159,22 @@ class Analysis:
     def findings(self) -> pd.DataFrame:
         """What is wrong with whole groups of queries, the weightiest first."""
         return self._results.findings.copy()
+
+    # The inbox
+
+    def inbox(self, next: int | None = None, like: str | int | None = None) -> pd.DataFrame:
+        """The unlabelled queries, batch by batch, in the order to work on them.
+
+        `next` gives only that many, those most worth a person's label. With `like`, they are the nearest to that id's.
+        """
+        if next is not None and not (isinstance(next, int | np.integer) and next > 0):
+            raise TempuraError(f"`next` is a number of queries, not {next!r}. Give a whole number from 1.")
+        results = self._results
+        if like is not None:
+            table = by_likeness(results.inbox, self.corpus, results.text_index.vectors, self.corpus.row(like))
+        else:
+            table = results.label_next if next else results.inbox
+        return self.corpus.as_indexed(table.iloc[:next].copy())
 
     @property
     def _grouping(self) -> TemplateIndex:

@@ -16,6 +16,8 @@ from ls_tempura.audit.scorer.similarities import Similarities
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Tally
 from ls_tempura.errors import TempuraError
+from ls_tempura.inbox import batches
+from ls_tempura.inbox.guesses import Guesses, guess
 from ls_tempura.templates import overview, tables
 from ls_tempura.templates.grouping import Members
 from ls_tempura.templates.notation import Pattern
@@ -113,6 +115,28 @@ class Results:
 
         judgement, text_index = self._judge_while_parsing(), self.text_index
         return find(self.corpus, judgement, lambda: text_index.grouping, lambda: text_index.families, self.muted)
+
+    @property
+    @memoised
+    def guesses(self) -> Guesses:
+        with self.text_index.parsing_meanwhile():
+            return guess(self.corpus, self.text_index.space)
+
+    @property
+    @memoised
+    def inbox(self) -> pd.DataFrame:
+        if not len(batches.waiting(self.corpus)):
+            return batches.empty_inbox()
+        guesses, index = self.guesses, self.text_index
+        return batches.inbox_table(self.corpus, batches.sort_texts(self.corpus, index.space, guesses), index.namer)
+
+    @property
+    @memoised
+    def label_next(self) -> pd.DataFrame:
+        """The inbox, with the queries most worth a person's label first."""
+        if self.inbox.empty:
+            return self.inbox
+        return batches.by_worth(self.inbox, self.corpus, self.text_index.space, self.guesses)
 
     def _judge_while_parsing(self) -> Judgement:
         """The judgement, for a caller that will need the templates too."""

@@ -14,6 +14,8 @@ from ls_tempura.cache.records import RecordCache
 from ls_tempura.clusters.hierarchy import Hierarchy
 from ls_tempura.corpus.distinct import Distinct
 from ls_tempura.corpus.table import Corpus
+from ls_tempura.inbox.names import Namer
+from ls_tempura.inbox.space import Space
 from ls_tempura.language.merging import merge
 from ls_tempura.language.models import Language
 from ls_tempura.language.slots import Mention, labelled_spans, listed_words, slot_name
@@ -82,6 +84,28 @@ class TextIndex:
     @memoised
     def similarities(self) -> Similarities:
         return Similarities(self.distinct.keys, self.vectors)
+
+    @property
+    @memoised
+    def space(self) -> Space:
+        keys, vectors = self.distinct.keys, self.vectors
+        return RecordCache.of(len(keys), lambda: [keys, vectors]).get(Space, lambda: Space.of(keys, vectors))
+
+    @property
+    @memoised
+    def own_templates(self) -> np.ndarray:
+        """For each text, the overview's template that it is shown under: a whole one if any, and the narrowest."""
+        own = np.full(len(self.distinct.keys), "", object)
+        for pick in sorted(
+            self.overview(overview.DEFAULT_COVER, False), key=lambda p: (not p.is_partial, -len(p.texts))
+        ):
+            own[pick.texts] = str(pick)
+        return own
+
+    @property
+    @memoised
+    def namer(self) -> Namer:
+        return Namer(self.words, self.own_templates)
 
     @property
     @memoised

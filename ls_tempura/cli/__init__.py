@@ -30,6 +30,7 @@ COMMANDS = {
         "flags": ("audit", "List the labels that look wrong, likeliest first."),
         "findings": ("audit", "List what is wrong with whole groups of queries."),
         "accept": ("review", "Apply the suggestion, or another label."),
+        "inbox": ("label", "List the unlabelled queries in batches, or those to label next."),
         "label": ("label", "Label a batch or a pattern; merge, split or add labels."),
         "dismiss": ("review", "Keep a flagged label."),
         "defer": ("review", "Put a flag off, with a note."),

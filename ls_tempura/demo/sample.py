@@ -8,13 +8,16 @@ from ls_tempura.studio.client import Json, Studio
 from ls_tempura.studio.project import create_project
 
 SAMPLE = Path(__file__).with_name("sample.csv")
+LOG = SAMPLE.with_name("log.csv")
+"""A week of queries with no label. Two of their intents are not among the sample's labels."""
 TITLE = "Assistant queries"
 MODEL = "naive-bayes"
 ANNOTATORS = ["annotator_1", "annotator_2"]
 
 
-def read_sample() -> pd.DataFrame:
-    return pd.read_csv(SAMPLE, dtype=str, keep_default_na=False)
+def read_sample(log: bool = False) -> pd.DataFrame:
+    files = [SAMPLE, LOG] if log else [SAMPLE]
+    return pd.concat([pd.read_csv(file, dtype=str) for file in files], ignore_index=True).fillna("")
 
 
 def sample_file(folder: Path) -> Path:

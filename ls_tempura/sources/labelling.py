@@ -8,6 +8,7 @@ from ls_tempura.analysis.analysis import Analysis
 from ls_tempura.corpus.frames import label_key
 from ls_tempura.corpus.table import Corpus, Vote, majority
 from ls_tempura.errors import TempuraError, unknown_label
+from ls_tempura.inbox.batches import one_batch
 from ls_tempura.review.verdicts import Choice, Move
 
 
@@ -27,8 +28,7 @@ def select(
     if pattern is not None:
         table = table[table["id"].isin(analysis().corpus.table["id"].iloc[analysis().rows(pattern)])]
     if batch is not None:
-        inbox = analysis().inbox()  # type: ignore[attr-defined]
-        table = table[table["id"].isin(_batch(inbox, batch)) & (table["label"] == "")]
+        table = table[table["id"].isin(one_batch(analysis().inbox(), batch)["id"]) & (table["label"] == "")]
     return table
 
 
@@ -65,9 +65,3 @@ def new_labels(cells: Iterable[str], known: list[str], corpus: Corpus) -> list[s
         if (twin := spellings.setdefault(label_key(name), name)) != name:
             raise TempuraError(f"There is a label {twin!r} already. Use that spelling.")
     return names
-
-
-def _batch(inbox: pd.DataFrame, name: str) -> pd.Series:
-    if name not in (names := set(inbox["batch"])):
-        raise unknown_label(name, names, "batch")
-    return inbox.loc[inbox["batch"] == name, "id"]

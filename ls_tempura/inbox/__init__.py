@@ -1,0 +1,1 @@
+"""The unlabelled queries: their suggestions, their batches, and which to label next."""

@@ -1,0 +1,92 @@
+"""Which texts fit no label, and the groups that they form."""
+
+from math import isqrt
+
+import numpy as np
+
+from ls_tempura.arrays import Bools, Floats, Ints, pair_counts, runs
+from ls_tempura.inbox.space import Space, sample
+
+# A logistic regression, fitted on BANKING77 and CLINC150 with a fifth of their labels withheld and 5% to 90% of the
+# rest labelled. `_SHARE` of those unlabelled texts were novel.
+_FIT, _SCARCITY, _ISOLATION, _INTERCEPT, _SHARE = -3.8, -3.4, 10, -0.7, 0.35
+_FLOOR = 0.05  # added to each share of labelled neighbours, so that where labels are few, a lack of them says little
+
+_RADII = (0.18, 0.35)
+"""Groups are cut this share of the way from the mean distance between neighbours to that between any two texts. On both
+data sets, 0.17 to 0.25 found as many withheld labels. The second cut gathers what the first leaves over."""
+_LINKED = 3000  # texts in one linkage, whose time and memory grow with the square
+_PASSES = 5  # samples that are linked, each from the texts that the earlier ones left without a group
+_LEAST_GROUP = 5  # queries; a judgement
+
+
+def estimate_novelty(space: Space, labelled: Bools, score: Floats) -> Floats:
+    """The probability that no label fits each text, given the score of its best label.
+
+    There are three signs. The score is low for the text and its neighbours. Few of its neighbours are labelled,
+    compared with those of the unlabelled texts that score as well as labelled ones do. And it is far from all others.
+    """
+    from scipy.special import expit
+
+    walk, closest = space.walk, space.similarity.max(axis=1, initial=0)
+    fit, one_step = (score + walk @ score) / 2, walk @ labelled
+    nearby = (one_step + walk @ one_step) / 2
+    familiar = ~labelled & (fit >= np.quantile(fit[labelled], 0.25))
+    usual = (nearby[familiar].sum() + labelled.mean()) / (familiar.sum() + 1)
+    scarcity = np.log((nearby + _FLOOR) / (usual + _FLOOR)).clip(max=0)
+    isolation = (1 - closest / max(np.median(closest), 1e-6)).clip(0)
+    return expit(_FIT * fit + _SCARCITY * scarcity + _ISOLATION * isolation**2 + _INTERCEPT)
+
+
+def surely_known(novelty: Floats, labelled: Bools) -> Floats:
+    """A cautious probability that some label fits: where many texts are novel, so are more of those that seem not."""
+    from scipy.special import expit, logit
+
+    share = (novelty[~labelled].sum() + _SHARE) / (np.count_nonzero(~labelled) + 1)
+    # This is half of Bayes' correction for a new prior. The whole of it left too few texts confident.
+    return expit(-logit(novelty) - max(0, logit(share) - logit(_SHARE)) / 2)
+
+
+def group(space: Space, texts: Ints, queries: Ints) -> Ints:
+    """The number of each text's group, by average linkage of these `texts`, or -1. `queries` counts each text's."""
+    points = space.points
+    near, far = 1 - np.vdot(points, space.walk @ points) / len(points), 1 - np.square(points.mean(axis=0)).sum()
+    groups, least = np.full(len(points), -1), min(_LEAST_GROUP, max(2, isqrt(len(points)) // 2))
+    for share in _RADII:
+        _add_groups(groups, points, texts, queries / least, near + share * (far - near))
+    return groups
+
+
+def _add_groups(groups: Ints, points: Floats, texts: Ints, sizes: Floats, radius: float) -> None:
+    """Link the texts that have no group yet, keep the groups whose `sizes` add up to one, and let others join them."""
+    for _ in range(_PASSES):
+        if not len(rest := texts[groups[texts] < 0]):
+            break
+        linked = sample(rest, _LINKED)
+        found = _average_linkage(points[linked], radius)
+        is_kept = np.bincount(found, sizes[linked])[found] > 0.999
+        groups[linked[is_kept]] = groups.max() + 1 + np.unique(found[is_kept], return_inverse=True)[1]
+        if groups.max() < 0:
+            break
+        centres, others = means(points[groups >= 0], groups[groups >= 0]), texts[groups[texts] < 0]
+        for part in (others[run] for run in runs(len(others), len(centres), 2**21)):
+            cosines = points[part] @ centres.T
+            groups[part] = np.where(1 - cosines.max(axis=1) <= radius, cosines.argmax(axis=1), -1)
+        if len(linked) == len(rest) or not is_kept.any():
+            break
+
+
+def means(points: Floats, groups: Ints) -> Floats:
+    """The mean of each group's points. Its product with a point is that point's mean cosine with the group."""
+    members = pair_counts(groups, np.arange(len(groups)), (groups.max() + 1, len(groups))).astype(np.float32)
+    return members @ points / members.sum(axis=1).clip(1)[:, None]
+
+
+def _average_linkage(points: Floats, radius: float) -> Ints:
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import squareform
+
+    if len(points) < 2:
+        return np.zeros(len(points), int)
+    distances = squareform(1 - points @ points.T, checks=False).clip(0)
+    return fcluster(linkage(distances, "average"), radius, "distance")
