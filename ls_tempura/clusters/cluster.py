@@ -93,11 +93,7 @@ class Cluster:
 
         Repeats of a text are one query, unless their labels or predictions differ.
         """
-        table, distinct, rows = self._corpus.table, self._corpus.distinct, self.rows
-        query = distinct.of_row[rows]
-        for column in ("label", "prediction") if len(table) > len(distinct.keys) else ():
-            codes, cells = pd.factorize(table[column].iloc[rows], sort=True)
-            query = np.unique(query * len(cells) + codes, return_inverse=True)[1] if len(cells) > 1 else query
+        table, rows, query = self._corpus.table, self.rows, self._query_numbers
         frequencies = np.bincount(query, table["frequency"].to_numpy()[rows]).astype(np.int64)
         first = np.full(len(frequencies), len(table))
         np.minimum.at(first, query, rows)
@@ -105,6 +101,26 @@ class Cluster:
         ranks, counts = pd.factorize(-frequencies[present], sort=True)
         order = present[postings(ranks, len(counts)).indices]
         return first[order], frequencies[order]
+
+    def repeats_of(self, rows: Ints) -> pd.Series:
+        """For each of these unique rows, the ids of the other rows that it stands for."""
+        numbers = pd.Series(self._query_numbers, self.rows)
+        wanted = numbers.reindex(rows)
+        others = numbers[numbers.isin(wanted) & ~numbers.index.isin(rows)]
+        ids: dict[int, list[str]] = {number: [] for number in wanted}
+        for number, id in zip(others, self._corpus.table["id"].iloc[others.index], strict=True):
+            ids[number].append(id)
+        return pd.Series(list(ids.values()), rows, object)
+
+    @cached_property
+    def _query_numbers(self) -> Ints:
+        """For each of its rows, a number that only the repeats of its query share."""
+        table, distinct = self._corpus.table, self._corpus.distinct
+        query = distinct.of_row[self.rows]
+        for column in ("label", "prediction") if len(table) > len(distinct.keys) else ():
+            codes, cells = pd.factorize(table[column].iloc[self.rows], sort=True)
+            query = np.unique(query * len(cells) + codes, return_inverse=True)[1] if len(cells) > 1 else query
+        return query
 
     def subclusters_of(self, rows: Ints) -> pd.Series:
         """For each of these rows, the nodes of the sub-clusters that it is in."""

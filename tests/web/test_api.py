@@ -227,3 +227,33 @@ def test_a_clusters_queries_are_searched_in_order_of_frequency(api):
     found = api.get("clusters/queries", params={"q": "THE", "limit": 5}).json()["rows"]
     assert len(found) == 5
     assert found == [row for row in every if "the" in row["text"].lower()][:5]
+
+
+def test_a_pattern_is_previewed_and_labelled(api, live):
+    matches = rows(api, "match", pattern=ALARMS, limit=1000)
+    listed = api.get("match", params={"pattern": ALARMS, "format": "ids"}).json()["rows"]
+    assert listed == [{"id": row["id"]} for row in matches]
+    body, before = {"label": "waking", "pattern": ALARMS, "new": True}, len(live.source.actions())
+    preview = api.post("label", json=body | {"dry_run": True}).json()
+    assert preview["total"] == sum(change["queries"] for change in preview["changes"]) == len(matches)
+    assert len(live.source.actions()) == before
+    action = api.post("label", json=body).json()
+    assert {choice["id"] for choice in action["choices"]} == {row["id"] for row in matches}
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"label": "weather"},
+        {"label": "weather", "ids": [], "choices": []},
+        {"from": "weather"},
+        {"label": "", "from": "weather", "new": True},
+        {"label": "unheard of", "from": "weather"},
+        {"label": "weather", "ids": [1]},
+        {"label": "weather", "from": "recipe", "dry_run": "yes"},
+    ],
+)
+def test_a_bad_labelling_is_refused(api, live, body):
+    before = len(live.source.actions())
+    assert api.post("label", json=body).status_code == 400
+    assert len(live.source.actions()) == before

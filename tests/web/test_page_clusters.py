@@ -32,7 +32,7 @@ def test_syntavizs_drill_down(page, visit, live):
     subclusters.get_by_role("link", name="set › timer").first.click()
     expect(page.locator(".sides h2")).to_have_text(["turn › off", "set › timer"])
 
-    page.get_by_label("Label", exact=True).select_option("smart_home")
+    page.locator("#page").get_by_label("Label", exact=True).select_option("smart_home")
     page.get_by_label("From").fill("2026-04-01")
     narrowed = analysis.cluster(TURN, OFF, label="smart_home", since="2026-04-01").queries()
     assert 0 < len(narrowed) < len(queries)

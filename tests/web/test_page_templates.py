@@ -85,13 +85,12 @@ def test_a_query_is_found_generalised_saved_and_relabelled(page, visit, live):
     rows(page, "queries").get_by_role("checkbox").check()
     page.locator("#queries").get_by_role("button", name="Label", exact=True).click()  # the tick outlasts a redrawing
     expect(page.locator("#queries [aria-sort]")).to_be_visible()
-    page.get_by_role("button", name="Relabel 1 query").click()
+    page.get_by_role("button", name="Label…").click()
     page.keyboard.type("transl")
     page.keyboard.press("Enter")
+    page.get_by_role("button", name="Label 1 query").click()
     expect(rows(page, "queries").locator("td.name").first).to_have_text("translate")
-    expect(page.locator("#relabel")).to_be_hidden()
-    page.get_by_label("Choose all on this page").check()
-    expect(page.locator("#relabel")).to_be_visible()
+    expect(page.get_by_role("button", name="Label…")).to_be_hidden()
     page.get_by_role("button", name="Undo").click()
     eventually(lambda: page.wait_for_timeout(50) or live.source.actions()[0].undone)
 

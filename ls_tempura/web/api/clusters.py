@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from flask import Blueprint, Response
 
+from ls_tempura.analysis import browsing
 from ls_tempura.clusters.cluster import Cluster, Filters
 from ls_tempura.web.api.tables import listing, query_listing
 from ls_tempura.web.context import source_named
@@ -28,7 +29,7 @@ def queries(slug: str) -> Response:
     def with_subclusters(shown: pd.DataFrame) -> pd.DataFrame:
         return shown.assign(subclusters=cluster.subclusters_of(shown.index.to_numpy()))
 
-    return query_listing(snapshot, rows, with_subclusters, {"frequency": frequencies})
+    return query_listing(snapshot, rows, with_subclusters, {"frequency": frequencies}, cluster.repeats_of)
 
 
 @bp.get("/clusters/tree")
@@ -38,7 +39,9 @@ def tree(slug: str) -> Response:
 
 @bp.get("/clusters/export")
 def export(slug: str) -> Response:
-    return listing(source_named(slug).ready().amend(_cluster(slug).export()))
+    snapshot, cluster = source_named(slug).ready(), _cluster(slug)
+    shown = browsing.queries(snapshot.analysis, cluster.rows)["prediction"]  # held-out ones, where there is no model
+    return listing(snapshot.amend(cluster.export().assign(prediction=shown.array)))
 
 
 @bp.get("/clusters/stats")

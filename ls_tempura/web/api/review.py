@@ -15,7 +15,7 @@ from ls_tempura.live.snapshot import Snapshot
 from ls_tempura.live.submissions import Receipt, Submission, receipt
 from ls_tempura.review.actions import Action, ActionError
 from ls_tempura.review.verdicts import Choice
-from ls_tempura.sources.source import Source
+from ls_tempura.sources.source import SEEN_AT_ONCE, Source
 from ls_tempura.web.api.tables import listing, marks_as_json, page, selected
 from ls_tempura.web.context import source_named, sources
 from ls_tempura.web.requests import field, json_body, optional, required, strings
@@ -82,10 +82,30 @@ def cursor(slug: str) -> dict[str, Any]:
 
 @bp.post("/accept", defaults={"kind": "accept"})
 @bp.post("/dismiss", defaults={"kind": "dismiss"})
-@bp.post("/label", defaults={"kind": "label"})
 @bp.post("/defer", defaults={"kind": "defer"})
 def verdict(slug: str, kind: str) -> dict[str, Any]:
     return _record(slug, _verdict(kind, json_body()))
+
+
+@bp.post("/label")
+def label(slug: str) -> dict[str, Any]:
+    """Label the `choices`, or the queries that pass the filters. A dry run says what would change."""
+    choices, seen = _choices(json_body()) if field("choices", list, None) else ([], {})
+    name, dry_run = field("label", str, "" if choices else ...), field("dry_run", bool, False)
+    pattern, from_label, batch = (field(filter, str, "") for filter in ("pattern", "from", "batch"))
+    ids, new, reviewer = choices or strings("ids"), field("new", bool, False), _reviewer()
+
+    def act(source: Source) -> Any:
+        return source.label(
+            name, ids, pattern, from_label, new, batch=batch, dry_run=dry_run, reviewer=reviewer, seen=seen
+        )
+
+    if not dry_run:
+        return _record(slug, act)
+    (live := source_named(slug)).ready()
+    changed = act(live.source)
+    changes = changed.value_counts(["label", "new_label"]).reset_index(name="queries")
+    return {"total": len(changed), "changes": to_records(changes), "rows": to_records(changed.head(SEEN_AT_ONCE))}
 
 
 @bp.post("/submissions")
@@ -148,10 +168,7 @@ def _record(slug: str, act: Callable[[Source], Action]) -> dict[str, Any]:
 
 
 def _verdict(kind: str, body: Any) -> Callable[[Source], Action]:
-    listed, reviewer = field("choices", list, within=body), _reviewer(body)
-    choices, note = [_choice(one) for one in listed], field("note", str, "", within=body)
-    actions = (field("action", int, None, within=one) for one in listed)
-    seen = {choice.id: action for choice, action in zip(choices, actions, strict=True) if action is not None}
+    (choices, seen), reviewer, note = _choices(body), _reviewer(body), field("note", str, "", within=body)
     match kind:
         case "accept":
             return lambda source: source.accept(choices, reviewer=reviewer, seen=seen)
@@ -202,6 +219,13 @@ def _as_json(action: Action) -> dict[str, Any]:
 
 def _reviewer(body: Any = ...) -> str:
     return str(field("reviewer", str, "", within=body)).strip()
+
+
+def _choices(body: Any) -> tuple[list[Choice], dict[str, int]]:
+    """A body's choices, and the last action on each query that its reviewer knew of."""
+    listed = field("choices", list, within=body)
+    choices, actions = [_choice(one) for one in listed], (field("action", int, None, within=one) for one in listed)
+    return choices, {choice.id: action for choice, action in zip(choices, actions, strict=True) if action is not None}
 
 
 def _choice(body: Any) -> Choice:

@@ -50,9 +50,16 @@ def query_listing(
     rows: Ints,
     complete: Completion = pd.DataFrame,
     own: dict[str, Ints] | None = None,
+    repeats: Callable[[Ints], pd.Series] | None = None,
     **beside: Any,
 ) -> Response:
-    """A list of queries, with any columns of its `own`. Those that are sent have the labels of the latest fixes."""
+    """A list of queries, with any columns of its `own`. Those that are sent have the labels of the latest fixes.
+
+    If one row stands for several queries, `repeats` gives the ids of the others. `format=ids` lists every row's ids.
+    """
+
+    def with_repeats(table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(repeats=repeats(table.index.to_numpy())) if repeats else table
 
     def described(table: pd.DataFrame) -> pd.DataFrame:
         queries = browsing.queries(snapshot.analysis, table.index.to_numpy())
@@ -66,8 +73,11 @@ def query_listing(
         found[in_order] = _holding(words, texts.iloc[in_order])
         table = table[found[rows]]
     table = selected(described(table) if {"id", "sort"} & {*request.args} else table, ("id",))
+    if optional("format", "") == "ids":
+        ids = snapshot.analysis.corpus.table[["id"]].iloc[table.index]
+        return jsonify(total=len(ids), rows=to_records(with_repeats(ids)))
     beside |= {"model": snapshot.analysis.model}
-    return _sent(table, beside, lambda shown: complete(snapshot.amend(described(shown))))
+    return _sent(table, beside, lambda shown: with_repeats(complete(snapshot.amend(described(shown)))))
 
 
 def download(name: str, content: bytes) -> Response:

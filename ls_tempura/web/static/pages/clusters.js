@@ -1,10 +1,12 @@
 // SyntaViz's interface: sub-clusters on the left, and on the right a cluster's histograms and queries, or two clusters'.
 import { go, link, offer, picked, state, watch } from "../shared/address.js";
 import { get, route } from "../shared/api.js";
+import { queryTable } from "../shared/choosing.js";
 import { figure, hasLabels, hasPredictions, modelNote, ofQueries } from "../shared/columns.js";
 import { byId, fill, h } from "../shared/dom.js";
 import { readNode } from "../shared/glossary.js";
 import { amount, errorRate, figures, histogram } from "../shared/glyphs.js";
+import { watchLabels } from "../shared/picker.js";
 import { source } from "../shared/source.js";
 import { table } from "../shared/table.js";
 import { sendsTab } from "../shared/tabs.js";
@@ -73,7 +75,7 @@ function placed(row, path) {
 function side(node, param, isShown) {
   const url = (ending, more) => isShown() && of(state[param], ending, more);
   view(node.querySelector(".summary"), () => url("/stats"), summary);
-  table(node.querySelector(".queries"), {
+  queryTable(node.querySelector(".queries"), {
     name: param,
     url: () => url("/queries", picked("q", "other")), // with `other`, so that pinning draws the narrower columns
     limit: 25,
@@ -89,7 +91,7 @@ function side(node, param, isShown) {
   watch(() => {
     node.hidden = !isShown();
     fill(node.querySelector("h2"), wordsOf(state[param]) || "All queries");
-    node.querySelector(".export").href = of(state[param], "/export", { format: "csv" });
+    node.querySelector(".export").href = of(state[param], "/export", { ...picked("q"), format: "csv" });
   });
 }
 
@@ -121,7 +123,7 @@ side(byId("cluster"), "path", () => true);
 
 byId("pin").onclick = () => go({ other: state.path || TOP });
 byId("unpin").onclick = () => go({ other: "", other_query: "" });
-sendsTab(byId("send-tab"), () => ({ cluster: nodesOf(state.path) }));
+sendsTab(byId("send-tab"), () => ({ cluster: nodesOf(state.path) }), ["q", ...FILTERS]);
 watch(() => {
   breadcrumb();
   byId("differences").href = of(state.other, "/compare", { other: state.path, format: "csv" });
@@ -129,17 +131,15 @@ watch(() => {
   if (byId("send-tab")) byId("send-tab").disabled = !state.path;
 });
 
-const { labels, predictions } = await get("clusters/stats");
-for (const [param, counts] of [
-  ["label", labels],
-  ["prediction", source.has_model ? predictions : {}],
-]) {
+function offerNames(param, counts) {
   const select = document.querySelector(`[data-param=${param}]`);
-  offer(
-    select,
-    Object.keys(counts)
-      .sort()
-      .map((name) => [name, name]),
-  );
+  const choices = Object.keys(counts).map((name) => [name, name]);
+  offer(select, choices.sort());
   select.hidden = select.length === 1;
 }
+
+watchLabels(async () => {
+  const { labels, predictions } = await get("clusters/stats");
+  offerNames("label", labels);
+  offerNames("prediction", source.has_model ? predictions : {});
+});

@@ -1,6 +1,7 @@
 // Labels against predictions, and for one cell the templates and queries behind it.
 import { go, href, link, picked, state, watch } from "../shared/address.js";
 import { route } from "../shared/api.js";
+import { queryTable } from "../shared/choosing.js";
 import { coverage, figure, modelNote, ofQueries, statistics } from "../shared/columns.js";
 import { byId, fill, h } from "../shared/dom.js";
 import { rate } from "../shared/glyphs.js";
@@ -89,12 +90,12 @@ table(byId("behind"), {
     statistics(true)[1],
   ],
 });
-table(byId("queries"), {
+queryTable(byId("queries"), {
   name: "queries",
   url: () => ofCell("confusions/queries"),
   limit: 25,
   empty: "No query.",
-  columns: ofQueries().slice(0, 1),
+  columns: () => ofQueries().slice(0, 1),
 });
 watch(() => {
   byId("cell").hidden = !state.label;

@@ -1,6 +1,7 @@
 // What is wrong with whole groups of queries, and the queries of the finding that is chosen.
 import { go, href, link, offerCounts, picked, state } from "../shared/address.js";
 import { route } from "../shared/api.js";
+import { queryTable } from "../shared/choosing.js";
 import { figure, hasLabels, ofQueries } from "../shared/columns.js";
 import { byId, h } from "../shared/dom.js";
 import { table } from "../shared/table.js";
@@ -51,10 +52,10 @@ table(byId("findings"), {
   ],
 });
 view(byId("about"), () => state.finding && route("findings", { id: state.finding }), about);
-table(byId("queries"), {
+queryTable(byId("queries"), {
   name: "queries",
   url: () => state.finding && route("findings/queries", picked("finding")),
   limit: 25,
   empty: "Its queries are gone.",
-  columns: ofQueries(),
+  columns: () => ofQueries(),
 });

@@ -4,10 +4,11 @@ import { route } from "../shared/api.js";
 import { byId, fill, h } from "../shared/dom.js";
 import { failed, unreachable, waiting } from "../shared/outbox.js";
 import { table } from "../shared/table.js";
-import { counted, label, marked, moment } from "../shared/text.js";
+import { counted, label, marked, moment, number } from "../shared/text.js";
 import { failure, undo } from "../shared/verdicts.js";
 
 const TEXTS_SHOWN = 3;
+const CHANGES_SHOWN = 200; // a labelling can have a whole log's queries, which would stall the page
 const STATES = {
   planned: "Saving…",
   unknown: "Not confirmed yet",
@@ -32,9 +33,13 @@ function outcome({ state, failure, undone_by }) {
 function changes({ choices, missed, annotators }) {
   const line = (one) =>
     h("li", marked(one.text), h("span.row", label(one.label), one.new_label && ["→", label(one.new_label)]));
+  const list = (all) => [
+    h("ul.pairs", all.slice(0, CHANGES_SHOWN).map(line)),
+    all.length > CHANGES_SHOWN && h("p.quiet", `And ${number(all.length - CHANGES_SHOWN)} more.`),
+  ];
   return [
-    h("ul.pairs", choices.map(line)),
-    missed.length > 0 && [h("p.fault", "Not changed:"), h("ul.pairs", missed.map(line))],
+    list(choices),
+    missed.length > 0 && [h("p.fault", "Not changed:"), list(missed)],
     annotators.length > 0 && h("p.quiet", `Changed the annotations of ${annotators.join(", ")}.`),
   ];
 }
@@ -55,7 +60,7 @@ table(byId("actions"), {
   empty: () =>
     Object.values(picked("kind", "q")).some(Boolean)
       ? "No action fits. Clear the search or the filter."
-      : "Nothing yet. Each fix, dismissal and deferral will be listed here.",
+      : "Nothing yet. Each fix, labelling, dismissal and deferral will be listed here.",
   expand: { param: "action", key: (row) => String(row.id), draw: changes },
   columns: [
     { title: "Action", kind: "main", cell: action },

@@ -5,6 +5,7 @@ import { coverage, errors, figure, hasLabels } from "../shared/columns.js";
 import { offerControls } from "../shared/controls.js";
 import { byId, fill, h } from "../shared/dom.js";
 import { figures, mix } from "../shared/glyphs.js";
+import { replaceLabel } from "../shared/labelling.js";
 import { source } from "../shared/source.js";
 import { offerStrays } from "../shared/strays.js";
 import { table } from "../shared/table.js";
@@ -128,5 +129,11 @@ table(byId("labels"), {
       cell: (row) => mix(row.predictions, "Predictions", () => label(row.label)),
     },
     figure("Flags", "flags"),
+    {
+      title: "Merge or rename",
+      kind: "command",
+      cell: ({ label: name }) =>
+        h("button", { ariaLabel: `Merge or rename ${name}`, onclick: () => replaceLabel(name) }, "Change…"),
+    },
   ],
 });

@@ -29,7 +29,8 @@ export async function request(url, options) {
   });
   if (response.ok) return response;
   const body = await response.json().catch(() => ({}));
-  throw new Error(body.error ?? `The server answered ${response.status} ${response.statusText}.`);
+  const error = new Error(body.error ?? `The server answered ${response.status} ${response.statusText}.`);
+  throw Object.assign(error, { status: response.status, action: body.action });
 }
 
 const call = async (url, options) => (await request(url, options)).json();

@@ -18,8 +18,16 @@ const offer = combobox(input, byId("picker-labels"), option, pick);
 let known = await get("labels");
 let knownAt = source.version;
 let onPick, offersNew;
+const watchers = [];
 
 export const labels = () => known.labels;
+
+/** Call `watcher(labels)` now, and after each new analysis. */
+export function watchLabels(watcher) {
+  watchers.push(watcher);
+  watcher(known.labels);
+}
+
 const isNew = (name) => !known.labels.includes(name);
 
 /** What naming a new label does to the source. */
@@ -72,4 +80,5 @@ watch(async () => {
   if (knownAt === source.version) return;
   knownAt = source.version;
   known = await get("labels").catch(() => known);
+  for (const watcher of watchers) watcher(known.labels);
 });

@@ -11,8 +11,10 @@ import { view } from "./view.js";
  * is the order that a first click gives, `kind` a class, and `note` a few words for the foot.
  * `empty` is a sentence, or a function that gives one.
  * `expand` is `{param, key(row), draw(row), resets}`, for rows that open. `isCurrent(row)` marks the one looked at.
+ * `bar` is a node that stays in view above the pager.
  */
-export function table(node, { name, url, columns, limit = 50, empty = "None.", expand, isCurrent, onAnswer }) {
+export function table(node, options) {
+  const { name, url, columns, limit = 50, empty = "None.", expand, isCurrent, onAnswer, bar } = options;
   const [sort, offset] = ["sort", "offset"].map((part) => (name ? `${name}_${part}` : part));
   let list = null;
   let lines = [];
@@ -37,6 +39,7 @@ export function table(node, { name, url, columns, limit = 50, empty = "None.", e
     mark();
     return [
       h("table", h("thead", h("tr", shown.map(heading))), body),
+      bar,
       foot(answer, shown.find(({ note }) => note)?.note),
     ];
   }
@@ -61,7 +64,7 @@ export function table(node, { name, url, columns, limit = 50, empty = "None.", e
     const action = toggle ?? tr.querySelector("td.main a");
     tr.classList.toggle("acts", Boolean(action));
     tr.onclick = ({ target }) => {
-      if (!target.closest("a, button, input") && !String(getSelection())) action?.click();
+      if (!target.closest("a, button, input, label") && !String(getSelection())) action?.click();
     };
     return { row, tr, toggle, details: null };
   }
@@ -73,7 +76,7 @@ export function table(node, { name, url, columns, limit = 50, empty = "None.", e
       if (one.toggle) one.toggle.ariaExpanded = String(isOpen);
       if (isOpen === Boolean(one.details)) continue;
       one.details?.remove();
-      one.details = isOpen && h("tr.details", h("td", { colSpan: one.tr.cells.length }, expand.draw(one.row)));
+      one.details = isOpen ? h("tr.details", h("td", { colSpan: one.tr.cells.length }, expand.draw(one.row))) : null;
       if (isOpen) one.tr.after(one.details);
     }
   }

@@ -14,6 +14,8 @@ const STACK = `verdicts ${route("")}`;
  */
 let stack = JSON.parse(sessionStorage.getItem(STACK) ?? "[]");
 const awaited = new Map();
+/** The most rows that an undo marks while it runs: a page of the API. The outbox cannot hold a whole log's ids. */
+const MARKED = 1000;
 
 const setStack = (verdicts) => sessionStorage.setItem(STACK, JSON.stringify((stack = verdicts)));
 const undos = () => waiting().filter(({ kind }) => kind === "undo");
@@ -52,7 +54,7 @@ export function undoLast() {
 export async function undo({ id, reviewer, summary, choices }) {
   if (undos().some(({ action }) => action === id)) return;
   if (isOwn(reviewer) || (await confirm(`Undo what ${reviewer} did?`, `${summary}. History will name you.`, "Undo it")))
-    submit({ kind: "undo", action: id, queries: [], ids: choices.map((choice) => choice.id) });
+    submit({ kind: "undo", action: id, queries: [], ids: choices.slice(0, MARKED).map((choice) => choice.id) });
 }
 
 /** A failed verdict with its cause, and buttons that give it again on the `retried` queries or let it go. */

@@ -7,7 +7,7 @@ import { sendsTab } from "../../shared/tabs.js";
 import { explain, number, queries, sentence, template, term } from "../../shared/text.js";
 import { complain, say } from "../../shared/toast.js";
 import { refresh } from "../../shared/view.js";
-import { focusLink, focusOn } from "./focusing.js";
+import { focusLink, focusOn, QUERY_FILTERS } from "./focusing.js";
 
 const OFFERED = 8;
 const input = byId("pattern");
@@ -66,7 +66,7 @@ watchParameters(["pattern"], () => {
   update();
 });
 
-sendsTab(byId("send-tab"), () => ({ pattern: typed() }));
+sendsTab(byId("send-tab"), () => ({ pattern: typed() }), QUERY_FILTERS);
 onSubmit(byId("save").querySelector("form"), async (form) => {
   const name = form.get("name").replace(/^@/, "");
   await send("PUT", `patterns/${encodeURIComponent(name)}`, { pattern: typed() });

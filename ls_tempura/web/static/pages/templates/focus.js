@@ -1,6 +1,7 @@
 // The focused template, with a way up to wider templates and down to narrower ones at each position.
 import { href, link, picked, state, watch } from "../../shared/address.js";
 import { route } from "../../shared/api.js";
+import { queryTable } from "../../shared/choosing.js";
 import { coverage, hasLabels, hasPredictions, ofQueries, statistics } from "../../shared/columns.js";
 import { byId, fill, h } from "../../shared/dom.js";
 import { columns, errorRate, figures, mix } from "../../shared/glyphs.js";
@@ -105,7 +106,12 @@ function neighbours() {
 }
 
 const examples = ({ template: pattern }) =>
-  table(h("div"), { name: "examples", url: () => route("match", { pattern }), limit: 4, columns: ofQueries() });
+  queryTable(h("div"), {
+    name: "examples",
+    url: () => route("match", { pattern }),
+    limit: 4,
+    columns: () => ofQueries(),
+  });
 
 view(byId("figures"), () => state.pattern && route("stats", picked("pattern")), summary);
 view(byId("ladder"), () => state.pattern && route("positions", picked("pattern")), ladder);

@@ -3,10 +3,10 @@ import { link, offer, picked, state } from "../../shared/address.js";
 import { route } from "../../shared/api.js";
 import { coverage, figure, hasLabels, statistics } from "../../shared/columns.js";
 import { byId, fill, h } from "../../shared/dom.js";
-import { labels } from "../../shared/picker.js";
+import { watchLabels } from "../../shared/picker.js";
 import { table } from "../../shared/table.js";
 import { counted, percent, template } from "../../shared/text.js";
-import { focusLink } from "./focusing.js";
+import { focusLink, QUERY_FILTERS } from "./focusing.js";
 
 const OWN_FILTERS = [
   "search",
@@ -17,10 +17,10 @@ const OWN_FILTERS = [
   "max_purity",
   "max_agreement",
 ];
-const QUERY_FILTERS = ["query", "regex", "label", "prediction", "wrong"];
+const BY_QUERY = ["query", ...QUERY_FILTERS];
 
 function caption({ total, cover }) {
-  const active = [...OWN_FILTERS, ...QUERY_FILTERS].filter((name) => state[name]);
+  const active = [...OWN_FILTERS, ...BY_QUERY].filter((name) => state[name]);
   if (!active.length) return `${counted(total, "template")} for ${percent(cover)} of the queries`;
   const which = state.query
     ? "with the open query"
@@ -33,16 +33,15 @@ function caption({ total, cover }) {
   ];
 }
 
-for (const select of document.querySelectorAll("select.labels"))
-  offer(
-    select,
-    labels().map((name) => [name, name]),
-  );
-for (const control of document.querySelectorAll(".labelled")) control.hidden = !hasLabels();
+watchLabels((labels) => {
+  const choices = labels.map((name) => [name, name]);
+  for (const select of document.querySelectorAll("select.labels")) offer(select, choices);
+  for (const control of document.querySelectorAll(".labelled")) control.hidden = !hasLabels();
+});
 byId("more-filters").open = OWN_FILTERS.slice(1).some((name) => state[name]);
 
 table(byId("overview"), {
-  url: () => route("templates", picked("cover", "objective", ...OWN_FILTERS, ...QUERY_FILTERS)),
+  url: () => route("templates", picked("cover", "objective", ...OWN_FILTERS, ...BY_QUERY)),
   empty: "No template of the overview fits. Cover more of the queries, or clear a filter.",
   isCurrent: (row) => row.template === state.pattern,
   onAnswer: (answer) => fill(byId("overview-caption"), caption(answer)),

@@ -1,37 +1,15 @@
-// The focused pattern's queries. One can be opened and generalised unit by unit, and several relabelled.
+// The focused pattern's queries. One can be opened and generalised unit by unit, and any number labelled.
 import { picked, state } from "../../shared/address.js";
 import { get, route } from "../../shared/api.js";
-import { hasLabels, ofQueries } from "../../shared/columns.js";
+import { queryTable } from "../../shared/choosing.js";
+import { ofQueries } from "../../shared/columns.js";
 import { byId, fill, h } from "../../shared/dom.js";
-import { pickLabel } from "../../shared/picker.js";
-import { table } from "../../shared/table.js";
 import { explain, number, queries, template, term } from "../../shared/text.js";
 import { complain } from "../../shared/toast.js";
-import { give } from "../../shared/verdicts.js";
 import { view } from "../../shared/view.js";
-import { focusLink } from "./focusing.js";
+import { focusLink, QUERY_FILTERS } from "./focusing.js";
 
 const FORMS = ["text", "lemma", "entity", "pos"];
-const boxes = () => [...byId("queries").querySelectorAll("td input[type=checkbox]")];
-const chosen = () =>
-  boxes()
-    .filter((box) => box.checked)
-    .map((box) => box.query);
-
-function countChosen() {
-  fill(byId("relabel"), `Relabel ${queries(chosen().length)}`).hidden = !chosen().length;
-}
-
-function chooseAll(checked) {
-  for (const box of byId("queries").querySelectorAll("input[type=checkbox]")) box.checked = checked;
-  countChosen();
-}
-
-/** Ticks are stored apart from the table, because a new analysis redraws it. */
-function tickBox(query) {
-  const checked = chosen().some(({ id }) => id === query.id);
-  return h("input", { type: "checkbox", ariaLabel: `Choose ${query.text}`, checked, query });
-}
 
 function generaliser({ rows: units }) {
   const terms = units.map((unit) => unit.text);
@@ -62,9 +40,9 @@ function generaliser({ rows: units }) {
   return [h("p.quiet", "Click a wider form under any word to generalise the query."), h("div.units", options), result];
 }
 
-table(byId("queries"), {
+queryTable(byId("queries"), {
   name: "queries",
-  url: () => route("match", { pattern: state.pattern || "...", ...picked("regex", "label", "prediction", "wrong") }),
+  url: () => route("match", { pattern: state.pattern || "...", ...picked(...QUERY_FILTERS) }),
   limit: 25,
   empty: "No query fits. Widen the pattern, or clear a filter.",
   expand: {
@@ -72,25 +50,6 @@ table(byId("queries"), {
     key: (row) => row.id,
     draw: ({ id }) => view(h("div.generaliser"), () => route("forms", { query: id, limit: 200 }), generaliser),
   },
-  onAnswer: ({ total }) => {
-    fill(byId("queries-count"), number(total));
-    queueMicrotask(countChosen);
-  },
-  columns: () => [
-    hasLabels() && {
-      title: h("input", {
-        type: "checkbox",
-        ariaLabel: "Choose all on this page",
-        onchange: ({ target }) => chooseAll(target.checked),
-      }),
-      kind: "check",
-      cell: tickBox,
-    },
-    ...ofQueries(),
-  ],
+  onAnswer: ({ total }) => fill(byId("queries-count"), number(total)),
+  columns: () => ofQueries(),
 });
-byId("queries").onchange = countChosen;
-byId("relabel").onclick = () => {
-  const seen = chosen();
-  pickLabel((name) => give("accept", seen, () => name).then((saved) => saved && chooseAll(false)));
-};
