@@ -27,15 +27,21 @@ def remember(origin: Origin, corpus: Corpus) -> None:
     origin.store.remember(**{_name(origin): {"since": since, "queries": queries}})
 
 
+def existing(corpus: Corpus, ids: Sequence[str]) -> dict[str, Choice]:
+    """The queries with these ids. An id that none has is refused."""
+    rows = corpus.table.loc[corpus.table["id"].isin(ids), ["id", "text", "label"]].itertuples(index=False)
+    found = {id: Choice(id, text, label) for id, text, label in rows}
+    if missing := [id for id in ids if id not in found]:
+        raise TempuraError(f"There is no query with the id {missing[0]!r}. `ls-tempura flags` lists the ids.")
+    return found
+
+
 def choices_for(origin: Origin, corpus: Corpus, ids: Sequence[str], reviewer: str) -> list[Choice]:
     """The queries with these ids, unless anyone but the reviewer has changed or answered one since it was shown.
 
     A refusal shows the queries that it names, so the same verdict on those is taken when it is given again.
     """
-    rows = corpus.table.loc[corpus.table["id"].isin(ids), ["id", "text", "label"]].itertuples(index=False)
-    found = {id: Choice(id, text, label) for id, text, label in rows}
-    if missing := [id for id in ids if id not in found]:
-        raise TempuraError(f"There is no query with the id {missing[0]!r}. `ls-tempura flags` lists the ids.")
+    found = existing(corpus, ids)
     shown, actions = origin.store.fact(_name(origin), {"since": 0, "queries": {}}), origin.store.actions()
     if changes := dict(islice(_changes(shown, actions, found, reviewer), LISTED)):
         now = max((action.id for action in actions), default=0)

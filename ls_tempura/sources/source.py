@@ -117,7 +117,10 @@ class Source:
             was_seen = len(listed) <= SEEN_AT_ONCE
         else:
             corpus, was_seen = self._origin.read(self._progress), len(listed or ()) == 1
-            shown.choices_for(self._origin, corpus, listed or (), reviewer or own_name())
+            if self._latest:  # a page has its own preview, so what a command last showed is no matter
+                shown.existing(corpus, listed or ())
+            else:
+                shown.choices_for(self._origin, corpus, listed or (), reviewer or own_name())
             pattern, seen = pattern and self._spelled_out(pattern), _last_answers(corpus.table)
             queries = labelling.select(corpus, cache(self._current), listed, pattern, batch)
             if from_label is None:

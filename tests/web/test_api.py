@@ -11,6 +11,7 @@ import pytest
 from ls_tempura.corpus.writers import to_records
 from ls_tempura.live.registry import LiveSources
 from ls_tempura.paths import home
+from ls_tempura.sources import shown
 from ls_tempura.web.app import create_app
 from ls_tempura.web.config import ServerConfig
 from tests.web.support import choice, eventually, settled
@@ -229,6 +230,14 @@ def test_a_clusters_queries_are_searched_in_order_of_frequency(api):
     assert found == [row for row in every if "the" in row["text"].lower()][:5]
 
 
+def test_a_preview_by_ids_does_not_depend_on_what_a_command_showed(api, live):
+    shown.remember(live.origin, live.snapshot.analysis.corpus)
+    first, second = rows(api, "match", pattern=ALARMS, label="set_alarm")[:2]
+    api.post("accept", json={"reviewer": "ada", "choices": [choice(first, "weather")]}).raise_for_status()
+    body = {"reviewer": "bob", "label": "recipe", "ids": [first["id"], second["id"]], "dry_run": True}
+    assert {change["label"] for change in api.post("label", json=body).json()["changes"]} == {"weather", "set_alarm"}
+
+
 def test_a_pattern_is_previewed_and_labelled(api, live):
     matches = rows(api, "match", pattern=ALARMS, limit=1000)
     listed = api.get("match", params={"pattern": ALARMS, "format": "ids"}).json()["rows"]
@@ -246,6 +255,8 @@ def test_a_pattern_is_previewed_and_labelled(api, live):
     [
         {"label": "weather"},
         {"label": "weather", "ids": [], "choices": []},
+        {"label": "weather", "ids": [], "from": "recipe"},
+        {"label": "weather", "ids": ["no such id"]},
         {"from": "weather"},
         {"label": "", "from": "weather", "new": True},
         {"label": "unheard of", "from": "weather"},

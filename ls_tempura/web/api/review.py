@@ -90,10 +90,11 @@ def verdict(slug: str, kind: str) -> dict[str, Any]:
 @bp.post("/label")
 def label(slug: str) -> dict[str, Any]:
     """Label the `choices`, or the queries that pass the filters. A dry run says what would change."""
-    choices, seen = _choices(json_body()) if field("choices", list, None) else ([], {})
+    choices, seen = _choices(json_body()) if "choices" in json_body() else (None, {})
     name, dry_run = field("label", str, "" if choices else ...), field("dry_run", bool, False)
-    pattern, from_label, batch = (field(filter, str, "") for filter in ("pattern", "from", "batch"))
-    ids, new, reviewer = choices or strings("ids"), field("new", bool, False), _reviewer()
+    pattern, from_label, batch = (field(filter, str, None) for filter in ("pattern", "from", "batch"))
+    ids = choices if choices is not None else field("ids", list, None) and strings("ids")
+    new, reviewer = field("new", bool, False), _reviewer()
 
     def act(source: Source) -> Any:
         return source.label(

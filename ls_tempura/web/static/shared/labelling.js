@@ -72,7 +72,13 @@ async function preview(request, { title, note, onDone, replaces }) {
   };
 }
 
-const change = (row) => h("li", h("span.row", label(row.label), "→", label(row.new_label)), queries(row.queries));
+function change(row) {
+  // A query that has the label already is changed only where its annotators disagree.
+  const stays = row.label === row.new_label;
+  const after = stays ? h("span.quiet", "stays, and some votes change") : ["→", label(row.new_label)];
+  return h("li", h("span.row", label(row.label), after), queries(row.queries));
+}
+
 const example = (row) => h("li", marked(row.text), label(row.label));
 
 async function write(request, count, onDone) {
