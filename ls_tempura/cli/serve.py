@@ -88,8 +88,10 @@ def await_first_round(followed: Sequence[LiveSource]) -> None:
 
 
 def wait_forever() -> NoReturn:
-    while True:
-        time.sleep(3600)
+    """Sleep in short steps, since a signal that another thread receives does not wake this one."""
+    while signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        time.sleep(0.2)
+    raise KeyboardInterrupt  # `until_interrupted` raised one in a finaliser, which swallowed it
 
 
 @contextmanager
