@@ -124,7 +124,7 @@ class Cases:
 def ours(data: pd.DataFrame, label_sep: str) -> pd.DataFrame:
     corpus = Corpus.of({"text": data.text, "label": data.label}, label_sep=label_sep)
     vectors = embed(corpus.distinct.texts)
-    judgement = judge(corpus, lambda: Similarities(corpus.distinct.keys, vectors))
+    judgement = judge(corpus, lambda: Similarities(corpus.distinct.keys, vectors, embed))
     columns = {"score": judgement.score, "flagged": judgement.kind != "", "suggestion": judgement.suggestion}
     return pd.DataFrame(columns)
 

@@ -111,7 +111,7 @@ class Visitor:
 
     def review(self) -> dict[str, Any]:
         self.call("flag filters", "flags/facets")
-        flags = self.call("flags", "flags", grouped="true", limit=100)["rows"]
+        flags = self.call("flags", "flags", grouped="true", items="true", limit=100)["rows"]
         flag: dict[str, Any] = self.pick([flag for flag in flags if flag["suggestion"]])
         self.call("evidence", "evidence", id=flag["id"], limit=5)
         return flag

@@ -62,4 +62,4 @@ def answer(site: httpx.Client, api: str, verdict: str, flag: dict[str, Any]) -> 
     new_label = flag["suggestion"] or flag["label"]  # only some have a suggestion
     site.post(f"{api}/{verdict}", json={"choices": [flag | {"new_label": new_label}]})
     eventually(lambda: not site.get(api).json()["pending"], pause=0.02)
-    site.get(f"{api}/flags", params={"grouped": "true", "limit": 100})
+    site.get(f"{api}/flags", params={"grouped": "true", "items": "true", "limit": 100})

@@ -12,8 +12,9 @@ from ls_tempura.analysis.memo import Memo
 from ls_tempura.analysis.results import Results
 from ls_tempura.analysis.text_index import TextIndex
 from ls_tempura.arrays import Ints
-from ls_tempura.audit.evidence import NEAREST
 from ls_tempura.audit.explanations import Evidence
+from ls_tempura.audit.items import one_per_item
+from ls_tempura.audit.status import AUDIT, ReviewStatus, audit_rows
 from ls_tempura.clusters.cluster import Cluster, Filters
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import text_key, whole_characters
@@ -142,19 +143,32 @@ class Analysis:
 
     # Flags and findings
 
-    def flags(self, all: bool = False) -> pd.DataFrame:
-        """The flags, likeliest first. `all` adds the other labelled queries, with an empty `kind`."""
-        return self.corpus.as_indexed(self._results.flags(bool(all)).copy())
+    def flags(self, all: bool = False, limit: int | None = None) -> pd.DataFrame:
+        """The flags, likeliest first, up to a `limit`. Those that one answer settles are one row, with their `ids`.
+
+        `all` gives the whole review queue instead: a row for each labelled query, whose `kind` is empty if it is not
+        flagged. Past the flags, a row gets its `reason` only if there is a `limit`.
+        """
+        results, queue = self._results, self._results.flags(True)
+        table = queue if all else one_per_item(results.flags(False), queue)
+        if limit is not None:
+            table = table.head(_counted(limit))
+            table = results.explained(table) if all else table
+        return self.corpus.as_indexed(table.copy())
+
+    def audit(self, size: int = AUDIT) -> pd.DataFrame:
+        """The next queries of a random sample. Answer them in order, and `status` gives an unbiased error rate."""
+        results = self._results
+        rows = audit_rows(self.corpus, results.judgement.score)[: _counted(size)]
+        return self.corpus.as_indexed(results.explained(results.flags(True).loc[rows]))
+
+    def status(self) -> ReviewStatus:
+        """How the review is going: its recent yield, the errors that are left, and whether to stop."""
+        return ReviewStatus.of(self.corpus, self._results.judgement)
 
     def evidence(self, id: str | int) -> Evidence:
-        """The queries that a flag rests on."""
-        row, queries = self.corpus.row(id), self.corpus.table[["id", "text", "label"]]
-        found = np.array([row])
-        template = self._results.explanations[row].members if row in self._results.explanations else None
-        agreeing, others = self._results.finder.of_template(row, template)[1:] if template else (found[:0], found[:0])
-        marks = tables.marks(template.template, found, self._grouping, self.corpus)[0] if template else []
-        nearest = np.concatenate([self._results.finder.twins(row)[:NEAREST], *self._results.finder.nearest(found)])
-        return Evidence(marks, *(self.corpus.as_indexed(queries.iloc[rows]) for rows in (agreeing, others, nearest)))
+        """Why a query's label is doubted, whatever its rank, and the queries that this rests on."""
+        return self._results.evidence(self.corpus.row(id))
 
     def findings(self) -> pd.DataFrame:
         """What is wrong with whole groups of queries, the weightiest first."""
@@ -206,6 +220,12 @@ def reanalysed(analysis: Analysis, corpus: Corpus, **changes: Any) -> Analysis:
     else:
         index = TextIndex.of(corpus, index.language, index.slots, index.progress)
     return Analysis(replace(results, corpus=corpus, text_index=index, memo=Memo(), **changes))
+
+
+def _counted(rows: int) -> int:
+    if rows < 0:
+        raise TempuraError(f"A table cannot have {rows} rows. Ask for 0 or more.")
+    return rows
 
 
 def results_of(analysis: Analysis) -> Results:

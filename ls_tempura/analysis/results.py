@@ -9,8 +9,10 @@ import pandas as pd
 
 from ls_tempura.analysis.memo import Memo, memoised
 from ls_tempura.analysis.text_index import TextIndex
+from ls_tempura.arrays import Ints
 from ls_tempura.audit.evidence import EvidenceFinder
-from ls_tempura.audit.explanations import Explainer, Explanation, ranked
+from ls_tempura.audit.explanations import Evidence, Explainer, Explanation, with_reasons
+from ls_tempura.audit.items import Minority, consistent_minorities, ranked
 from ls_tempura.audit.judgement import Judgement, judge
 from ls_tempura.audit.scorer.similarities import Similarities
 from ls_tempura.corpus.table import Corpus
@@ -42,7 +44,7 @@ class Results:
 
     def portable(self) -> Memo:
         """The parts computed so far that are plain values, which another process can start from."""
-        return self.memo.only("judgement", "explanations", "flags", "overview", "findings")
+        return self.memo.only("judgement", "groups", "explanations", "flags", "overview", "findings")
 
     def prepare(self) -> None:
         """Compute now all that a push and the first pages need."""
@@ -94,19 +96,49 @@ class Results:
     @property
     @memoised
     def finder(self) -> EvidenceFinder:
-        return EvidenceFinder(self.corpus, self.text_index.grouping, self.text_index.vectors, self.judgement)
+        return EvidenceFinder(self.corpus, self.text_index.grouping, self.judgement)
+
+    @property
+    @memoised
+    def groups(self) -> list[Minority]:
+        return consistent_minorities(self.finder) if (self.judgement.kind != "").any() else []
 
     @property
     @memoised
     def explanations(self) -> dict[int, Explanation]:
+        """Those of the flags."""
         flagged = np.flatnonzero(self.judgement.kind != "")
-        return Explainer(self.corpus, self.judgement, self.finder).explain(flagged) if len(flagged) else {}
+        return self._explainer.explain(flagged) if len(flagged) else {}
+
+    def explain(self, rows: Ints) -> dict[int, Explanation]:
+        """Those of any rows. They are costly, so only the flags' are made ahead."""
+        known = self.memo.get(("explained",), lambda: dict(self.explanations))
+        if missing := [row for row in rows.tolist() if row not in known]:
+            known |= self._explainer.explain(np.array(missing))
+        return {row: known[row] for row in rows.tolist()}
+
+    def explained(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """These rows of the queue, each with its template and reason."""
+        return with_reasons(rows, self.explain(rows.index.to_numpy()))
 
     @memoised
     def flags(self, all: bool) -> pd.DataFrame:
-        judgement = self._judge_while_parsing()
-        listed = ~np.isnan(judgement.score) if all else judgement.kind != ""
-        return ranked(self.corpus, listed, judgement, self.explanations)
+        """A row for each flagged query, or for `all` the judged ones, in the order of the queue."""
+        if all:
+            return with_reasons(ranked(self.corpus, self._judge_while_parsing(), self.groups), self.explanations)
+        queue = self.flags(True)
+        return queue[queue["kind"] != ""]
+
+    def evidence(self, row: int) -> Evidence:
+        finder, table, vectors = self.finder, self.corpus.table, self.text_index.vectors
+        why, none = self.explain(own := np.array([row]))[row], np.zeros(0, int)
+        agreeing, others = finder.of_template(row, why.members)[1:] if why.members else (none, none)
+        marks = tables.marks(why.members.template, own, finder.grouping, self.corpus)[0] if why.members else []
+        cells = table["label"].iloc[row], self.judgement.suggestion[row]
+        alike = (finder.nearest_with(row, cell, vectors) for cell in cells)
+        lists = agreeing, others, np.concatenate([finder.twins(row), finder.nearest(row)]), *alike
+        shown = (self.corpus.as_indexed(table[["id", "text", "label"]].iloc[rows]) for rows in lists)
+        return Evidence(why.reason, marks, *shown)
 
     @property
     @memoised
@@ -137,6 +169,11 @@ class Results:
         if self.inbox.empty:
             return self.inbox
         return batches.by_worth(self.inbox, self.corpus, self.text_index.space, self.guesses)
+
+    @property
+    @memoised
+    def _explainer(self) -> Explainer:
+        return Explainer(self.finder, self.groups)
 
     def _judge_while_parsing(self) -> Judgement:
         """The judgement, for a caller that will need the templates too."""

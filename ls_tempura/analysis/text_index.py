@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -83,7 +84,7 @@ class TextIndex:
     @property
     @memoised
     def similarities(self) -> Similarities:
-        return Similarities(self.distinct.keys, self.vectors)
+        return Similarities(self.distinct.keys, self.vectors, partial(self.language.embed, any_language=True))
 
     @property
     @memoised

@@ -1,6 +1,8 @@
-"""Find the queries that speak for a flag's suggestion: a template's members, or else the nearest."""
+"""Find the queries that speak for and against a suggestion. Each text counts once, with its commonest label."""
 
+from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
@@ -8,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ls_tempura.arrays import Bools, Floats, Ints, batches, runs
+from ls_tempura.arrays import Bools, Floats, Ints, batches, pair_counts
 from ls_tempura.audit.judgement import Judgement
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Cells
@@ -16,19 +18,19 @@ from ls_tempura.language.units import Form
 from ls_tempura.templates.grouping import Members, TemplateIndex
 from ls_tempura.templates.notation import GAP
 
+# These constants are judgements of what convinces a reviewer.
 LEAST_AGREEING, LEAST_SHARE = 3, 0.75
-"""A template explains a flag when this many of its other labelled queries, and this share, bear out the suggestion."""
+"""A template explains a flag when this many of its other labelled texts, and this share, bear out the suggestion."""
 WELL_ATTESTED = 6
-"""Among a query's many templates, three queries easily agree by chance, so one with this many is preferred."""
-NEAREST = 5
+"""Among a query's many templates, three texts easily agree by chance, so one with this many is preferred."""
 WORD_PAIRS = 10
 """How many pairs of a query's words are recounted before it goes without a template."""
-
-_PRODUCTS = 2**22  # pairs of texts compared at once
+ALIKE = 3
+"""How many of the nearest queries with a given label are shown."""
 
 
 class TemplateEvidence(NamedTuple):
-    """A template's other labelled rows."""
+    """A row for each of a template's other labelled texts."""
 
     template: Members
     agreeing: Ints
@@ -36,20 +38,21 @@ class TemplateEvidence(NamedTuple):
 
 
 class EvidenceFinder:
-    def __init__(self, corpus: Corpus, grouping: TemplateIndex, vectors: Floats, judgement: Judgement) -> None:
-        self._corpus, self._grouping, self._vectors, self._suggestion = corpus, grouping, vectors, judgement.suggestion
-        labels = Cells(corpus, corpus.table["label"].to_numpy(object))
-        self._codes, self._by_text, self._text = labels.codes, labels.by_text(), corpus.distinct.of_row
-        self._labelled = self._by_text.sum(axis=1)
-        self._sets = [set(corpus.split(cell)) for cell in labels.names]
-        self._having = {name: np.zeros(len(self._sets), bool) for name in set().union(*self._sets)}
-        for cell, names in enumerate(self._sets):
-            for name in names:
-                self._having[name][cell] = True
+    def __init__(self, corpus: Corpus, grouping: TemplateIndex, judgement: Judgement) -> None:
+        self.corpus, self.grouping, self.judgement = corpus, grouping, judgement
+        self._cells = Cells(corpus, corpus.table["label"].to_numpy(object))
+        self._codes, self._text = self._cells.codes, corpus.distinct.of_row
+        repeats = pd.Series(self._codes).groupby([self._text, self._codes]).transform("size") * (self._codes > 0)
+        order = np.lexsort((self._codes, -repeats, self._text))
+        self._row = order[np.searchsorted(self._text[order], np.arange(len(corpus.distinct.keys)))]
+        self.code = self._codes[self._row]
+        """For each text, the number of its commonest label cell, or 0 if it has none."""
+        self._bearing: dict[tuple[int, str], Bools] = {}
 
     def change(self, row: int) -> tuple[set[str], set[str]]:
         """The labels that the suggestion adds, and those that it drops."""
-        given, suggested = self._sets[self._codes[row]], set(self._corpus.split(self._suggestion[row]))
+        cells = self._cells.names[self._codes[row]], self.judgement.suggestion[row]
+        given, suggested = (set(self.corpus.split(cell)) for cell in cells)
         return (suggested - given, given - suggested) if suggested != given else (suggested, set())
 
     def agree(self, row: int, others: Ints) -> Bools:
@@ -57,10 +60,10 @@ class EvidenceFinder:
         return self._bears_out(row)[self._codes[others]]
 
     def templates(self, rows: Ints) -> dict[int, TemplateEvidence]:
-        """The most specific template that explains each of these flagged rows, where one does."""
-        rows, found = rows[self._suggestion[rows] != ""], {}
+        """The most specific readable template that explains each row's suggestion, where one does."""
+        rows, found = rows[self.judgement.suggestion[rows] != ""], {}
         for row, proposals in zip(rows.tolist(), self._mined(rows), strict=True):
-            for template in chain(map(self._grouping.recount, proposals), self._word_pairs(row)):
+            for template in chain(map(self.grouping.recount, proposals), self._word_pairs(row)):
                 heard = self.of_template(row, template)
                 if _explains(len(heard.agreeing), len(heard.agreeing) + len(heard.disagreeing)):
                     found[row] = heard
@@ -72,73 +75,92 @@ class EvidenceFinder:
         agrees = self.agree(row, others)
         return TemplateEvidence(template, others[agrees], others[~agrees])
 
-    def twins(self, row: int) -> Ints:
-        """The other labelled rows with the same text."""
-        return self._others(row, self._text[[row]])
+    def repeats(self, row: int) -> Counter[str]:
+        """The labels of the other rows with the same text."""
+        counts = self._by_text[[self._text[row]]]
+        labels = Counter(dict(zip(map(self._cells.names.__getitem__, counts.indices), counts.data, strict=True)))
+        return labels - Counter([self._cells.names[self._codes[row]]])
 
-    def nearest(self, rows: Ints) -> Iterator[Ints]:
-        """For each row, a labelled row of each of the closest other texts, closest first."""
-        count, barred = min(NEAREST, len(self._vectors)), np.where(self._labelled, 0, np.inf).astype(np.float32)
-        for run in runs(len(rows), len(self._vectors), _PRODUCTS):
-            texts = self._text[rows[run]]
-            distances = barred - (self._vectors[texts] @ self._vectors.T).round(5)
-            distances[np.arange(len(texts)), texts] = np.inf
-            for distance, farthest in zip(distances, np.partition(distances, count - 1)[:, count - 1], strict=True):
-                near = np.flatnonzero(distance <= min(farthest, 2))
-                near = near[np.argsort(distance[near], kind="stable")[:count]]
-                yield np.array([self._labelled_row(text) for text in near[:, None]], int)
+    def twins(self, row: int) -> Ints:
+        """A row with the same text for each other label that it has."""
+        rows = self.corpus.rows_of(self._text[[row]])
+        codes, firsts = np.unique(self._codes[rows], return_index=True)
+        return rows[firsts[(codes > 0) & (codes != self._codes[row])]]
+
+    def nearest(self, row: int) -> Ints:
+        """A row for each of the nearest labelled texts, nearest first."""
+        return self._others(row, self.judgement.nearest[self._text[row]])
+
+    def nearest_with(self, row: int, cell: str, vectors: Floats) -> Ints:
+        """The same among the texts with this label cell."""
+        rows = self._others(row, np.flatnonzero(self._cells.equal(cell)[self._row]))
+        cosines = (vectors[self._text[rows]] @ vectors[self._text[row]]).round(5)
+        return rows[np.argsort(-cosines, kind="stable")[:ALIKE]]
+
+    @cached_property
+    def _by_text(self) -> sparse.csr_array:
+        return self._cells.by_text()
+
+    @cached_property
+    def _cells_having(self) -> dict[str, list[int]]:
+        having: dict[str, list[int]] = {}
+        for code, cell in enumerate(self._cells.names):
+            for name in self.corpus.split(cell):
+                having.setdefault(name, []).append(code)
+        return having
 
     def _others(self, row: int, texts: Ints) -> Ints:
-        rows = self._corpus.rows_of(texts)
-        return rows[(rows != row) & (self._codes[rows] > 0)]
-
-    def _labelled_row(self, text: Ints) -> int:
-        """A row of the text that has its commonest label."""
-        rows = self._others(-1, text)
-        return int(rows[self._codes[rows] == np.bincount(self._codes[rows]).argmax()][0])
+        return self._row[texts[(texts != self._text[row]) & (self.code[texts] > 0)]]
 
     def _bears_out(self, row: int) -> Bools:
         """For each label cell, whether it bears out the row's suggestion."""
-        bears, (added, dropped) = np.arange(len(self._sets)) > 0, self.change(row)
-        for name in added | dropped:
-            bears &= self._having.get(name, False) == (name in added)
-        return bears
+        if (key := (self._codes[row], self.judgement.suggestion[row])) not in self._bearing:
+            codes, (added, dropped) = np.arange(len(self._cells.names)), self.change(row)
+            agreements = [
+                np.isin(codes, self._cells_having.get(name, [])) == (name in added) for name in added | dropped
+            ]
+            self._bearing[key] = np.all([codes > 0, *agreements], axis=0)
+        return self._bearing[key]
 
     def _mined(self, rows: Ints) -> list[list[int]]:
-        """Each row's mined templates that seem to explain its flag: the well attested, then the most specific."""
+        """Each row's mined templates that seem to explain it: the well attested first, then the most telling."""
         if not len(rows):
             return []
-        members, bearing = self._grouping.proposals.members, np.array([self._bears_out(row) for row in rows.tolist()])
+        members, readability = self.grouping.proposals.members, self.grouping.readability
+        bearing, texts = np.array([self._bears_out(row) for row in rows.tolist()]), np.flatnonzero(self.code)
+        by_text = pair_counts(texts, self.code[texts], (len(self.code), bearing.shape[1]))
         # Flags that ask the same question of each cell share their counts.
         question = pd.factorize(np.array([bears.tobytes() for bears in bearing], object))[0]
         questions = sparse.csr_array(bearing[np.unique(question, return_index=True)[1]].T)
         found = [np.zeros((3, 0), int)]
         for batch in batches(members.indptr):
             holding = (some := members[batch])[:, self._text[rows]]
-            if len(held := np.flatnonzero(np.diff(holding.indptr))):
-                (group, flag), counts = holding[held].tocoo().coords, some[held] @ self._by_text
-                agreeing, own = (counts @ questions)[group, question[flag]], self._codes[rows[flag]]
+            if len(held := np.flatnonzero((np.diff(holding.indptr) > 0) & readability.is_plain[batch])):
+                (group, flag), counts = holding[held].tocoo().coords, some[held] @ by_text
+                agreeing, own = (counts @ questions)[group, question[flag]], self.code[self._text[rows[flag]]]
                 likely = _explains(agreeing - bearing[flag, own], counts.sum(axis=1)[group] - (own > 0))
                 found.append(np.array([batch.start + held[group], flag, agreeing])[:, likely])
         proposals, flag, agreeing = np.hstack(found)
-        order = np.lexsort((-self._grouping.readability.bits[proposals], agreeing < WELL_ATTESTED, flag))
+        telling = readability.bits[proposals] * readability.legibility[proposals]
+        order = np.lexsort((-telling, agreeing < WELL_ATTESTED, flag))
         ends = np.searchsorted(flag[order], np.arange(1, len(rows)))
         return [own.tolist() for own in np.split(proposals[order], ends)]
 
     def _word_pairs(self, row: int) -> Iterator[Members]:
         """The same among templates of two words apart, such as `... card ... stolen ...`, which are not mined."""
-        units, lexicon, bears = self._grouping.units, self._grouping.matcher.lexicon, self._bears_out(row)
-        places, having = self._grouping.content_words(self._text[row])
+        units, lexicon, bears = self.grouping.units, self.grouping.matcher.lexicon, self._bears_out(row)
+        places, having = self.grouping.content_words(self._text[row])
         texts = np.flatnonzero(np.bincount(having.indices) > 1)
+        texts = texts[(texts != self._text[row]) & (self.code[texts] > 0)]
+        if bears[self.code[texts]].sum() < LEAST_AGREEING:
+            return
         having = having[texts].toarray().astype(np.float32)
-        weights = (self._by_text @ bears)[texts], self._labelled[texts]
-        agreeing, labelled = ((having.T * weight) @ having for weight in weights)
-        own = self._codes[row]
-        pairs = places[np.argwhere(np.triu(_explains(agreeing - bears[own], labelled - (own > 0)), 1))]
+        agreeing, labelled = (having.T * bears[self.code[texts]]) @ having, having.T @ having
+        pairs = places[np.argwhere(np.triu(_explains(agreeing, labelled), 1))]
         bits = units.bits[Form.TEXT][units.forms[Form.TEXT][pairs]].sum(axis=1)
         for pair in pairs[np.argsort(-bits, kind="stable")][:WORD_PAIRS]:
             one, other = lexicon.positions(Form.TEXT, pair, pair + 1)
-            yield self._grouping.members((GAP, one, GAP, other, GAP))
+            yield self.grouping.members((GAP, one, GAP, other, GAP))
 
 
 def _explains(agreeing: Ints | int, labelled: Ints | int) -> Bools:

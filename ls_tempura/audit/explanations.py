@@ -1,4 +1,4 @@
-"""Why each label was flagged, in counted facts only."""
+"""Why a label is doubted, in counted facts only. A fact that would argue against the doubt is never the reason."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ls_tempura.arrays import Bools, Ints
+from ls_tempura.arrays import Ints
 from ls_tempura.audit.evidence import EvidenceFinder, TemplateEvidence
-from ls_tempura.audit.judgement import Judgement
-from ls_tempura.corpus.table import Corpus
+from ls_tempura.audit.items import Minority
 from ls_tempura.corpus.text import quoted
 from ls_tempura.templates.grouping import Members
 
@@ -19,6 +18,7 @@ _CAUSES = {
     "duplicate": "The same text has another label.",
     "disagreement": "Its annotators disagree.",
     "misfit": "It fits no label.",
+    "": "",
 }
 
 
@@ -32,87 +32,119 @@ class Explanation(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """What a reviewer sees beside a flag. The tables have `id`, `text` and `label`."""
+    """What a reviewer sees beside a query. The tables have `id`, `text` and `label`, and hold each text once."""
 
+    reason: str
     marks: list[tuple[int, int, str]]
     """The characters of the query that each of its template's slots took."""
     agreeing: pd.DataFrame
     """The template's other queries that bear out the suggestion."""
     disagreeing: pd.DataFrame
     nearest: pd.DataFrame
-    """Some queries with the same text, then those closest in meaning."""
+    """The same text under each other label, then the nearest queries."""
+    with_label: pd.DataFrame
+    """The nearest queries that have the same label."""
+    with_suggestion: pd.DataFrame
 
 
 class Explainer:
-    def __init__(self, corpus: Corpus, judgement: Judgement, finder: EvidenceFinder) -> None:
-        self._are_sets, self._judgement, self._finder = bool(corpus.label_sep), judgement, finder
-        self._text, self._label, self._votes = (corpus.table[name].to_numpy() for name in ("text", "label", "votes"))
+    def __init__(self, finder: EvidenceFinder, groups: list[Minority]) -> None:
+        self._finder, self._judgement, table = finder, finder.judgement, finder.corpus.table
+        columns = "text", "label", "votes", "former_label", "prediction"
+        self._text, self._label, self._votes, self._former, self._prediction = (table[c].to_numpy() for c in columns)
+        self._group = {row: group for group in groups for row in group.rows.tolist()}
 
     def explain(self, rows: Ints) -> dict[int, Explanation]:
-        """An explanation for each of these flagged rows."""
-        heard = self._finder.templates(rows)
-        bare = np.setdiff1d(rows, list(heard))
-        nearest = zip(bare.tolist(), self._finder.nearest(bare), strict=True)
-        by_template = {row: self._by_template(row, found) for row, found in heard.items()}
-        return by_template | {row: self._by_nearest(row, near) for row, near in nearest}
+        """An explanation for each of these rows. Repeats of a text share theirs."""
+        text, kind, first = self._finder.corpus.distinct.of_row, self._judgement.kind, dict[object, int]()
+        alike = {
+            row: first.setdefault(
+                (text[row], self._label[row], kind[row], self._votes[row], self._prediction[row]), row
+            )
+            for row in rows.tolist()
+        }
+        heard = self._finder.templates(np.array([row for row in first.values() if row not in self._group], int))
+        said = {row: self._explanation(row, heard.get(row)) for row in first.values()}
+        return {row: said[other] for row, other in alike.items()}
 
-    def _by_template(self, row: int, heard: TemplateEvidence) -> Explanation:
-        template, agreeing, others = str(heard.template), len(heard.agreeing), len(heard.disagreeing)
-        count = f"{agreeing} of the {agreeing + others}" if others else f"All {agreeing}"
-        fact = f"{count} other labelled queries of the form `{template}` {self._claim(row)}."
-        reason = " ".join([*self._disputes(row)[0], fact])
-        return Explanation(heard.template, template, reason, self._summary(row, template))
-
-    def _by_nearest(self, row: int, nearest: Ints) -> Explanation:
-        (facts, cited), suggestion = self._disputes(row), self._judgement.suggestion[row]
-        overruled = suggestion and cited[suggestion] < max(cited.values(), default=0)
-        if len(nearest) and (overruled or not facts):
-            facts.append(self._about_nearest(row, nearest))
-        return Explanation(None, "", " ".join(facts), self._summary(row, ""))
+    def _explanation(self, row: int, heard: TemplateEvidence | None) -> Explanation:
+        kind, suggestion = self._judgement.kind[row], self._judgement.suggestion[row]
+        (facts, cited), members, cause = self._disputes(row), None, _CAUSES[kind]
+        if group := self._group.get(row):
+            members = next(one for one in group.templates if self._finder.corpus.distinct.of_row[row] in one.texts)
+            cause = f"Queries of the form {members} are labelled unlike similar ones."
+            facts = [self._about_group(group)]
+        elif heard:
+            members, agreeing, others = heard.template, len(heard.agreeing), len(heard.disagreeing)
+            count = f"{agreeing} of the {agreeing + others}" if others else f"All {agreeing}"
+            facts.append(f"{count} other labelled queries of the form `{members}` {self._claim(row)}.")
+            cause = f"Most queries of the form {members} agree." if kind == "conflict" else cause
+        elif not facts:
+            facts.append(self._about_nearest(row) or self._about_scores(row))
+        elif suggestion and cited[suggestion] < max(cited.values()):
+            facts.append(self._about_nearest(row) or f"The annotators' records and its text favour {suggestion}.")
+        if suggestion and self._prediction[row] == suggestion != self._label[row] and not group:
+            facts.append("Your model predicts the suggestion too.")
+        summary = f"Suggested: {suggestion}. {cause}".strip() if suggestion else cause
+        return Explanation(members, str(members or ""), " ".join(facts), summary)
 
     def _disputes(self, row: int) -> tuple[list[str], Counter[str]]:
         """What the row's annotators and repeats say against each other, and the last count that this cites."""
         cited = Counter(vote.label for vote in self._votes[row])
         facts = [f"Its annotators chose {_listed(cited)}."] if len(cited) > 1 else []
         if self._judgement.kind[row] == "duplicate":
-            cited = Counter(self._label[self._finder.twins(row)])
+            cited = self._finder.repeats(row)
             facts.append(f"Other queries with the same text are labelled {_listed(cited)}.")
             cited[self._label[row]] += 1
         return facts, cited
 
-    def _about_nearest(self, row: int, nearest: Ints) -> str:
-        agreeing = nearest[self._finder.agree(row, nearest)]
-        if self._judgement.suggestion[row] and len(agreeing):
-            claim, example = self._claim(row, plural=len(agreeing) > 1), self._text[agreeing[0]]
-            return f"{len(agreeing)} of its {len(nearest)} nearest queries {claim}, such as {quoted(example)}."
-        labels, closest = Counter(self._label[nearest]), self._text[nearest[0]]
-        return f"Its {len(nearest)} nearest queries are {_listed(labels)}; the closest is {quoted(closest)}."
+    def _about_group(self, group: Minority) -> str:
+        rows = group.rows[np.unique(self._finder.corpus.distinct.of_row[group.rows], return_index=True)[1]]
+        resembled = Counter(filter(None, self._judgement.suggestion[rows]))
+        unlike = f"they resemble {_listed(resembled)}" if resembled else "they fit no label"
+        forms = " or ".join(f"`{template}`" for template in group.templates)
+        return (
+            f"These {len(rows)} queries of the form {forms} are all {self._label[rows[0]]}, "
+            f"while {unlike}. Is that intended?"
+        )
+
+    def _about_nearest(self, row: int) -> str:
+        """A fact about the nearest queries, if one speaks against the label."""
+        nearest, label = self._finder.nearest(row), self._label[row]
+        agreeing, sharing = nearest[self._finder.agree(row, nearest)], int((self._label[nearest] == label).sum())
+        whose = f"of its {len(nearest)} nearest queries"
+        if self._judgement.suggestion[row] and 2 * len(agreeing) > len(nearest):
+            claim = self._claim(row, plural=len(agreeing) > 1)
+            return f"{len(agreeing)} {whose} {claim}, such as {quoted(self._text[agreeing[0]])}."
+        if label and len(fixed := nearest[(self._former[nearest] == label) & (self._label[nearest] != label)]):
+            return f"Reviewers took this label off {len(fixed)} {whose}, such as {quoted(self._text[fixed[0]])}."
+        if label and 2 * sharing < len(nearest) and not self._finder.corpus.label_sep:
+            return f"{len(nearest) - sharing} {whose} have another label."
+        return ""
+
+    def _about_scores(self, row: int) -> str:
+        label, suggestion = self._label[row], self._judgement.suggestion[row]
+        if self._judgement.nearer[row]:
+            return f"It is nearer to the average query of {suggestion} than to that of {label}."
+        if self._judgement.kind[row] == "misfit":
+            return f"It is far from the typical queries of {label}, and of every other label."
+        if self._judgement.kind[row]:
+            return f"Queries with its words and meaning tend to {self._claim(row).replace('are ', 'be ', 1)}."
+        return "Little speaks against this label." if suggestion else ""
 
     def _claim(self, row: int, plural: bool = True) -> str:
         """What the queries that bear out the suggestion do: "are X", or for sets of labels "have X and lack Y"."""
-        if not self._are_sets:
+        if not self._finder.corpus.label_sep:
             return f"{'are' if plural else 'is'} {self._judgement.suggestion[row]}"
         verbs = zip(("have", "lack") if plural else ("has", "lacks"), self._finder.change(row), strict=True)
         return " and ".join(f"{verb} {', '.join(sorted(labels))}" for verb, labels in verbs if labels)
 
-    def _summary(self, row: int, template: str) -> str:
-        kind, suggestion = self._judgement.kind[row], self._judgement.suggestion[row]
-        cause = f"Most queries of the form {template} agree." if kind == "conflict" and template else _CAUSES[kind]
-        return f"Suggested: {suggestion}. {cause}" if suggestion else cause
 
-
-def ranked(corpus: Corpus, chosen: Bools, judgement: Judgement, said: dict[int, Explanation]) -> pd.DataFrame:
-    """The chosen rows with what is thought and said of them, the likeliest to be wrong first."""
-    queries = corpus.table[chosen]
+def with_reasons(rows: pd.DataFrame, said: dict[int, Explanation]) -> pd.DataFrame:
+    """Rows of the queue with a `template`, `reason` and `summary`, which are empty where nothing is `said`."""
     explained = pd.DataFrame([why[1:] for why in said.values()], list(said), Explanation._fields[1:], dtype="str")
-    table = queries[["id", "text", "label"]].assign(
-        kind=pd.array(judgement.kind[chosen], "str"),
-        score=judgement.score[chosen],
-        suggestion=pd.array(judgement.suggestion[chosen], "str"),
-        **explained.reindex(queries.index, fill_value=""),
-        deferred=queries["deferred"],
-    )
-    return table.sort_values(["score", "text", "label"], ascending=[False, True, True])
+    columns = ["id", "text", "label", "kind", "score", "suggestion", *explained, "deferred", "item", "queries"]
+    return rows.assign(**explained.reindex(rows.index, fill_value=""))[columns]
 
 
 def _listed(counts: Counter[str]) -> str:

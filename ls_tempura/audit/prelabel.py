@@ -58,7 +58,9 @@ def fit_prelabeller(corpus: Corpus, vectors: Floats, judgement: Judgement) -> Pr
     guesses = examples.classify(keys[trials["text"]].tolist(), vectors[trials["text"]], held_out=True)
     labels, margins = map(np.array, zip(*guesses, strict=True))
     # A guess against a flagged label counts as right only as far as the flag is likely.
-    right = np.where(trials["label"] == labels, 1, np.where(trials["fix"] == labels, trials["score"], 0))
+    right = np.where(
+        trials["label"] == labels, 1, np.where(trials["flagged"] & (trials["fix"] == labels), trials["score"], 0)
+    )
     order = np.argsort(-margins)
     tried, wrong = np.arange(1, len(order) + 1), np.cumsum(1 - right[order])
     chances = isotonic_regression(right[order], increasing=False).x

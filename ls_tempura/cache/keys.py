@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-TEXT_FORMATS = {"words": 3, "vectors": 1}
+TEXT_FORMATS = {"words": 3, "vectors": 2}
 """Raise a version whenever the same model would give other results than those in users' caches."""
 
 

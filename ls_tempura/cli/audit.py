@@ -2,26 +2,36 @@
 
 import click
 
+from ls_tempura.audit.status import AUDIT
 from ls_tempura.cli.analysing import analysed
 from ls_tempura.cli.options import source_options
-from ls_tempura.cli.output import format_option, note, print_table
+from ls_tempura.cli.output import TABLE_ROWS, format_option, note, print_table
 from ls_tempura.settings import Settings
 
 
 @click.command()
 @click.argument("source")
-@click.option("--all", is_flag=True, help="Add the other labelled queries, with a score and an empty kind.")
+@click.option("--all", is_flag=True, help="List the whole review queue: every labelled query, flagged or not.")
+@click.option("--limit", type=click.IntRange(0), metavar="N", help="Only the first N, each with its reason.")
+@click.option("--audit", is_flag=True, help=f"List a random sample instead, of {AUDIT} or --limit, to answer in order.")
 @format_option
 @source_options
-def flags(source: str, all: bool, format: str, settings: Settings) -> None:
-    """List the labels that look wrong, likeliest first.
+def flags(source: str, all: bool, limit: int | None, audit: bool, format: str, settings: Settings) -> None:
+    """List the labels that look wrong, likeliest first, and say how many wrong ones are left.
 
-    Example: ls-tempura flags queries.csv --format csv > flags.csv
+    Example: ls-tempura flags queries.csv --all --limit 100
     """
+    if all and limit is None and format == "table":
+        limit = TABLE_ROWS
     with analysed(source, settings) as analysis:
-        table = analysis.flags(all).drop(columns="summary")
-    print_table(table, format, brief=["id", "text", "label", "kind", "score", "suggestion", "reason", "deferred"])
-    note(*analysis.notes)
+        table = analysis.audit(AUDIT if limit is None else limit) if audit else analysis.flags(all, limit)
+        status = analysis.status().lines
+    shared = "ids" in table and bool((table["queries"] > 1).any())
+    brief = ["id", *["queries"] * shared, "text", "label", "kind", "score", "suggestion", "reason", "deferred"]
+    print_table(table.drop(columns="summary"), format, brief)
+    note(*analysis.notes, *status)
+    note(*["To answer for all the queries of a row, add --together to accept or dismiss."] * shared)
+    note(*["The queue goes on past the flags: add --all --limit 100."] * bool(status and not all and not audit))
 
 
 @click.command()

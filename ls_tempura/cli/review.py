@@ -17,53 +17,61 @@ ids_argument = click.argument("ids", metavar="ID...", nargs=-1, required=True)
 reviewer_option = click.option(
     "--reviewer", default="", metavar="NAME", help="Who decides.  [default: TEMPURA_REVIEWER, or your login]"
 )
+together_option = click.option(
+    "--together", is_flag=True, help="Answer for all the queries that `flags` lists as one item with each."
+)
 remove_option = click.option("--remove", is_flag=True, help="Lift it again.")
 
 
 @click.command()
 @source_argument
 @ids_argument
+@together_option
 @click.option("--label", help="The right label, if it is not the suggestion.")
 @reviewer_option
 @source_options
-def accept(name: str, ids: tuple[str, ...], label: str | None, reviewer: str, settings: Settings) -> None:
+def accept(
+    name: str, ids: tuple[str, ...], together: bool, label: str | None, reviewer: str, settings: Settings
+) -> None:
     """Give queries their suggested label. In a project, this changes the annotations.
 
     Example: ls-tempura accept project:7 1042 --label card_arrival
     """
     with opened(name, settings) as source:
-        action = source.accept(ids, label, reviewer)
+        action = source.accept(source.together(ids) if together else ids, label, reviewer)
     _report(action)
 
 
 @click.command()
 @source_argument
 @ids_argument
+@together_option
 @reviewer_option
 @source_options
-def dismiss(name: str, ids: tuple[str, ...], reviewer: str, settings: Settings) -> None:
+def dismiss(name: str, ids: tuple[str, ...], together: bool, reviewer: str, settings: Settings) -> None:
     """Keep queries' labels. They are not flagged again until their text or label changes.
 
     Example: ls-tempura dismiss queries.csv 17 18
     """
     with opened(name, settings) as source:
-        action = source.dismiss(ids, reviewer)
+        action = source.dismiss(source.together(ids) if together else ids, reviewer)
     _report(action)
 
 
 @click.command()
 @source_argument
 @ids_argument
+@together_option
 @click.option("--note", "remark", default="", help="Why, or what to check.")
 @reviewer_option
 @source_options
-def defer(name: str, ids: tuple[str, ...], remark: str, reviewer: str, settings: Settings) -> None:
+def defer(name: str, ids: tuple[str, ...], together: bool, remark: str, reviewer: str, settings: Settings) -> None:
     """Put flags off for later.
 
     Example: ls-tempura defer project:7 1042 --note 'ask the cards team'
     """
     with opened(name, settings) as source:
-        action = source.defer(ids, remark, reviewer)
+        action = source.defer(source.together(ids) if together else ids, remark, reviewer)
     _report(action)
 
 

@@ -49,6 +49,7 @@ DEFAULTS: dict[str, Any] = {
     "trusted": False,  # a person confirmed this label, so it is never flagged
     "deferred": "",  # the note of a person who put this query's flag off
     "action": 0,  # the number of the latest standing verdict on this query; 0 when there is none
+    "filled": False,  # that verdict gave the query its first label, and so says nothing about wrong ones
     "former_label": "",  # the label before the first standing fix; empty when there was no fix
 }
 """The columns beside `id` and `text`, which are both strings."""
@@ -98,6 +99,13 @@ class Corpus:
     def sharing(self, distinct: Distinct) -> Self:
         """A copy that takes its distinct texts from a corpus with the same texts in the same order."""
         return replace(self, known_distinct=distinct)
+
+    @property
+    def reviewed(self) -> Bools:
+        """The rows whose label a reviewer has fixed or kept. Protecting a row or giving it a first label is neither."""
+        table = self.table
+        answered = (table["action"] > 0) & ((table["trusted"] & ~table["filled"]) | (table["former_label"] != ""))
+        return answered.to_numpy(bool)
 
     def split(self, label: str) -> list[str]:
         """The labels in one `label` cell."""

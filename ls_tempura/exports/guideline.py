@@ -27,7 +27,7 @@ def _confusions(analysis: Analysis, fixes: Iterable[tuple[str, str, str]]) -> di
     """For each pair of labels, the rows at which it was confused, with their templates."""
     table = analysis.corpus.table
     row_of = dict(zip(table["id"], table.index, strict=True))
-    flags = analysis.flags()
+    flags = results_of(analysis).flags(False)
     flags = flags.set_axis(flags["id"].map(row_of))
     templates = flags["template"].replace("", None).reindex(table.index).fillna(analysis.own_templates())
     mixed = [

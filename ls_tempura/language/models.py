@@ -57,13 +57,13 @@ class Language:
         with self._computing(job, texts, pipeline.language, packed.__setitem__, progress, in_background) as finish:
             yield words
 
-    def embed(self, texts: list[str], progress: Progress = silent) -> Floats:
-        """A float32 unit vector for each text."""
+    def embed(self, texts: list[str], progress: Progress = silent, any_language: bool = False) -> Floats:
+        """A float32 unit vector for each text. Texts in a foreign language are refused, unless `any_language`."""
         vectors = np.zeros((0, 0), np.float32)
         if not texts:
             return vectors
         if len(distinct := {text: place for place, text in enumerate(dict.fromkeys(texts))}) < len(texts):
-            return self.embed(list(distinct), progress)[[distinct[text] for text in texts]]
+            return self.embed(list(distinct), progress, any_language)[[distinct[text] for text in texts]]
 
         def collect(place: int, value: bytes) -> None:
             nonlocal vectors
@@ -75,7 +75,7 @@ class Language:
         language = "" if self.encoder else find_pipeline(self.model, progress).language
         encoder = self.encoder or (ENGLISH if language == "en" else MULTILINGUAL)
         job = Embedding(encoder, find_encoder(encoder, progress).version)
-        with self._computing(job, texts, language, collect, progress) as finish:
+        with self._computing(job, texts, "" if any_language else language, collect, progress) as finish:
             finish()
         return vectors
 

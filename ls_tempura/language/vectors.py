@@ -5,11 +5,14 @@ import os
 import numpy as np
 from tokenizers import Tokenizer, Truncation
 
+from ls_tempura.arrays import Floats, Ints
 from ls_tempura.errors import TempuraError
 from ls_tempura.language.encoders import EncoderFiles
 
 MAX_TOKENS = 128
-"""The rest of a longer text is not embedded. The default encoders were trained on this length."""
+"""A longer text is embedded in parts, which are averaged. The default encoders were trained on this length."""
+MAX_PARTS = 32
+"""About seven pages, which bounds what a pasted document costs."""
 
 
 class Encoder:
@@ -34,8 +37,14 @@ class Encoder:
         self.input_names = [needed.name for needed in self.session.get_inputs()]
 
     def embed(self, text: str) -> bytes:
-        ids = np.array([self.tokenizer.encode(text, padding=None, truncation=Truncation(MAX_TOKENS)).ids], np.int64)
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        [tokens] = self.session.run(None, {name: inputs[name] for name in self.input_names})[0]
-        vector = tokens.mean(axis=0, dtype=np.float32)
+        ids = self.tokenizer.encode(text, padding=None, truncation=Truncation(MAX_TOKENS * MAX_PARTS)).ids
+        parts = [ids]
+        if len(ids) > MAX_TOKENS:  # each part gets the special tokens that open and close a text
+            first, *inner, last = ids
+            parts = [[first, *part, last] for part in np.array_split(inner, -(-len(inner) // (MAX_TOKENS - 2)))]
+        vector = np.vstack([self._tokens(np.array([part], np.int64)) for part in parts]).mean(axis=0, dtype=np.float32)
         return (vector / np.linalg.norm(vector)).tobytes()
+
+    def _tokens(self, ids: Ints) -> Floats:
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        return self.session.run(None, {name: inputs[name] for name in self.input_names})[0][0]

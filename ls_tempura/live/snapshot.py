@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura.analysis.analysis import Analysis, results_of
-from ls_tempura.corpus.table import Vote
+from ls_tempura.audit.status import ReviewStatus, audit_rows
+from ls_tempura.corpus.table import Corpus, Vote
 from ls_tempura.review.actions import Action, effects_of, standing
 from ls_tempura.review.verdicts import Outcome
 from ls_tempura.sources.state import SourceState
@@ -39,23 +40,38 @@ class Snapshot:
             "queries": len(labels),
             "labelled": int((labels != "").sum()),
             "labels": len(self.labels),
-            "flags": len(self.flags()),
-            "deferred": len(self.flags(deferred=True)),
+            "flags": self.flags()["item"].nunique(),
+            "deferred": self.flags(deferred=True)["item"].nunique(),
         }
 
-    def flags(self, all: bool = False, deferred: bool = False, annotator: str = "") -> pd.DataFrame:
+    @cached_property
+    def status(self) -> ReviewStatus:
+        return ReviewStatus.of(self._corpus, results_of(self.analysis).judgement)
+
+    def flags(self, all: bool = False, deferred: bool = False) -> pd.DataFrame:
         """The flags that await a verdict, or the deferred ones, or `all` the judged queries. Likeliest first."""
-        table = self.amend(self.analysis.flags(all))
+        table = self.amend(results_of(self.analysis).flags(all))
         if self.answered:
             notes = {id: outcome.deferred for id, outcome in self.answered.items() if outcome.deferred}
             closed = table["id"].isin(self.answered.keys() - notes.keys())
+            closed |= table["item"].isin(self._settled_duplicates)
             table = table.assign(kind=table["kind"].mask(closed, ""), deferred=_replaced(table, "deferred", notes))
-        if not all:
-            table = table[(table["kind"] != "") & ((table["deferred"] != "") == deferred)]
-        if annotator:
-            votes = self.analysis.corpus.table["votes"].iloc[table.index]
-            table = table.loc[[any(vote.annotator == annotator for vote in cast) for cast in votes]]
-        return table
+        return table if all else table[(table["kind"] != "") & ((table["deferred"] != "") == deferred)]
+
+    @cached_property
+    def unanswered(self) -> pd.DataFrame:
+        """The flags, and all the other labelled queries that nobody has answered or protected."""
+        table, queries = self.flags(all=True), self._corpus.table
+        is_settled = (queries["trusted"] | (queries["action"] > 0)).to_numpy()[table.index]
+        return table[((table["kind"] != "") | ~is_settled) & (table["deferred"] == "")]
+
+    def audit(self) -> pd.DataFrame:
+        """The unanswered queries in the order of the random audit."""
+        return self.flags(all=True).loc[audit_rows(self._corpus, results_of(self.analysis).judgement.score)]
+
+    def by_annotator(self, queries: pd.DataFrame, annotator: str) -> pd.DataFrame:
+        votes = self.analysis.corpus.table["votes"].iloc[queries.index]
+        return queries.loc[[any(vote.annotator == annotator for vote in cast) for cast in votes]]
 
     def votes(self, id: str) -> tuple[Vote, ...]:
         table = self.analysis.corpus.table
@@ -85,6 +101,31 @@ class Snapshot:
             not judgement.kind[row] and {label, *(vote.label for vote in votes)} == {judgement.held_out[row]}
             for row, label, votes in changed[labelling].itertuples()
         )
+
+    @cached_property
+    def _settled_duplicates(self) -> list[str]:
+        """The items whose queries had several labels, and have one after the pending fixes."""
+        queue = results_of(self.analysis).flags(True)
+        before = queue[queue["item"].isin(queue["item"][queue["id"].isin(self.answered)])]
+        was, now = (rows.groupby("item")["label"].nunique() for rows in (before, self.amend(before)))
+        return was.index[(was > 1) & (now == 1)].tolist()
+
+    @cached_property
+    def _corpus(self) -> Corpus:
+        """The analysed corpus, with the pending verdicts and undos."""
+        corpus = self.analysis.corpus
+        if not self.pending:
+            return corpus
+        table, amended = corpus.table, self.amend(corpus.table[["id", "label"]])
+        undone = ((amended["action"] == 0) & (table["action"] > 0)).to_numpy()
+        answered = np.flatnonzero(table["id"].isin(self.answered))
+        outcomes = [self.answered[id] for id in table["id"].iloc[answered]]
+        columns = {}
+        for name, blank in Outcome()._asdict().items():
+            columns[name] = np.where(undone, blank, table[name])
+            columns[name][answered] = [getattr(outcome, name) for outcome in outcomes]
+        label = table["former_label"].where(undone & (table["former_label"] != ""), amended["label"])
+        return corpus.assign(label=label, **columns)
 
     @cached_property
     def _outcomes(self) -> list[tuple[tuple[str, str, str], Outcome]]:

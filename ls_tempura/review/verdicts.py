@@ -73,6 +73,7 @@ class Outcome(NamedTuple):
     trusted: bool = False
     deferred: str = ""
     former_label: str = ""
+    filled: bool = False
 
 
 @dataclass
@@ -132,7 +133,7 @@ class Verdict(ABC):
         for choice in self.choices:
             former = effects.outcome(*choice[:3]).former_label or (choice.label if self.relabels else "")
             key = effects.key(choice.id, choice.text, self.label_after(choice))
-            outcomes[key] = Outcome(action, trusted, deferred, former)
+            outcomes[key] = Outcome(action, trusted, deferred, former, self.relabels and not choice.label)
         effects.outcomes |= outcomes
 
 

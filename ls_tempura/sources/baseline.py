@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ls_tempura.analysis.analysis import analysis_of
+from ls_tempura.analysis.analysis import analysis_of, results_of
 from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.corpus.saving import check_outputs
 from ls_tempura.datasets.baseline import Baseline, baseline_of, is_baseline, new_flags
@@ -32,7 +32,7 @@ def check(
     check_outputs(known_at, inputs=[data])
     accepted = _read_baseline(known_at) if known_at.exists() or (baseline and not update) else []
     analysis = analysis_of(corpus, settings.language, slots=settings.slots, progress=progress)
-    flags = analysis.flags()
+    flags = results_of(analysis).flags(False)
     if update:
         write_set(baseline_of(flags), known_at)
         accepted = _read_baseline(known_at)

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 SEEN_AT_ONCE = 25
 """The most queries that a page shows for one confirmation. The labels of a larger action are not trusted."""
+LEAST_DOUBT = 0.02
+"""Below this score a suggestion must be named to be taken, so that a mistyped id spoils no label. It is a judgement."""
 
 
 class Source:
@@ -83,6 +85,13 @@ class Source:
         """The labels that a fix may give."""
         self._catch_up()
         return self._origin.labels()
+
+    def together(self, ids: str | int | Iterable[str | int]) -> list[str]:
+        """The ids of all the queries that share an item of the review queue with these, to answer them at once."""
+        wanted = [str(ids)] if isinstance(ids, str | int) else list(map(str, ids))
+        queue = results_of(self._analyse()).flags(True)
+        others = queue["id"][queue["item"].isin(queue["item"][queue["id"].isin(wanted)])]
+        return list(dict.fromkeys([*wanted, *others]))
 
     # Verdicts
 
@@ -314,14 +323,17 @@ class Source:
         """The suggestions that were shown come first, since each verdict can change the others."""
 
         def suggestions(analysis: Analysis) -> Mapping[Choice, str]:
-            flags = analysis.flags()[["id", "text", "label", "suggestion"]].itertuples(index=False)
+            queue = results_of(analysis).flags(True)
+            queue = queue[queue["id"].isin([choice.id for choice in choices])]
+            doubted = queue[(queue["kind"] != "") | (queue["score"] >= LEAST_DOUBT)]
+            flags = doubted[["id", "text", "label", "suggestion"]].itertuples(index=False)
             return {Choice(id, text, label): suggestion for id, text, label, suggestion in flags if suggestion}
 
         found = suggestions(self._analysed[1]) if self._analysed else {}
         if not found.keys() >= set(choices):
             found = {**suggestions(self._analyse()), **found}
         if missing := [choice.id for choice in choices if choice not in found]:
-            raise TempuraError(f"Query {missing[0]} has no suggestion. Name its label with --label.")
+            raise TempuraError(f"Query {missing[0]} has no suggestion that is likely. Name its label with --label.")
         return [choice._replace(new_label=found[choice]) for choice in choices]
 
     def _spelled_out(self, pattern: str) -> str:

@@ -65,7 +65,7 @@ class Plan:
 
 def plan_columns(tasks: Collection[Task], control: Control, analysis: "Analysis", tabs: Tabs, rebuild: bool) -> Plan:
     """Our columns and tabs. `tabs` is changed to those that the project should have."""
-    groups, predictor = group_duplicates(tasks), Predictor.of(control, analysis.flags())
+    groups, predictor = group_duplicates(tasks), Predictor.of(control, analysis.flags(all=True))
     notes = []
     if tabs.guest:
         tabs.share(analysis.templates()["template"])

@@ -35,7 +35,8 @@ class Predictor:
     flags: Mapping[str, Flag]
 
     @classmethod
-    def of(cls, control: Control, flags: pd.DataFrame) -> "Predictor":
+    def of(cls, control: Control, queue: pd.DataFrame) -> "Predictor":
+        flags = queue[queue["kind"] != ""]
         rows = (
             flags[list(Flag._fields)].assign(score=flags["score"].clip(upper=SUREST)).itertuples(index=False, name=None)
         )

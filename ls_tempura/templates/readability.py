@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ls_tempura.arrays import Floats, Ints, batches, offsets_of, pair_counts
+from ls_tempura.arrays import Bools, Floats, Ints, batches, offsets_of, pair_counts
 from ls_tempura.language.units import Form, Units
 from ls_tempura.templates.proposals import ENTITY, LEMMA, Proposals
 
@@ -30,6 +30,8 @@ class Readability:
     """Grows with how much of its queries a template spells out. 0 if it hides a question word, or every word."""
     cohesion: Floats
     """How alike its queries are. Their vocabulary is compared only if the template is legible."""
+    is_plain: Bools
+    """Whether anyone could read it: it is legible, with no slot for a lemma or for a function word."""
 
     @classmethod
     def of(cls, proposals: Proposals, units: Units) -> Self:
@@ -37,7 +39,9 @@ class Readability:
         legibility = _legibility(proposals, units, bits)
         cohesion = np.where(proposals.is_partial, 0.01, WHOLE_COHESION)
         cohesion[legibility > 0] += _shared_vocabulary(proposals, np.flatnonzero(legibility), units)
-        return cls(bits, legibility, cohesion)
+        is_function = units.words.rows["stop"].take(units.head[proposals.piece_starts])
+        obscure = (proposals.piece_forms == LEMMA) | ((proposals.piece_forms >= ENTITY) & is_function)
+        return cls(bits, legibility, cohesion, (legibility > 0) & (proposals.total(obscure) == 0))
 
     def at(self, focus: float) -> Floats:
         """Each template's weight in the overview. The higher the focus, the more narrow groups are preferred."""

@@ -17,7 +17,7 @@ def reasons(*labels):
 def test_a_reason_says_what_overruled_a_majority_of_repeats():
     reason = reasons(*["music"] * 30, "weather")["music"]
     assert reason.startswith("Other queries with the same text are labelled music (29), weather (1).")
-    assert "5 of its 5 nearest queries are weather" in reason
+    assert reason.endswith("All 8 other labelled queries of the form `will it rain in $GPE` are weather.")
 
 
 def test_an_even_split_cites_only_the_repeats():

@@ -7,13 +7,13 @@ from ls_tempura.audit.judgement import judge
 from ls_tempura.audit.prelabel import fit_prelabeller
 from ls_tempura.audit.scorer import cells
 from ls_tempura.audit.scorer.similarities import Similarities
-from ls_tempura.corpus.table import Corpus, Vote
-from tests.audit.topics import FILLERS, embed, queries
+from ls_tempura.corpus.table import Corpus, Vote, majority
+from tests.audit.topics import FILLERS, TOPICS, embed, queries
 
 
 def judged(texts, labels, muted=(), label_sep="", **columns):
     corpus = Corpus.of({"text": texts, "label": labels, **columns}, label_sep=label_sep)
-    return judge(corpus, lambda: Similarities(corpus.distinct.keys, embed(corpus.distinct.texts)), muted)
+    return judge(corpus, lambda: Similarities(corpus.distinct.keys, embed(corpus.distinct.texts), embed), muted)
 
 
 def flags(judgement):
@@ -30,7 +30,14 @@ def test_sound_labels_raise_no_flag():
     judgement = with_extra()
     assert not flags(judgement)
     assert not judgement.notes
-    assert set(judgement.suggestion) == {""}
+    assert judgement.score.sum() < 1
+
+
+def test_every_label_has_a_suggestion_other_than_itself():
+    texts, labels = queries()
+    suggestions = judged(texts, labels).suggestion
+    assert set(suggestions) == set(labels)
+    assert not (suggestions == labels).any()
 
 
 def test_a_wrong_label_is_a_conflict_and_ranks_first():
@@ -95,15 +102,136 @@ def test_annotators_who_disagree():
     votes = [tuple(Vote(str(who), label) for who, label in enumerate(labels)) for labels in ("ab", "aab", "aa", "")]
     judgement = judged(["one", "two", "three", "four"], ["", "a", "a", ""], votes=votes)
     assert flags(judgement) == {0: ("disagreement", ""), 1: ("disagreement", "a")}
-    np.testing.assert_allclose(judgement.score, [1 / 2, 1 / 3, 0, np.nan])
+    np.testing.assert_allclose(judgement.score[[0, 2, 3]], [1 / 2, 0, np.nan])
+    assert 0 < judgement.score[1] < 1 / 2
 
 
-def test_trusted_labels_are_never_flagged_and_teach():
-    siblings = [(f"play jazz song album {filler}", "bank") for filler in FILLERS[:5]]
-    before, after = with_extra(*siblings), with_extra(*siblings, trusted=[True] * 4 + [False] * 201)
+def test_one_reliable_annotator_outweighs_two_careless_ones():
+    (texts, truth), rng = queries(), np.random.default_rng(0)
+
+    def vote(name, label):
+        return Vote(name, label if name.startswith("careful") or rng.random() < 0.3 else rng.choice(list(TOPICS)))
+
+    votes = [tuple(vote(name, label) for name in ("careful", "careful too", "rash", "rash too")) for label in truth]
+    votes[0] = Vote("careful", "music"), Vote("rash", "bank"), Vote("rash too", "bank")
+    judgement = judged(["now please", *texts[1:]], list(map(majority, votes)), votes=votes)
+    assert flags(judgement)[0] == ("disagreement", "music")
+    assert judgement.score[0] > 0.5
+
+
+def vague_pair(**columns):
+    """The scores of one vague query under the same label, told apart only by these columns' first two entries."""
+    texts, labels = queries()
+    labels[::10] = labels[::-10]
+    texts, labels = ["jazz loan now", "jazz loan now!", *texts], ["bank", "bank", *labels]
+    return judged(texts, labels, **{name: make(labels) for name, make in columns.items()}).score[:2]
+
+
+def test_a_label_is_doubted_more_if_its_annotator_often_errs():
+    def votes(labels):
+        names = ["rash", "careful", *["rash", *["careful"] * 9] * 20]
+        return [(Vote(*vote),) for vote in zip(names, labels, strict=True)]
+
+    by_rash, by_careful = vague_pair(votes=votes)
+    assert by_rash > 2 * by_careful
+
+
+def test_the_users_model_counts_only_if_it_knows_something():
+    opposed, backed = vague_pair(prediction=lambda _: ["music", "bank", *queries()[1]])
+    assert opposed > 2 * backed
+    np.testing.assert_allclose(vague_pair(prediction=lambda labels: labels), vague_pair(), rtol=0.1)
+
+
+def test_a_question_is_no_duplicate_of_a_statement():
+    assert not flags(judged(["it works.", "It works", "it works?"], ["statement", "statement", "question"]))
+    assert flags(judged(["it works", "It works", "it works?"], ["a", "a", "b"])) == {2: ("duplicate", "a")}
+
+
+def test_a_query_that_a_label_fits_stands_out_in_a_catch_all():
+    rng = np.random.default_rng(1)
+    odd = [(" ".join("".join(rng.choice(list("abcdefghij"), 5)) for _ in range(4)), "other") for _ in range(80)]
+    judgement = with_extra(("play jazz song louder", "other"), *odd)
+    assert flags(judgement) == {0: ("conflict", "music")}
+
+
+def test_thousands_of_unique_labels_are_left_out():
+    (texts, labels), unique = queries(), [f"note {number}" for number in range(1100)]
+    judgement = judged(texts + unique, ["bank", *labels[1:], *unique])
+    assert flags(judgement) == {0: ("conflict", "music")}
+    assert set(judgement.held_out) <= set(labels)
+    assert judgement.notes[0].endswith("and 1,095 more.")
+
+
+SIBLINGS = [(f"play jazz song album {filler}", "bank") for filler in FILLERS[:5]]
+FOUR = np.arange(205) < 4
+
+
+def test_dismissals_lower_their_lookalikes():
+    before, after = with_extra(*SIBLINGS), with_extra(*SIBLINGS, trusted=FOUR, action=FOUR.cumsum() * FOUR)
     assert len(flags(before)) == 5
     assert not flags(after)
     assert after.score[4] < 0.5
+
+
+def test_protecting_rows_leaves_the_other_scores_alone():
+    before, after = with_extra(*SIBLINGS), with_extra(*SIBLINGS, trusted=FOUR)
+    assert flags(after) == {4: ("conflict", "music")}
+    np.testing.assert_array_equal(after.score[4:], before.score[4:])
+
+
+def test_giving_first_labels_is_no_verdict_on_wrong_ones():
+    late = np.arange(205) > 150
+    after = with_extra(*SIBLINGS, trusted=late, filled=late, action=late.cumsum())
+    np.testing.assert_array_equal(after.score[~late], with_extra(*SIBLINGS).score[~late])
+
+
+def reviewed(texts, labels, truth, rows, singly=True):
+    seen = np.isin(np.arange(len(texts)), rows)
+    former, action = np.where(seen & (labels != truth), labels, ""), seen * (seen.cumsum() if singly else 1)
+    return judged(texts, np.where(seen, truth, labels), former_label=former, action=action, trusted=seen & singly)
+
+
+def test_fixes_raise_the_rest_of_a_mistake_that_looks_like_a_pattern():
+    (texts, truth), rng = queries(), np.random.default_rng(0)
+    habit = [f"podcast episode {' '.join(rng.choice([*FILLERS, 'play', 'track'], 4))}" for _ in range(30)]
+    texts, labels, truth = habit + texts, np.array(["bank"] * 30 + truth), np.array(["music"] * 30 + truth)
+    before, after = judged(texts, labels), reviewed(texts, labels, truth, range(6))
+    assert np.median(before.score[6:30]) < 0.2
+    assert flags(after).items() <= dict.fromkeys(range(6, 30), ("conflict", "music")).items()
+    assert len(flags(after)) > 12
+
+
+@pytest.mark.parametrize("singly", [True, False])
+def test_right_fixes_unflag_no_other_error(singly):
+    (texts, truth), rng = queries(100), np.random.default_rng(0)
+    texts, truth = [" ".join(text.split()[2:]) for text in texts], np.array(truth)
+    labels = np.where(rng.random(400) < 1 / 8, np.roll(truth, 100), truth)
+    errors = [row for row in flags(judged(texts, labels)) if labels[row] != truth[row]]
+    assert len(errors) > 35
+    assert flags(reviewed(texts, labels, truth, errors[::2], singly)).keys() >= set(errors[1::2])
+
+
+def test_errors_that_someone_went_looking_for_do_not_flag_the_rest():
+    texts, labels = (np.array(column) for column in queries(100))
+    surest = np.argsort(judged(texts, labels).score[:100])[:10]
+    after = reviewed(texts, labels, np.where(np.isin(np.arange(400), surest), "food", labels), surest)
+    assert after.score[100:].max() < 0.2
+
+
+def test_a_bulk_fix_can_be_flagged_again():
+    texts, labels = (np.array(column) for column in queries())
+    fixed = np.where(np.arange(200) < 2, "bank", labels)
+    assert flags(reviewed(texts, labels, fixed, [0, 1], singly=False)) == dict.fromkeys([0, 1], ("conflict", "music"))
+
+
+def test_verdicts_give_the_same_scores_in_any_row_order():
+    texts, truth = (np.array(column) for column in queries())
+    labels, order = np.where(np.arange(200) % 9, truth, "food"), np.random.default_rng(0).permutation(200)
+    seen = np.arange(200) % 6 == 0
+    columns = {"former_label": np.where(seen & (labels != truth), labels, ""), "action": seen * seen.cumsum()}
+    columns |= {"texts": texts, "labels": np.where(seen, truth, labels), "trusted": seen}
+    shuffled = judged(**{name: column[order] for name, column in columns.items()})
+    np.testing.assert_allclose(shuffled.score, judged(**columns).score[order], rtol=1e-6)
 
 
 def test_a_muted_pair_silences_only_itself():

@@ -33,26 +33,26 @@ def solved(monkeypatch, tmp_path):
 
 def test_neighbours_never_depend_on_those_found_before(solved):
     rng, vectors = np.random.default_rng(0), embed(KEYS)
-    kept, labelled = Similarities(KEYS, vectors), np.zeros(len(KEYS), bool)
+    kept, labelled = Similarities(KEYS, vectors, embed), np.zeros(len(KEYS), bool)
     for changes in 12, 1, 50, 45, 1, 400, 1, 0, 5:
         labelled = labelled ^ (rng.permutation(len(KEYS)) < changes)
         with mock.patch.object(records, "MIN_QUERIES", len(KEYS) + 1):
-            fresh = Similarities(KEYS, vectors).neighbours(labelled)
+            fresh = Similarities(KEYS, vectors, embed).neighbours(labelled)
         np.testing.assert_equal(kept.neighbours(labelled), fresh)
-        np.testing.assert_equal(Similarities(KEYS, vectors).neighbours(labelled), fresh)
+        np.testing.assert_equal(Similarities(KEYS, vectors, embed).neighbours(labelled), fresh)
 
 
 def test_a_later_run_solves_only_the_cells_around_a_new_label(solved):
     vectors, everyone = embed(KEYS), np.arange(len(KEYS))
     for labelled in everyone > 0, everyone > 0, everyone >= 0:
-        Similarities(KEYS, vectors).neighbours(labelled)
+        Similarities(KEYS, vectors, embed).neighbours(labelled)
     first, after_the_label = solved
     assert 0 < after_the_label < first / 2
 
 
 def test_other_vectors_for_the_same_texts_take_nothing_from_the_cache(solved):
     vectors, labelled = embed(KEYS), np.ones(len(KEYS), bool)
-    one, other = (Similarities(KEYS, each).neighbours(labelled) for each in (vectors, vectors[::-1].copy()))
+    one, other = (Similarities(KEYS, each, embed).neighbours(labelled) for each in (vectors, vectors[::-1].copy()))
     assert not np.array_equal(one.nearest, other.nearest)
 
 
@@ -61,7 +61,7 @@ def test_votes_are_those_of_a_ridge_fitted_without_the_text_and_its_siblings(sib
     keys = KEYS[::10]
     vectors, labelled = embed(keys), np.arange(len(keys)) % 7 > 0
     labels = np.eye(3)[np.arange(len(keys)) % 3] * labelled[:, None]
-    neighbours = Similarities(keys, vectors).neighbours(labelled)
+    neighbours = Similarities(keys, vectors, embed).neighbours(labelled)
     votes = neighbours.votes(sparse.csr_array(labels), siblings)[0].toarray()
     kernel = ridge.rbf_kernel(vectors @ vectors.T)
     for text in range(len(keys)):

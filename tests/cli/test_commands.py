@@ -99,8 +99,10 @@ def test_flags_find_the_planted_mistakes_and_state_true_counts():
     assert flags["score"].is_monotonic_decreasing
     analysis = ls_tempura.analyze(SAMPLE)
     assert (flags["template"] != "").mean() > 0.5
-    for flag in flags.query("template != ''").itertuples():
-        others = analysis.match(flag.template).query("label != '' and id != @flag.id")
+    for flag in flags[(flags["template"] != "") & ~flags["reason"].str.startswith("These")].itertuples():
+        others = analysis.match(flag.template).query("label != ''")
+        keys = others["text"].map(text_key)
+        others = others[keys != text_key(flag.text)].groupby(keys)[["label"]].agg(lambda labels: labels.mode()[0])
         agreeing = (others["label"] == flag.suggestion).sum()
         assert agreeing >= max(3, 0.75 * len(others))
         assert (f"All {agreeing} " if agreeing == len(others) else f"{agreeing} of the {len(others)} ") in flag.reason

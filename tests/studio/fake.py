@@ -282,7 +282,7 @@ class ChosenAnalysis:
     def own_templates(self):
         return self.corpus.table["text"].map(lambda text: next(filter(text.startswith, self._templates), ""))
 
-    def flags(self):
+    def flags(self, all):
         rows = [(str(id), label, score, f"Looks like {label}.") for id, (label, score) in self._flags.items()]
         flags = pd.DataFrame(rows, columns=["id", "suggestion", "score", "summary"]).astype({"id": "str"})
-        return flags.merge(self.corpus.table, on="id")
+        return flags.merge(self.corpus.table, on="id").assign(kind="conflict")

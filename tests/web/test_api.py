@@ -38,7 +38,10 @@ def test_lists_are_what_the_analysis_gives(api, live):
     assert rows(api, "forms", query="1") == to_records(analysis.forms("1"))
     assert rows(api, "families") == to_records(analysis.families())
     assert [row["summary"] for row in rows(api, "findings")] == analysis.findings()["summary"].tolist()
-    assert rows(api, "flags", all="true") == to_records(analysis.flags(all=True).assign(action=0))
+    assert rows(api, "flags", all="true") == to_records(analysis.flags(all=True, limit=1000).assign(action=0))
+    assert api.get("status").json()["lines"] == analysis.status().lines
+    assert [row["id"] for row in rows(api, "flags", queue="audit")[:50]] == analysis.audit()["id"].tolist()
+    assert len(rows(api, "flags", items="true")) == len(analysis.flags()) == live.snapshot.counts["flags"]
     assert api.get("stats", params={"pattern": ALARMS}).json() == analysis.statistics(ALARMS)
     assert api.get("templates").json()["cover"] == analysis.templates().attrs["cover"]
 

@@ -100,7 +100,8 @@ def test_the_review_page_closes_every_row_that_a_verdict_reaches(path, page):
         page.goto(str(client.base_url.join(f"/sources/queries.csv/review?flag=9001&token={TOKEN}")))
         expect(page.locator("#score")).to_contain_text("9001")
         page.keyboard.press("a")
-        expect(page.locator("#queue").get_by_text("Changed to translate")).to_have_count(2)
+        expect(page.locator("#queue").get_by_text("Changed to translate")).to_have_count(1)
+        assert [choice.id for choice in sources.get("queries.csv").source.actions()[0].choices] == ["9001", "9002"]
         expect(page.locator("#query")).not_to_contain_text("river in Spanish")
         page.close()
 

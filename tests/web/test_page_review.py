@@ -9,7 +9,7 @@ MARKUP = "<img src=x onerror=alert(1)> 🙂 how do you say river in Spanish"
 
 
 def queue_of(api, path="flags", **filters):
-    return api.get(path, params={"grouped": "true", **filters}).json()["rows"]
+    return api.get(path, params={"grouped": "true", "items": "true", **filters}).json()["rows"]
 
 
 def test_a_group_is_accepted_as_one_action_and_undone_from_the_history(page, visit, live, api):
@@ -96,13 +96,13 @@ def test_a_queue_of_several_pages_keeps_the_servers_count_and_skips_repeats(page
     with server() as (sources, client):
         client.post("/api/files", files={"file": ("long.csv", content)}).raise_for_status()
         live = sources.get("long.csv")
-        assert settled(live).counts["flags"] == 260
+        assert settled(live).counts["flags"] == 130
         page.goto(str(client.base_url.join(f"/sources/long.csv/review?token={TOKEN}")))
-        expect(page.locator("#left")).to_have_text("260 to review")
+        expect(page.locator("#left")).to_have_text("130 to review")
         press(page, *"aaa")
-        expect(page.locator("#left")).to_have_text("254 to review")
+        expect(page.locator("#left")).to_have_text("127 to review")
         group, finished = page.locator("[data-key=g]"), page.locator("#finished")
         eventually(lambda: press(page, "g" if group.is_visible() else "a") or finished.is_visible())
         assert settled(live).counts["flags"] == 0
-        expect(page.locator("#queue .answered")).to_have_count(260)
+        expect(page.locator("#queue .answered")).to_have_count(130)
         page.close()

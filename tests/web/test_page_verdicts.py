@@ -68,7 +68,7 @@ def site(_project, browser):
         stall=lambda: on_write(lambda task: gate.wait() and None),
         resume=gate.set,
         actions=lambda: live.source.actions()[::-1][earlier:],
-        flags=_project.api.get("flags", params={"grouped": "true"}).json()["rows"],
+        flags=_project.api.get("flags", params={"grouped": "true", "items": "true"}).json()["rows"],
     )
     gate.set()
     for context in contexts.values():

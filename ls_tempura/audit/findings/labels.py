@@ -6,8 +6,9 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from ls_tempura.arrays import Ints, ranges
+from ls_tempura.arrays import Ints, pair_counts, ranges
 from ls_tempura.audit.findings.kinds import Finding, FindingKind
 from ls_tempura.audit.findings.stats import GroupStats, top_columns
 from ls_tempura.language.units import Form
@@ -58,7 +59,7 @@ def inconsistent_templates(stats: GroupStats) -> Iterator[Finding]:
 
     totals = confusion.sum(axis=1)
     usual = (1 - confusion.trace() / max(confusion.sum(), 1)) / max(np.count_nonzero(totals) - 1, 1)
-    confused_elsewhere = confusion[first, second] + confusion[second, first] - confused
+    confused_elsewhere = _both_ways(confusion, first, second) - confused
     elsewhere = np.maximum(totals[first] + totals[second] - sizes, 0)
     rate = np.clip((confused_elsewhere + 10 * usual) / (elsewhere + 10), 1e-3, 1)  # the prior counts as 10 queries
     log_p = binomial_test(confused, sizes, rate)
@@ -141,8 +142,8 @@ def overlaps(stats: GroupStats) -> Iterator[Finding]:
     """Pairs of labels whose queries read like each other's, both ways, and more often than their sizes explain."""
     confusion = _confusion(stats)
     totals, shares = confusion.sum(axis=1), confusion.sum(axis=0) / max(confusion.sum(), 1)
-    first, second = np.nonzero(np.triu(np.minimum(confusion, confusion.T) >= 3, 1))
-    confused, sizes = confusion[first, second] + confusion[second, first], totals[first] + totals[second]
+    first, second = sparse.triu(confusion.minimum(confusion.T) >= 3, 1, "csr").nonzero()
+    confused, sizes = _both_ways(confusion, first, second), totals[first] + totals[second]
     rate = (totals[first] * shares[second] + totals[second] * shares[first]) / sizes
     pairs = int(np.count_nonzero(totals)) ** 2 // 2
     found = stats.is_significant(binomial_test(confused, sizes, rate), pairs) & (confused >= OVERLAP * sizes)
@@ -188,10 +189,15 @@ def paraphrases(stats: GroupStats) -> Iterator[Finding]:
             yield Finding(show(family.pattern), summary, (stats.names[label],), theirs)
 
 
-def _confusion(stats: GroupStats) -> Ints:
+def _confusion(stats: GroupStats) -> sparse.csr_array:
     """The confusion matrix of given labels by held-out predictions, which counts distinct texts."""
     count, judged = len(stats.names), (stats.label > 0) & (stats.held_out > 0)
-    return np.bincount(stats.label[judged] * count + stats.held_out[judged], minlength=count**2).reshape(count, count)
+    return pair_counts(stats.label[judged], stats.held_out[judged], (count, count))
+
+
+def _both_ways(confusion: sparse.csr_array, first: Ints, second: Ints) -> Ints:
+    """How often each pair of labels is confused, in either direction."""
+    return (confusion + confusion.T)[first, second] if len(first) else first
 
 
 KINDS = [

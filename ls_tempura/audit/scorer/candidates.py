@@ -5,7 +5,7 @@ from scipy import sparse
 
 from ls_tempura.arrays import Floats, Ints
 
-_FAINT = 0.005  # a smaller share of a label teaches nothing
+FAINT = 0.005  # a smaller share of a label teaches nothing
 
 
 class Candidates:
@@ -38,7 +38,7 @@ class Candidates:
 
     def matrix(self, shares: Floats) -> sparse.csr_array:
         """The shares that are not faint."""
-        texts, ranks = np.divmod(np.flatnonzero(shares.T > _FAINT), len(self.classes))
+        texts, ranks = np.divmod(np.flatnonzero(shares.T > FAINT), len(self.classes))
         pairs = texts.astype(np.int32), self.classes[ranks, texts].astype(np.int32)
         return sparse.csr_array((shares[ranks, texts], pairs), (len(self.texts), self.count))
 

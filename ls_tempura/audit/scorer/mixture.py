@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ls_tempura.arrays import Bools, Floats, Ints
+from ls_tempura.audit.scorer.odds import softmax
 
 _BIAS_PULL = 1.0  # toward no bias for a class
 _MOST_CASES = 20_000  # more would cost time, and move no parameter
@@ -52,7 +53,7 @@ class Mixture(NamedTuple):
 
     def predict(self, cases: Observations) -> Floats:
         """The probability of each candidate, by its signals alone."""
-        return _softmax(np.tensordot(self.weights, cases.signals, 1) + self.bias.take(cases.classes) + cases.offsets)
+        return softmax(np.tensordot(self.weights, cases.signals, 1) + self.bias.take(cases.classes) + cases.offsets)
 
 
 def fitted_texts(labelled: Bools, cases_each: int = 1) -> Ints:
@@ -68,7 +69,7 @@ def fit_mixture(cases: Observations, prior: Prior, classes: int, earlier: Mixtur
 
     def unpack(point: Floats) -> Mixture:
         weights, bias, odds = np.split(point.astype(np.float32), [count, count + classes])
-        return Mixture(weights, bias, _softmax(odds))
+        return Mixture(weights, bias, softmax(odds))
 
     def loss(point: Floats) -> tuple[float, Floats]:
         fit = unpack(point)
@@ -132,10 +133,3 @@ def _descent(slope: Floats, history: list[tuple[Floats, Floats]], guess: Callabl
     along = step @ slope / (step @ change)
     rest = _descent(slope - along * change, before, guess)
     return rest + (along - change @ rest / (step @ change)) * step
-
-
-def _softmax(logits: Floats) -> Floats:
-    """Over the first axis. No share is so small that its products leave the range of fast floats."""
-    shares = np.exp(np.maximum(logits - logits.max(axis=0), -40))
-    shares /= shares.sum(axis=0)
-    return shares

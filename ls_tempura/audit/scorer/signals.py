@@ -15,10 +15,12 @@ _FEW_TEXTS = 2000  # with fewer labelled texts than this, that spread is mostly 
 _RANKING_SIBLINGS = 3  # held out when classes are ranked
 
 
-def rank_classes(similarities: Similarities, labels: sparse.csr_array, ranks: Ints) -> Candidates:
-    """The classes at these ranks for each text: its own labels, then by its neighbours' votes and by closeness."""
+def rank_classes(
+    similarities: Similarities, labels: sparse.csr_array, former: sparse.csr_array, ranks: Ints
+) -> Candidates:
+    """The classes at these ranks for each text: its labels and former ones, then by votes and by closeness."""
     neighbours, sums = similarities.neighbours(labels.sum(axis=1) > 0), labels.T @ similarities.sketch
-    votes = sum(neighbours.votes(labels, _RANKING_SIBLINGS), 100 * (labels.sign() + labels))
+    votes = sum(neighbours.votes(labels, _RANKING_SIBLINGS), 100 * (2 * labels.sign() + labels + former.sign()))
     centres = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-6)
     merits = (votes[run].toarray() + similarities.sketch[run] @ centres.T for run in runs(*labels.shape))
     return Candidates(np.vstack([np.argsort(-merit)[:, ranks] for merit in merits]).T, labels.shape[1])

@@ -1,5 +1,6 @@
 """The similarities between texts. They do not depend on what the labels are, so they outlast a verdict."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -17,14 +18,20 @@ _AXES = 192  # of the sketch
 class Similarities:
     """Each part is made on first use, and is the same whether it was made or found in the cache."""
 
-    def __init__(self, keys: list[str], vectors: Floats) -> None:
-        self.keys, self.vectors = keys, vectors
+    def __init__(self, keys: list[str], vectors: Floats, embed: Callable[[list[str]], Floats]) -> None:
+        self.keys, self.vectors, self.embed, self.middle = keys, vectors, embed, vectors.mean(axis=0)
         self._solved: Arrays | None = None
 
     @property
     def sketch(self) -> Floats:
         """The principal components of the vectors, which keep most of what tells them apart at half the cost."""
         return self._outline["sketch"]
+
+    @cached_property
+    def centred(self) -> Floats:
+        """The direction of each sketch from the mean of them all."""
+        points = self.sketch - self.sketch.mean(axis=0)
+        return points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-6)
 
     @cached_property
     def keywords(self) -> sparse.csr_array:

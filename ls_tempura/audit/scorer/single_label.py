@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ls_tempura.arrays import Bools, Floats, Ints
+from ls_tempura.arrays import Bools, Floats
 from ls_tempura.audit.scorer.candidates import Candidates
+from ls_tempura.audit.scorer.centroids import CentroidFit, fit_centroids
 from ls_tempura.audit.scorer.mixture import Mixture, Observations, Prior, fit_mixture, fitted_texts
 from ls_tempura.audit.scorer.signals import Signals, rank_classes
 from ls_tempura.audit.scorer.similarities import Similarities
@@ -27,7 +28,8 @@ _RANKS = (0, 1, 2, 3, 4, 5, 7, 11, 20, 45)  # one candidate stands for all the c
 _NEW_CONFUSION = 5  # imagined mistakes of each class, spread over all labels
 _LOOKALIKE = 20  # log-odds of picking a class for each unit of its nearest text's similarity
 _LEAST_RESEMBLANCE = 1e-3  # between any two classes, in texts that could be either
-_TRUST = 2  # a confirmed label teaches as much as this many others
+TRUST = 2  # a confirmed label teaches as much as this many others
+REVIEWER_MISTAKES = 0.05  # the odds that a verdict, above all one on many queries, is wrong; a judgement
 _POOR_FIT = 3.0  # log-odds against a label for each unit of `_shortfalls`, as a softmax is too kind to odd texts
 _FAIR_FIT = 0.4  # the shortfall that counts neither for nor against a label
 _JUNK = 0.68  # the shortfall, from its label and from its best class, at which a text is as likely junk as not
@@ -36,29 +38,39 @@ _TINY = 1e-18  # keeps probabilities, and their products, within the range of fa
 
 
 class Posterior(NamedTuple):
-    """What the labels of all texts say about each one."""
+    """What the labels of all texts say about each one. Most arrays have the axes (candidate, text)."""
 
-    classes: Ints
-    """The class of each (candidate, text)."""
+    candidates: Candidates
     stands_for: Floats
     """How many classes each candidate stands for."""
+    given: Floats
+    held_out: Floats
+    """The probability of the candidate, or of one that it stands for, without sight of the text's own label."""
     truth: Floats
-    """The probability that each (candidate, text) is true, or one of those that it stands for."""
-    held_out: Ints
-    """Each text's likeliest class, without its own label."""
+    """The same, in view of the label that the text was first given."""
     junk: Floats
-    """The odds that the text belongs to no class."""
+    """For each text, the odds that it belongs to no class."""
+    by_meaning: Floats
+    """The prediction of kernel ridge regression on the sentence vectors."""
+    centroids: CentroidFit
 
 
-def fit_posterior(similarities: Similarities, shares: sparse.csr_array, trusted: Bools) -> Posterior:
-    """`shares` holds each class's share of a text's labels, so that repeats of a text count once."""
+def fit_posterior(
+    similarities: Similarities, shares: sparse.csr_array, corrected: sparse.csr_array, settled: Bools
+) -> Posterior:
+    """`shares` holds each class's share of a text's first labels, so that repeats of a text count once.
+
+    The mistakes are learnt from those. The classes are learnt from the `corrected` labels, of which some are `settled`.
+    """
     labelled, count = shares.sum(axis=1) > 0, shares.shape[1]
     edges = np.array([*(rank for rank in _RANKS if rank < count), count])
-    candidates = rank_classes(similarities, shares, (edges[:-1] + edges[1:] - 1) // 2)
+    candidates = rank_classes(similarities, corrected, shares, (edges[:-1] + edges[1:] - 1) // 2)
     stands_for = np.diff(edges).astype(np.float32)[:, None]
-    signals, given = Signals(similarities, labelled, candidates), candidates.pick(shares)
-    sizes, texts = np.bincount(shares.indices, minlength=count), fitted_texts(labelled)
-    taught, habits, discriminant = given, _habits(candidates, given), None
+    signals, given, known = Signals(similarities, labelled, candidates), *map(candidates.pick, (shares, corrected))
+    sizes, texts = np.bincount(corrected.indices, minlength=count), fitted_texts(labelled)
+    taught, habits, discriminant = known, _habits(candidates, given), None
+    # The fit is told the truth where a reviewer has settled it.
+    possible = np.where(settled & (known == 0), np.float32(REVIEWER_MISTAKES), np.float32(1))
     fit: Mixture | None = None
     for siblings in _ROUNDS:
         labels = candidates.matrix(taught)
@@ -69,21 +81,23 @@ def fit_posterior(similarities: Similarities, shares: sparse.csr_array, trusted:
             discriminant = signals.discriminant(labels) if discriminant is None else discriminant
             stack += [discriminant, signals.nearest(candidates.best(taught), siblings)]
             habits[-1] = (habits[-1] + _lookalike(stack[-1], given, stands_for)) / 2
-        cases = Observations(np.stack(stack), candidates.classes, np.log(stands_for), habits)
+        cases = Observations(np.stack(stack), candidates.classes, np.log(stands_for), habits * possible)
         # From a fit to other signals, the search may end where it takes the mistakes for its own uncertainty.
         earlier = fit if siblings > _FEW_SIBLINGS else None
         fit = fit_mixture(cases.of(texts), Prior(_WEIGHTS[: len(stack)], _WEIGHT_PULL, _HABITS), count, earlier)
         held_out = fit.predict(cases)
         mix = fit.shares + max(0, _LEAST_MISTAKES[siblings] - fit.shares[1:].sum()) / (len(habits) - 1)
-        truth = _normalise(np.where(trusted, given, held_out * np.where(labelled, np.tensordot(mix, habits, 1), 1)))
-        habits = _habits(candidates, given, held_out / stands_for, truth / stands_for)
-        correctable = shares @ (sizes > _CLASS_TO_GROUP * (siblings + 1)) > 0
-        taught = np.where(correctable, truth / stands_for, given)
-        taught[:, trusted] *= _TRUST
+        posterior = _normalise(held_out * np.where(labelled, np.tensordot(mix, habits, 1), 1))
+        truth = np.where(settled, known, posterior / stands_for)
+        habits = _habits(candidates, given, held_out / stands_for, truth)
+        correctable = corrected @ (sizes > _CLASS_TO_GROUP * (siblings + 1)) > 0
+        taught = np.where(correctable, truth, known)
+        taught[:, settled] *= TRUST
     own, best = _shortfalls(candidates, signals.centre(labels) + ridges[0] + ridges[1], given, truth)
-    truth = _normalise(truth * np.exp(_POOR_FIT * (_FAIR_FIT - own) * given))
+    posterior = _normalise(posterior * np.exp(_POOR_FIT * (_FAIR_FIT - own) * given))
     junk = np.exp(_JUNK_SLOPE * (np.minimum(own, best) - _JUNK))
-    return Posterior(candidates.classes, stands_for, truth, candidates.best(held_out / stands_for), junk)
+    centroids = fit_centroids(similarities.centred, corrected, settled, candidates.classes)
+    return Posterior(candidates, stands_for, given, held_out, posterior, junk, ridges[0], centroids)
 
 
 def _normalise(chances: Floats) -> Floats:

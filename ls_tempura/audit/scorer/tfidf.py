@@ -12,7 +12,7 @@ from scipy import sparse
 from ls_tempura.arrays import Floats, Ints, pair_counts, scramble
 
 _WORD = re.compile(r"\w+|[^\w\s]")
-_CHARACTERS = 500  # read from each text, so that a pasted document costs no more than a long query
+_CHARACTERS = 20_000  # read from each text, about seven pages, which bounds what a pasted document costs
 _PIECE = 4  # characters in a piece of a word: these match across inflections, compounds and typos
 _COMMON = 20  # texts from which a term's column is cheaper dense
 _RECURS = 3  # texts that must share a keyword

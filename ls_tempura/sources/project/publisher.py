@@ -54,7 +54,7 @@ class Publisher:
 
     def predictor(self, analysis: "Analysis") -> Predictor:
         control = self._mirror.known_control()
-        return Predictor.of(control, analysis.flags())
+        return Predictor.of(control, analysis.flags(all=True))
 
     def connect(
         self, url: str, credentials: tuple[str, str] | None = None, dry_run: bool = False, alongside: bool = False

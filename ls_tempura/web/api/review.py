@@ -1,13 +1,17 @@
 """Flags, and what people answer to them."""
 
 from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
 from typing import Any, cast
 
+import numpy as np
 import pandas as pd
-from flask import Blueprint, Response, abort
+from flask import Blueprint, Response, abort, request
 from werkzeug.exceptions import BadRequest
 
 from ls_tempura.analysis import browsing
+from ls_tempura.analysis.analysis import results_of
 from ls_tempura.corpus.writers import to_records
 from ls_tempura.errors import TempuraError
 from ls_tempura.live.follower import LiveSource
@@ -23,18 +27,27 @@ from ls_tempura.web.requests import field, json_body, optional, required, string
 bp = Blueprint("review", __name__)
 
 _FLAG_FILTERS = ("id", "kind", "label", "suggestion", "template")
+_EVIDENCE = ("agreeing", "disagreeing", "nearest", "with_label", "with_suggestion")
+_MEMBER_FIELDS = ["id", "text", "label", "suggestion", "action"]
 _ACTION_FIELDS = ["id", "kind", "reviewer", "at", "summary", "undone", "state", "undone_by", "failure", "annotators"]
 
 
 @bp.get("/flags")
 def flags(slug: str) -> Response:
-    return listing(_flags(source_named(slug).ready()), *_FLAG_FILTERS)
+    snapshot = source_named(slug).ready()
+    return listing(_flags(snapshot), complete=partial(_completed, snapshot))
+
+
+@bp.get("/status")
+def status(slug: str) -> dict[str, Any]:
+    found = source_named(slug).ready().status
+    return asdict(found) | {"lines": found.lines}
 
 
 @bp.get("/flags/facets")
 def facets(slug: str) -> dict[str, Any]:
     snapshot = source_named(slug).ready()
-    return browsing.facets(snapshot.analysis, snapshot.flags(deferred=optional("deferred", False)))
+    return browsing.facets(snapshot.analysis, _queue(snapshot))
 
 
 @bp.get("/evidence")
@@ -43,8 +56,9 @@ def evidence(slug: str) -> dict[str, Any]:
     snapshot = live.ready()
     found = snapshot.analysis.evidence(id)
     return {
+        "reason": found.reason,
         "marks": marks_as_json(found.marks),
-        **{name: page(snapshot.amend(getattr(found, name))) for name in ("agreeing", "disagreeing", "nearest")},
+        **{name: page(snapshot.amend(getattr(found, name))) for name in _EVIDENCE},
         "votes": [vote._asdict() for vote in snapshot.votes(id)],
         "url": live.origin.task_url(id),
     }
@@ -58,7 +72,7 @@ def answers(slug: str) -> dict[str, Any]:
     snapshot, actions = live.ready(), {action.id: action for action in live.source.actions()}
     table = snapshot.analysis.corpus.table
     queries = snapshot.amend(table.loc[table["id"].isin(ids), ["id", "label"]])
-    flagged = {flag["id"]: flag for flag in to_records(selected(_flags(snapshot), _FLAG_FILTERS))}
+    flagged = {flag["id"]: flag for flag in to_records(_completed(snapshot, _flags(snapshot, ids)))}
     latest = {choice.id: action for action in reversed(actions.values()) for choice in action.choices}
 
     def row(id: str, label: str, number: int) -> dict[str, Any]:
@@ -158,9 +172,45 @@ def stopped_short(error: ActionError) -> tuple[dict[str, Any], int]:
     return {"error": str(error), "action": _as_json(error.action)}, 400
 
 
-def _flags(snapshot: Snapshot) -> pd.DataFrame:
-    table = snapshot.flags(optional("all", False), optional("deferred", False), optional("annotator", ""))
+def _queue(snapshot: Snapshot) -> pd.DataFrame:
+    match optional("queue", ""):
+        case "":
+            return snapshot.flags(optional("all", False), optional("deferred", False))
+        case "whole":
+            return snapshot.unanswered
+        case "audit":
+            return snapshot.audit()
+    raise BadRequest("The parameter `queue` must be whole or audit.")
+
+
+def _flags(snapshot: Snapshot, ids: list[str] | None = None) -> pd.DataFrame:
+    table = selected(_queue(snapshot), _FLAG_FILTERS)
+    table = table if ids is None else table[table["id"].isin(ids)]
+    if annotator := optional("annotator", ""):
+        table = snapshot.by_annotator(table, annotator)
+    if _by_item():  # each is shown by its first flag in the source, which a new analysis does not change
+        firsts = table.iloc[np.lexsort((table.index, table["kind"] == ""))].drop_duplicates("item")
+        table = firsts.iloc[pd.Index(firsts["item"]).get_indexer(pd.Index(table["item"].unique()))]
     return browsing.grouped(table) if optional("grouped", False) else table
+
+
+def _by_item() -> bool:
+    """An audit asks about single queries, or it would not be a fair sample."""
+    return optional("items", False) and optional("queue", "") != "audit"
+
+
+def _completed(snapshot: Snapshot, rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows that are sent, with a reason each and, for items, the `members` that one answer settles."""
+    if "format" not in request.args:
+        rows = rows.assign(**results_of(snapshot.analysis).explained(rows)[["template", "reason", "summary"]])
+    if not _by_item():
+        return rows
+    members: dict[str, list[dict[str, Any]]] = {}
+    if len(shared := rows["item"][rows["queries"] > 1]):
+        queue = snapshot.flags(deferred=True) if optional("deferred", False) else snapshot.unanswered
+        for item, own in queue[queue["item"].isin(shared)].groupby("item"):
+            members[str(item)] = to_records(own[_MEMBER_FIELDS])
+    return rows.assign(members=pd.Series([members.get(item, []) for item in rows["item"]], rows.index, object))
 
 
 def _record(slug: str, act: Callable[[Source], Action]) -> dict[str, Any]:

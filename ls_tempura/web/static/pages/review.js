@@ -11,7 +11,7 @@ import { number } from "../shared/text.js";
 import { complain } from "../shared/toast.js";
 import { failure, give, undoLast } from "../shared/verdicts.js";
 import { view } from "../shared/view.js";
-import { KINDS, showEvidence, showFlag } from "./review/detail.js";
+import { KINDS, showEvidence, showFlag, sides } from "./review/detail.js";
 import { Queue } from "./review/queue.js";
 
 const FILTERS = ["kind", "label", "annotator", "template"];
@@ -20,7 +20,7 @@ const SIBLINGS = 5;
 const SURPRISE = 500;
 const ARROWS = { arrowdown: "j", arrowup: "k" };
 const VERDICTS = {
-  a: (row) => answer("accept", [row], (flag) => flag.suggestion),
+  a: (row) => answer("accept", [row], suggested),
   g: (row) => acceptGroup(row.group),
   d: (row) => answer("dismiss", [row]),
   l: (row) => pickLabel((name) => answer("accept", [row], () => name)),
@@ -33,7 +33,10 @@ const KEYS = {
   "?": () => byId("help").showModal(),
 };
 const buttonFor = (key) => document.querySelector(`[data-key="${key}"]`);
-const acceptGroup = (group) => answer("accept", queue.acceptable(group), (flag) => flag.suggestion);
+const acceptGroup = (group) => answer("accept", queue.acceptable(group), suggested);
+/** All sides of a duplicate take one label. In any other item, each query takes its own suggestion. */
+const suggested = (query, flag) => (flag.kind === "duplicate" ? flag : query).suggestion || query.label;
+const settle = (row, name, event) => row?.isOpen && name && isDeliberate(event) && answer("accept", [row], () => name);
 /** Evidence is kept, since the analysis that follows a verdict has none for a flag that is then reopened. */
 const evidence = new Map();
 
@@ -46,12 +49,13 @@ let readableAt = Infinity;
 
 const isCurrent = () => queue.isLoaded && followedAt === stamp() + queue.receipts;
 
-function answer(verdict, rows, newLabel) {
-  give(
-    verdict,
-    rows.map((row) => row.flag),
-    newLabel,
-  );
+/** One verdict on all the queries of these items. A query that has no row of its own names the `lead` that shows it. */
+function answer(verdict, rows, newLabel = () => "") {
+  const queriesOf = ({ flag }) => {
+    const others = (flag.members ?? []).filter(({ id }) => id !== flag.id).map((one) => ({ ...one, lead: flag.id }));
+    return [flag, ...others].map((query) => ({ ...query, members: [], new_label: newLabel(query, flag) }));
+  };
+  give(verdict, rows.flatMap(queriesOf));
   if (!queue.current?.isOpen) queue.advance();
 }
 
@@ -77,6 +81,7 @@ function draw(delay = 0) {
   byId("flag").hidden = !row;
   for (const key of "dls") buttonFor(key).disabled = !row?.isOpen;
   buttonFor("a").disabled = !row?.isOpen || !row.flag.suggestion;
+  for (const side of byId("sides").querySelectorAll("button")) side.disabled = !row?.isOpen;
   buttonFor("g").hidden = buttonFor("g").disabled = inGroup < 2;
   if (row?.flag !== drawn) drawFlag((drawn = row?.flag), delay);
 }
@@ -85,7 +90,7 @@ function drawCounts() {
   const [saving, unsaved] = [waiting().length, queue.all.filter((row) => row.failure).length];
   const isIdle = !queue.current && queue.isLoaded;
   const isFinished = !queue.total && !saving && !source.pending && !source.error && isCurrent();
-  fill(byId("left"), queue.total !== null && [number(queue.total), state.deferred ? " deferred" : " to review"]);
+  fill(byId("left"), queue.total !== null && [number(queue.total), state.deferred ? " deferred" : state.queue ? " not reviewed" : " to review"]);
   fill(byId("saving"), saving > 0 && `${number(saving)} ${unreachable ? "not sent yet" : "saving"}`);
   fill(byId("unsaved"), `${number(unsaved)} not saved`).hidden = !unsaved;
   fill(byId("unfinished"), h("h2", saving ? "Saving your verdicts" : "Looking for more flags"));
@@ -94,7 +99,7 @@ function drawCounts() {
 }
 
 function drawFailure(entry) {
-  const retried = entry?.queries.filter(({ id }) => queue.rows.get(id)?.isOpen);
+  const retried = entry?.queries.filter(({ id, lead }) => queue.rows.get(lead ?? id)?.isOpen);
   const shown = JSON.stringify([entry, retried]);
   if (shown !== drawnFailure) fill(byId("refusal"), entry && failure(entry, retried));
   drawnFailure = shown;
@@ -106,7 +111,7 @@ async function drawFlag(flag, delay) {
   if (queue.isLoaded) go({ flag: flag?.id }, true);
   if (queue.isLoaded && queue.runsShort) update();
   if (!flag) return;
-  showFlag(flag);
+  showFlag(flag, (name, event) => settle(queue.current, name, event));
   const key = JSON.stringify([flag.id, flag.text, flag.label, flag.suggestion, flag.template]);
   try {
     if (!evidence.has(key)) evidence.set(key, await get("evidence", { id: flag.id, limit: SIBLINGS }));
@@ -126,7 +131,7 @@ async function moveCursor(rows, options) {
 
 /** The linked flag, or else the first in a group that nobody else has started on. */
 async function firstRow(started) {
-  for (const entry of failed()) for (const query of entry.queries) await addFailed(started, query);
+  for (const entry of failed()) for (const query of entry.queries) query.lead || (await addFailed(started, query));
   const linked = state.flag && (await started.find(state.flag));
   if (linked && !linked.sending) return linked;
   await moveCursor([]);
@@ -161,7 +166,7 @@ const update = repeat(async () => {
 
 // Other filters start another queue; news of the source only revises this one.
 watch(() => {
-  const filters = { grouped: true, ...picked(...FILTERS, "deferred") };
+  const filters = { items: true, grouped: !state.queue, ...picked(...FILTERS, "deferred", "queue") };
   if (JSON.stringify(filters) !== JSON.stringify(queue?.filters)) {
     const onAcceptGroup = (event, group) => event.detail < 2 && acceptGroup(group);
     fill(byId("queue"), (queue = new Queue(filters, { onChange: draw, onAcceptGroup })).node);
@@ -171,8 +176,10 @@ watch(() => {
 });
 
 document.addEventListener("outbox", () => draw(SURPRISE));
-document.addEventListener("receipt", ({ detail: { action } }) => {
-  // In a file, an action also reaches the other rows with the same text and label.
+document.addEventListener("receipt", ({ detail: { entry, action } }) => {
+  const leads = new Map(entry.queries.map(({ id, lead }) => [id, lead]));
+  // An item's own choice comes last, since its row tells what became of that one.
+  for (const choice of action?.choices ?? []) queue.rows.get(leads.get(choice.id))?.confirm(action, choice);
   for (const choice of action?.choices ?? []) queue.rows.get(choice.id)?.confirm(action, choice);
   queue.receipts += 1;
   draw();
@@ -197,6 +204,7 @@ byId("unsaved").onclick = () => {
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, select, dialog")) return;
   const key = ARROWS[event.key.toLowerCase()] ?? event.key.toLowerCase();
+  if (/^[1-9]$/.test(key) && !event.repeat) settle(queue.current, sides(queue.current?.flag)[key - 1], event);
   if (!Object.hasOwn({ ...VERDICTS, ...KEYS }, key)) return;
   event.preventDefault();
   if (!event.repeat || "jk".includes(key)) press(key, event); // a key held down never gives a run of verdicts
@@ -208,10 +216,15 @@ for (const select of document.querySelectorAll(".toolbar select")) {
 }
 
 offerStrays(byId("strays"));
-watch(() => (byId("download").href = route("flags", { ...picked(...FILTERS, "deferred"), format: "csv" })));
+watch(() => (byId("download").href = route("flags", { ...picked(...FILTERS, "deferred", "queue"), format: "csv" })));
+view(
+  byId("status"),
+  () => route("status"),
+  ({ lines }) => lines.map((line) => h("p", line)),
+);
 view(
   byId("facets"),
-  () => route("flags/facets", picked("deferred")),
+  () => state.queue !== "audit" && route("flags/facets", picked("deferred", "queue")),
   (facets) => {
     for (const name of FILTERS) {
       const title = (value) => (name === "kind" && KINDS[value]) || value;

@@ -11,9 +11,19 @@ export const KINDS = {
   disagreement: "Annotators disagree",
 };
 
-export function showFlag(flag) {
+const MEMBERS = 50;
+
+/** The labels that a duplicate's queries have. */
+export const sides = (flag) =>
+  flag?.kind === "duplicate" ? [...new Set((flag.members ?? []).map((one) => one.label))].sort() : [];
+
+/** `settle` gives all the queries of a duplicate one label. */
+export function showFlag(flag, settle) {
+  const side = (name, at) =>
+    h("button", { onclick: (event) => settle(name, event) }, "All are", label(name), at < 9 && h("kbd", at + 1));
+  fill(byId("sides"), sides(flag).map(side));
   const facts = [`Query ${flag.id}`, `score ${flag.score.toFixed(2)}`, flag.deferred && `deferred: ${flag.deferred}`];
-  fill(byId("kind"), KINDS[flag.kind]);
+  fill(byId("kind"), KINDS[flag.kind] ?? "Not flagged");
   fill(byId("score"), facts.filter(Boolean).join(" · "));
   fill(byId("query"), flag.text);
   fill(
@@ -31,15 +41,22 @@ export function showFlag(flag) {
 }
 
 export function showEvidence(flag, evidence) {
+  const alike = Map.groupBy(flag.members ?? [], (one) => JSON.stringify([one.text, one.label]));
+  const members = [...alike.values()].map(([one, ...more]) =>
+    more.length ? { ...one, text: `${one.text} (${number(more.length + 1)} times)` } : one,
+  );
   const votes = evidence.votes.map((vote) => ({ text: vote.annotator, label: vote.label }));
   fill(byId("query"), marked(flag.text, evidence.marks));
   Object.assign(byId("task"), { href: evidence.url, hidden: !evidence.url });
   fill(
     byId("evidence"),
+    flag.members?.length > 1 && section("Your answer covers", { rows: members.slice(0, MEMBERS), total: members.length }),
     flag.kind === "disagreement" && section("Annotators", { rows: votes, total: votes.length }),
     section("Same form, with the suggested label", evidence.agreeing),
     section("Same form, with another label", evidence.disagreeing),
-    section("Nearest in meaning", evidence.nearest),
+    section("Nearest with the given label", evidence.with_label),
+    !evidence.agreeing.total && section("Nearest with the suggested label", evidence.with_suggestion),
+    section("Nearest of all", evidence.nearest),
   );
 }
 

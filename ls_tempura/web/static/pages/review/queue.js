@@ -8,6 +8,7 @@ import { Row } from "./row.js";
 const PAGE = 100;
 /** More flags are loaded when fewer open rows than this follow the cursor. */
 const AHEAD = 10;
+const ORDERS = { whole: "Likeliest first", audit: "In random order" };
 
 export class Queue {
   rows = new Map();
@@ -46,16 +47,18 @@ export class Queue {
 
   /** The rows that accepting a group would fix. */
   acceptable(group) {
-    return group.rows.filter((row) => row.isOpen && row.flag.suggestion);
+    return group.name ? group.rows.filter((row) => row.isOpen && row.flag.suggestion) : [];
   }
 
   /** Ask the server what became of each row, how many flags are left, and which are not here yet. */
   async update() {
     await this.#revise();
-    for (let offset = 0; !offset || (offset < this.total && this.runsShort); offset += PAGE) {
-      const { rows, total } = await get("flags", { ...this.filters, offset, limit: PAGE });
-      for (const flag of rows) this.add(flag);
+    // Past the flags, rows come a few at a time and only when needed, so that each verdict steers the next ones.
+    const limit = this.filters.queue ? AHEAD : PAGE;
+    for (let offset = 0; !offset || (offset < this.total && this.runsShort); offset += limit) {
+      const { rows, total } = await get("flags", { ...this.filters, offset, limit });
       this.total = total;
+      if (!this.filters.queue || this.runsShort) for (const flag of rows) this.add(flag);
     }
   }
 
@@ -67,7 +70,8 @@ export class Queue {
 
   add(flag) {
     if (!this.rows.has(flag.id)) {
-      const group = this.#groups.at(-1)?.name === flag.group ? this.#groups.at(-1) : this.#addGroup(flag);
+      const last = this.#groups.at(-1);
+      const group = last && last.name === flag.group ? last : this.#addGroup(flag);
       const row = new Row(flag, group, () => this.select(row));
       this.rows.set(flag.id, row);
       group.rows.push(row);
@@ -121,11 +125,8 @@ export class Queue {
   #addGroup(flag) {
     const group = { name: flag.group, rows: [], list: h("ol") };
     group.accept = h("button.plain", { tabIndex: -1, onclick: (event) => this.onAcceptGroup(event, group) });
-    const title = flag.template
-      ? template(flag.template)
-      : flag.kind === "conflict"
-        ? `Close to ${flag.suggestion}`
-        : KINDS[flag.kind];
+    const cause = flag.kind === "conflict" ? `Close to ${flag.suggestion}` : KINDS[flag.kind];
+    const title = ORDERS[this.filters.queue] ?? (flag.template ? template(flag.template) : cause);
     this.node.append(h("div.group", h("header", h("h3", title), group.accept), group.list));
     this.#groups.push(group);
     return group;

@@ -3,6 +3,7 @@ import { fill, h } from "../../shared/dom.js";
 import { failed, unreachable, waiting } from "../../shared/outbox.js";
 import { isOwn } from "../../shared/reviewer.js";
 import { source } from "../../shared/source.js";
+import { queries } from "../../shared/text.js";
 import { failureWord, unmark } from "../../shared/verdicts.js";
 
 const by = (name) => (isOwn(name) ? "" : ` by ${name}`);
@@ -81,7 +82,8 @@ export class Row {
   draw() {
     const { flag, failure, sending, outcome } = this;
     const change = [...new Set([flag.label, flag.suggestion])].filter(Boolean).join(" → ") || "no label";
-    const usual = this.isOpen ? [change, outcome].filter(Boolean).join(" · ") : outcome;
+    const size = flag.members?.length > 1 && queries(flag.members.length);
+    const usual = this.isOpen ? [size, change, outcome].filter(Boolean).join(" · ") : outcome;
     const note = failure && !sending ? `${failureWord(failure)}: ${this.answer ? outcome : failure.error}` : usual;
     const look = sending ? "saving" : failure ? "unsaved" : this.answer ? "answered" : this.isOpen ? "" : "gone";
     const drawn = JSON.stringify([flag.text, note, look]);
@@ -89,7 +91,7 @@ export class Row {
     this.#drawn = drawn;
   }
 
-  #isIn({ ids, queries }) {
-    return ids?.includes(this.flag.id) || queries.some(({ id }) => id === this.flag.id);
+  #isIn(entry) {
+    return entry.ids?.includes(this.flag.id) || entry.queries.some(({ id }) => id === this.flag.id);
   }
 }

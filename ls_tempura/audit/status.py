@@ -1,0 +1,126 @@
+"""How a review is going: its recent yield, the errors that are left, and what a random audit says."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ls_tempura.arrays import Floats, Ints, scramble
+from ls_tempura.audit.judgement import Judgement
+from ls_tempura.corpus.table import Corpus
+
+RECENT = 20
+"""The verdicts over which the yield is counted. With fewer, there is no range, advice or audit result."""
+LOW_YIELD = 0.1
+"""Stopping is advised below this share of errors. It is a judgement of what a reviewer's time is worth."""
+AUDIT = 50
+"""The default size of a random audit, which pins an error rate of 10% to within about 8 points."""
+_Z = 1.645  # for ranges of 90%
+_MISFIT = 0.3  # the model's own error, as a standard deviation of the logarithm; `benchmarks/real_errors.py` checks it
+
+
+@dataclass(frozen=True)
+class ReviewStatus:
+    """Repeats of a query count once. Ranges are meant to hold the truth nine times in ten."""
+
+    reviewed: int
+    fixed: int
+    recent: int
+    recent_wrong: int
+    """Of the `recent` queries, the last that were reviewed."""
+    left: int
+    """The estimated number of wrong labels that nobody has reviewed."""
+    left_range: tuple[int, int] | None
+    """None until there are enough verdicts. Until then, `left` is a lower bound."""
+    expected: float
+    """The share of errors that is expected among the next queries."""
+    audited: int
+    audited_wrong: int
+    error_rate_range: tuple[float, float] | None
+    """For the labels as they were first given, by the random audit alone."""
+    can_stop: bool
+    is_estimated: bool
+    """False if there are too few labels to learn from, and so no estimate or advice."""
+
+    @classmethod
+    def of(cls, corpus: Corpus, judgement: Judgement) -> Self:
+        queries = _queries(corpus, judgement.score)
+        answered, ahead = queries[queries["answered"]], queries["score"][~queries["answered"]]
+        # Of a verdict on many queries only one counts toward the yield, or a single bulk fix would fill it.
+        recent = answered.sort_values(["action", "wrong"]).drop_duplicates("action", keep="last")["wrong"].tail(RECENT)
+        left, expected = float(ahead.sum()), float(ahead.nlargest(RECENT).mean()) if len(ahead) else 0.0
+        width = np.exp(_Z * np.sqrt(min(judgement.spread, 1) ** 2 + _MISFIT**2 + 1 / (left + 1)))
+        is_estimated = judgement.nearest.shape[1] > 0
+        enough = is_estimated and (len(recent) == RECENT or not len(ahead))
+        span = round(left / width), min(round((left + 1) * width), len(ahead))
+        sample = _shuffled(queries)
+        audit = sample["wrong"][sample["answered"].cummin()]
+        audit = audit if len(audit) >= min(RECENT, len(sample)) else audit[:0]
+        return cls(
+            len(answered),
+            int(answered["wrong"].sum()),
+            len(recent),
+            int(recent.sum()),
+            round(left),
+            span if enough else None,
+            expected,
+            len(audit),
+            int(audit.sum()),
+            _wilson(int(audit.sum()), len(audit)) if len(audit) else None,
+            bool(enough and expected <= LOW_YIELD and (recent.mean() <= LOW_YIELD or not len(ahead))),
+            is_estimated,
+        )
+
+    @property
+    def lines(self) -> list[str]:
+        """The same in sentences."""
+        lines = [f"{self.recent_wrong} of the last {self.recent} reviewed were wrong."] * bool(self.recent)
+        if self.left_range:
+            low, high = self.left_range
+            lines.append(f"Wrong labels left: about {self.left:,} (probably {low:,} to {high:,}).")
+        elif self.is_estimated:
+            lines.append(
+                f"Wrong labels left: about {self.left:,} or more. This is a lower bound until {RECENT} verdicts show "
+                "how many of the doubts are real, and the true number is often several times as large."
+            )
+        if self.error_rate_range:
+            least, most = self.error_rate_range
+            lines.append(
+                f"The random audit found {self.audited_wrong} of {self.audited} wrong, so {least:.0%} to {most:.0%} "
+                "of the labels were wrong before the review."
+            )
+        if self.can_stop:
+            lines.append(f"Stopping is reasonable: under one in {1 / LOW_YIELD:.0f} of the next is likely to be wrong.")
+        elif self.left_range:
+            lines.append(f"Going on still pays: about {self.expected:.0%} of the next {RECENT} should be wrong.")
+        return lines
+
+
+def audit_rows(corpus: Corpus, score: Floats) -> Ints:
+    """The unanswered rows in the order of the random audit."""
+    sample = _shuffled(_queries(corpus, score))
+    return sample.index[~sample["answered"]].to_numpy()
+
+
+def _queries(corpus: Corpus, score: Floats) -> pd.DataFrame:
+    """A row for each text and first label that a reviewer could be asked about, or was."""
+    table, answered = corpus.table, corpus.reviewed
+    first = table["former_label"].where(table["former_label"] != "", table["label"])
+    queries = table[["action"]].assign(
+        text=corpus.distinct.of_row, first=first, answered=answered, wrong=first != table["label"], score=score
+    )
+    askable = (table["label"] != "") & (answered | (~table["trusted"] & (table["deferred"] == "")))
+    return queries[askable].sort_values(["answered", "wrong"]).drop_duplicates(["text", "first"], keep="last")
+
+
+def _shuffled(queries: pd.DataFrame) -> pd.DataFrame:
+    """In an order that depends on the texts alone, so that any run of it from the start is a fair sample."""
+    labels = pd.factorize(queries["first"], sort=True)[0]
+    return queries.iloc[np.argsort(scramble(queries["text"].to_numpy(np.int64) << 32 | labels))]
+
+
+def _wilson(hits: int, trials: int) -> tuple[float, float]:
+    """The Wilson score interval of a share."""
+    centre, half = hits + _Z**2 / 2, _Z * np.sqrt(hits * (trials - hits) / trials + _Z**2 / 4)
+    return max(float(centre - half), 0) / (trials + _Z**2), float(centre + half) / (trials + _Z**2)
