@@ -81,6 +81,7 @@ def _settings(
     patterns: Mapping[str, str] | None = None,
     **columns: str,
 ) -> Settings:
+    columns = {name: value for name, value in columns.items() if value is not None}
     if unknown := columns.keys() - {field.name for field in fields(ReadOptions)}:
         raise TempuraError(f"There is no option {min(unknown)!r}. `help(ls_tempura.analyze)` lists them.")
     lists = read_slots(Path(slots)) if isinstance(slots, str | PathLike) else word_lists(slots or {}, "`slots`")

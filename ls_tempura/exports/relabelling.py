@@ -56,6 +56,8 @@ class _LabelColumn:
         """Each label's own `id`, if the objects have one that goes with the label."""
 
     def value_for(self, label: str, cell: Any) -> Any:
+        if not label:  # an undo takes the label away again
+            return written_like(cell, []) if isinstance(nested(cell), list) else "" if isinstance(cell, str) else None
         labels = [label] if label in self._known else label.split(self._separator)
         is_filled = any(as_labels(cell))
         model = cell if is_filled else next(iter(self._filled), "")

@@ -8,8 +8,8 @@ import numpy as np
 
 from ls_tempura.corpus.table import Corpus, Vote
 from ls_tempura.review.actions import Action
-from ls_tempura.review.replay import Row, matched, replay, steps_by_text
-from ls_tempura.review.verdicts import Choice, Effects, Outcome
+from ls_tempura.review.replay import Row, replay, restored, steps_by_text
+from ls_tempura.review.verdicts import Choice, Effects, Outcome, Restore
 
 
 class Fix(NamedTuple):
@@ -34,25 +34,22 @@ def with_fixes(corpus: Corpus, actions: Sequence[Action]) -> Corpus:
         return corpus
     labels, votes, original = (corpus.table[name].tolist() for name in ("label", "votes", "original_votes"))
     for text, rows in _rows_by_text(corpus, steps).items():
-        changes = replay(steps[text], list(rows.values()))
-        for number, row in rows.items():
-            if given := list(changes[row.id].values()):
-                labels[number], original[number] = given[-1], votes[number]
-                votes[number] = tuple(Vote(vote.annotator, given[-1]) for vote in votes[number])
+        fixed, changed = replay(steps[text], list(rows.values()))
+        touched = set().union(*changed.values())
+        for number, id in ((number, row.id) for number, row in rows.items() if row.id in touched):
+            labels[number], original[number] = fixed[id], votes[number]
+            votes[number] = tuple(Vote(vote.annotator, fixed[id]) for vote in votes[number])
     return corpus.assign(label=labels, votes=votes, original_votes=original)
 
 
-def restoring(corpus: Corpus, actions: Sequence[Action], undone: int) -> list[Choice]:
-    """For each row of a file that already holds this action's fix, the choice that gives its old label back."""
-    steps, found = steps_by_text(actions), []
+def restoring(corpus: Corpus, actions: Sequence[Action], undone: int) -> Restore:
+    """The verdict that gives their old labels back to the rows of a file that already hold this action's fix."""
+    steps, found, in_file = steps_by_text(actions), [], {}
     own = {text: step for text in steps for step in steps[text] if step.action == undone}
     for text, rows in _rows_by_text(corpus, own).items():
-        changes = replay(steps[text], list(rows.values()))
-        others = {r.id: [r.label, *changes[r.id].values()][-1] for r in rows.values() if undone not in changes[r.id]}
-        held = matched([choice.reversed() for choice in own[text].choices], others)
-        missing = len(own[text].choices) - (len(rows) - len(others))
-        found += [c._replace(id=id) for place, (id, c) in enumerate(held.items()) if id == c.id or place < missing]
-    return found
+        found += restored(steps[text], list(rows.values()), own[text])
+        in_file[text] = [row.label for row in rows.values()]
+    return Restore(tuple(found), {"action": undone, "in_file": in_file})
 
 
 def with_repeats(choices: Sequence[Choice], corpus: Corpus) -> list[Choice]:
@@ -68,7 +65,7 @@ def lapsed(corpus: Corpus, actions: Sequence[Action], by_id: bool) -> list[Fix]:
     """Each query's last fix, if the corpus does not show it: the query is gone, or its text or label was edited."""
     key, last = Effects(by_id).key, {(fix.choice.id, fix.choice.text): fix for fix in _fixes(actions)}
     present = {key(*query[:3]) for query in rows_with(corpus, {text for _, text in last}).values()}
-    for fix in reversed(last.values()):  # a row that moved may have been fixed again under another id
+    for fix in reversed(_fixes(actions)):  # a row that moved may have been fixed again under another id
         if key(*fix.choice[:2], fix.choice.new_label) in present:
             present.add(key(*fix.choice[:3]))
     return [fix for fix in last.values() if key(*fix.choice[:2], fix.choice.new_label) not in present]

@@ -25,40 +25,58 @@ class Step(NamedTuple):
     choices: list[Choice]
     reaches_all: bool
     """A fix changes every row with its old label. An undone fix and its undoing change one row for each choice."""
+    in_file: Sequence[str] = ()
+    """For an undoing, the rows' labels at the time. While the file still has those, it does not hold this step."""
 
 
 def steps_by_text(actions: Iterable[Action]) -> dict[str, list[Step]]:
     """Each text's steps, oldest first. They include the undone fixes that the file held."""
     steps: dict[str, dict[int, Step]] = {}
 
-    def add(action: int, choice: Choice, reaches_all: bool) -> None:
-        steps.setdefault(choice.text, {}).setdefault(action, Step(action, [], reaches_all)).choices.append(choice)
+    def add(action: int, choice: Choice, reaches_all: bool, in_file: Sequence[str] = ()) -> None:
+        step = steps.setdefault(choice.text, {}).setdefault(action, Step(action, [], reaches_all, in_file))
+        step.choices.append(choice)
 
     for action in (action for action in actions if action.verdict.relabels):
-        is_fix = not isinstance(action.verdict, Restore)
         for choice in action.choices:
-            add(action.id, choice, is_fix)
-            if not is_fix:
-                add(action.verdict.detail, choice.reversed(), False)
+            if isinstance(restore := action.verdict, Restore):
+                add(restore.detail["action"], choice.reversed(), False)
+                add(action.id, choice, False, restore.detail["in_file"][choice.text])
+            else:
+                add(action.id, choice, True)
     return {text: sorted(found.values()) for text, found in steps.items()}
 
 
-def replay(steps: Sequence[Step], rows: Sequence[Row]) -> dict[str, dict[int, str]]:
-    """For each row's id, the actions that change it, in order, with the label that each gives."""
-    labels, changes = {row.id: row.label for row in rows}, {row.id: dict[int, str]() for row in rows}
+def replay(steps: Sequence[Step], rows: Sequence[Row]) -> tuple[dict[str, str], dict[int, list[str]]]:
+    """Each row's label after the steps that the file does not hold yet, and the rows that each action changes."""
+    labels, changed = {row.id: row.label for row in rows}, {}
     pending = steps[next((count for count in range(len(steps), 0, -1) if _holds(rows, steps[:count])), 0) :]
-    shown = {row[:2] for row in rows if row.agreed}
-    fixes = ((step.action, choice) for step in pending if step.reaches_all for choice in step.choices)
-    held = {choice.id: action for action, choice in fixes if (choice.id, choice.new_label) in shown}
+    # Where rows were added since an export, a fix's own row tells that it was written.
+    shown = {row[:2] for row in rows if row.agreed} if all(step.reaches_all for step in pending) else set()
+    held = {c.id: step.action for step in pending for c in step.choices if (c.id, c.new_label) in shown}
     for step in pending:
         new_labels = {choice.label: choice.new_label for choice in reversed(step.choices)}
-        reached = [id for id in labels if labels[id] in new_labels and held.get(id, 0) < step.action]
-        for id in reached if step.reaches_all else matched(step.choices, {id: labels[id] for id in reached}):
-            labels[id] = changes[id][step.action] = new_labels[labels[id]]
-    return changes
+        reached = {id: old for id, old in labels.items() if old in new_labels and held.get(id, 0) < step.action}
+        changed[step.action] = list(reached if step.reaches_all else _matched(step.choices, reached))
+        labels |= {id: new_labels[labels[id]] for id in changed[step.action]}
+    return labels, changed
 
 
-def matched(choices: Sequence[Choice], labels: dict[str, str]) -> dict[str, Choice]:
+def restored(steps: Sequence[Step], rows: Sequence[Row], undone: Step) -> list[Choice]:
+    """For each row that would not get its old label back by leaving a step out, the choice that gives it back."""
+    labels, changed = replay(steps, rows)
+    without, _ = replay([step for step in steps if step is not undone], rows)
+    overlaid = set(changed.get(undone.action, ()))
+    held = _matched([c.reversed() for c in undone.choices], {id: labels[id] for id in labels if id not in overlaid})
+    missing = len(undone.choices) - len(overlaid)
+    return [
+        choice._replace(id=id)
+        for place, (id, choice) in enumerate(held.items())
+        if (id == choice.id or place < missing) and (undone.action not in changed or without[id] != choice.new_label)
+    ]
+
+
+def _matched(choices: Sequence[Choice], labels: dict[str, str]) -> dict[str, Choice]:
     """For each choice, the id of a row that has its label: its own row if that has, and else the last that is free."""
     found = {choice.id: choice for choice in choices if labels.get(choice.id) == choice.label}
     free: dict[str, list[str]] = {}
@@ -73,6 +91,8 @@ def _holds(rows: Sequence[Row], steps: Sequence[Step]) -> bool:
     now, disputed = Counter(row.label for row in rows if row.agreed), {row.label for row in rows if not row.agreed}
     counts = now.copy()
     for step in reversed(steps):
+        if step.in_file and Counter(step.in_file) == Counter(row.label for row in rows[: len(step.in_file)]):
+            return False
         counts.subtract(choice.new_label for choice in step.choices)
         old = [choice.label for choice in step.choices]
         if min(counts.values()) < 0 or (step.reaches_all and any(counts[one] or one in disputed for one in old)):

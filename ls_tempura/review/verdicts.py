@@ -196,13 +196,21 @@ class Label(Accept):
 
 
 class Restore(Verdict):
-    """The undoing of a fix that was already written into its file. `detail` is the id of that action."""
+    """The undoing of a fix that was already written into its file.
+
+    `detail` holds the id of that `action`, and the labels that each text's rows had `in_file` at the time.
+    """
 
     kind = "restore"
     relabels = True
 
     def summary(self) -> str:
-        return f"Gave {named(self.choices)} the label from before action {self.detail}, which the file already holds"
+        action = self.detail["action"]
+        return f"Gave {named(self.choices)} the label from before action {action}, which the file already holds"
+
+    def renamed(self, rename: Callable[[str], str]) -> Self:
+        in_file = {text: list(map(rename, labels)) for text, labels in self.detail["in_file"].items()}
+        return replace(super().renamed(rename), detail=self.detail | {"in_file": in_file})
 
     def apply(self, effects: Effects, action: int) -> None:
         """The queries are as if nobody had answered them."""

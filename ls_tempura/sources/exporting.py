@@ -225,6 +225,11 @@ def _report(origin: Origin, applied: int, lapsed: list[Fix], are_written: bool =
     yield f"Applied {fixes}." if are_written else f"The source has {fixes} in force."
     yield from origin.notes()
     scope = origin.scope()
+    if isinstance(origin, FileOrigin) and any(a.verdict.relabels and not a.scope for a in origin.standing()):
+        yield (
+            f"Fixes made with release 0.2 name no column, so they count for {scope['label_column']!r}. "
+            "If you gave them with --label-column, export with that option too."
+        )
     for action, (id, text, label, new_label) in lapsed:
         fix = f"The fix of query {id}, {quoted(text)}, from {label!r} to {new_label!r} (action {action.id})"
         unlike = [

@@ -105,8 +105,10 @@ class FileOrigin(Origin):
     def plan_fix(self, verdict: Accept, current: dict[str, Query]) -> tuple[list[Choice], list[Edit]]:
         if self.content.tasks is not None and not self.content.label_column:
             raise TempuraError("No task of this export has a label, so its control is unknown. Label the project.")
-        if reader_of(self.path) == ".yml" and any("+" in name for name in verdict.new_labels):
-            raise TempuraError("In Rasa, + joins two intents, so a new label cannot hold it. Choose another name.")
+        joins = "+|" if reader_of(self.path) == ".yml" else "|" * (self.content.tasks is not None)
+        marks = [mark for mark in joins if not any(mark in name for name in self.content.labels)]
+        if held := [mark for mark in marks if any(mark in name for name in verdict.new_labels)]:
+            raise TempuraError(f"In this file, {held[0]} joins two labels, so a new one cannot hold it. Rename it.")
         corpus, known = self.content.corpus, {*self.labels(), *verdict.new_labels}
         checked = []
         for choice in verdict.choices:
@@ -125,8 +127,8 @@ class FileOrigin(Origin):
     def take_back(self, action: Action, by: str) -> None:
         """If the file has since been given the fix, the old labels become an overlay in their turn."""
         reader = self._reader_for(action.scope) if isinstance(action.verdict, Accept) else None
-        if held := reader and reader._held(action.id):
-            self.store.record(Restore(tuple(held), action.id), by, action.scope)
+        if reader and (restore := reader._restoring(action.id)).choices:
+            self.store.record(restore, by, action.scope)
         self.store.mark_undone(action.id, by)
 
     def fixes(self) -> Fixes:
@@ -195,12 +197,13 @@ class FileOrigin(Origin):
             typed |= {(choice.text, choice.new_label): cells.get(choice.new_label) for choice in action.choices}
         return {id: typed.get((text, label)) or label for id, text, label in fixed[["id", "text", "label"]].to_numpy()}
 
-    def _held(self, id: int) -> list[Choice]:
+    def _restoring(self, id: int) -> Restore:
         table = self.content.corpus.table
-        held = restoring(self.content.corpus, self.standing(), id)
-        if len(shared := table[table["id"].isin([choice.id for choice in held]) & (table["votes"].map(len) > 1)]):
+        restore = restoring(self.content.corpus, self.standing(), id)
+        held = table[table["id"].isin([choice.id for choice in restore.choices])]
+        if len(shared := held[held["votes"].map(len) > 1]):
             raise TempuraError(
                 f"The file already holds the fix of query {shared['id'].iloc[0]}, and its annotators' own labels are "
                 "not stored. Put back the earlier file, and undo again."
             )
-        return held
+        return restore

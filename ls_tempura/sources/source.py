@@ -198,16 +198,17 @@ class Source:
 
     def undo(
         self,
-        action: int | None = None,
+        action: Action | int | None = None,
         reviewer: str | None = None,
         by: str = "",
         confirm: Callable[[Action], bool] = lambda action: True,
     ) -> Action:
-        """Take back the last action, the one with this number, or the last of `reviewer`.
+        """Take back the last action, a given one or its number, or the last of `reviewer`.
 
         `by` is recorded as having undone it. If the action is someone else's, `confirm` is asked first.
         """
-        last = self._review.undoable(reviewer, None if action is None else int(action))
+        number = action.id if isinstance(action, Action) else action
+        last = self._review.undoable(reviewer, None if number is None else int(number))
         if last.reviewer != (by or own_name()) and not confirm(last):
             raise TempuraError(f"Action {last.id} is {last.reviewer}'s, and was not undone.")
         return self._review.undo(last.id, by)

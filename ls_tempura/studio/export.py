@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -48,17 +49,22 @@ def read_export(table: pd.DataFrame, options: ReadOptions) -> Exported:
 def relabel_export(table: pd.DataFrame, options: ReadOptions, fixes: Mapping[str, str]) -> Changes:
     """The changes that give each of these tasks its new label."""
     tasks, control, _ = read_export(table, options)
+    control = replace(control, multiple=True)  # an undo may give back the file's only set of labels
     if flat.MARKS.issubset(table):
         return flat.relabel(table, control, fixes)
     if "annotations" not in table:
         table["annotations"] = pd.Series(index=table.index, dtype=object)
     column = list(table).index("annotations")
     fixed = ((row, task) for row, task in enumerate(tasks) if str(task["id"]) in fixes)
-    return {(row, column): _relabelled(task, control.region(fixes[str(task["id"])]), control) for row, task in fixed}
+    return {(row, column): _relabelled(task, fixes[str(task["id"])], control) for row, task in fixed}
 
 
-def _relabelled(task: Json, new: Json, control: Control) -> list[Json]:
-    """A task's annotations, each with the new region's label. If none has a label, the last gets it, or a new one."""
+def _relabelled(task: Json, label: str, control: Control) -> list[Json]:
+    """A task's annotations, each with the label. If none has a label, the last gets it, or a new one."""
+    if not label:  # an undo takes the label away again, and with it an annotation that we added
+        kept = (a | {"result": [r for r in a.get("result") or () if not control.owns(r)]} for a in task["annotations"])
+        return [annotation for annotation in kept if annotation != {"result": []}]
+    new = control.region(label)
     annotations = deepcopy(task.get("annotations") or []) + ([] if submitted(task) else [{"result": []}])
     answers = submitted({"annotations": annotations})
     regions = [region for answer in answers for region in answer.get("result") or () if control.owns(region)]

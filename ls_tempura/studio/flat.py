@@ -50,9 +50,9 @@ def relabel(table: pd.DataFrame, control: Control, fixes: Mapping[str, str]) -> 
     unused = count(1 + max((number for number in map(_whole, numbers) if isinstance(number, int)), default=0))
     tasks = pd.Series([str(_whole(id)) for id in ids])
     for id, rows in tasks[tasks.isin(fixes)].groupby(tasks).groups.items():
-        value = control.region(fixes[str(id)])["value"]
+        value = control.region(label := fixes[str(id)])["value"]
         for row in [row for row in rows if _regions(control.name, answers[row])] or rows[:1]:
-            changes[int(row), column] = written_like(answers[row], _cell(value, nested(answers[row])))
+            changes[int(row), column] = written_like(answers[row], _cell(value, nested(answers[row]))) if label else ""
             if not _whole(numbers[row]):  # without one, the label would be read as the task's data
                 changes[int(row), list(table).index("annotation_id")] = next(unused)
     return changes

@@ -1,5 +1,7 @@
 """A verdict on a file holds on to its column, its query and its file."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +13,7 @@ from ls_tempura import TempuraError
 from ls_tempura.cli import main
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.corpus.readers import read_table
-from ls_tempura.review.verdicts import Choice
+from ls_tempura.review.verdicts import Accept, Choice
 from ls_tempura.sources.opening import open_origin
 
 ROWS = "text,label,v2\nplay jazz,music,music\nplay rock,Timer,Timer\nset a timer,Timer,Timer\n"
@@ -157,8 +159,28 @@ def test_a_text_under_two_intents_is_fixed_and_undone_in_place(path):
     assert written() == written() == ["b", "c"]
     source.undo()
     assert written() == written() == ["a", "b"]
-    with pytest.raises(TempuraError, match="joins two intents"):
+    with pytest.raises(TempuraError, match="joins two labels"):
         source.label("a+d", "1", new=True)
+
+
+def test_a_duplicate_is_fixed_anew_after_its_written_fix_was_undone(path):
+    path.write_text("text,label\nhi,a\nhi,b\nyo,c\n")
+    source = ls_tempura.open(path)
+    mistake = source.accept("2", "c")
+    source.export(in_place=True), source.undo(mistake), source.accept("2", "a")
+    assert fixes(path) == ({"label": {"2": "a"}}, [])
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_fixes_that_lead_back_to_a_duplicates_label_are_undone_one_by_one(path, in_place):
+    path.write_text("text,label\nhi,c\nhi,b\nyo,a\n")
+    source = ls_tempura.open(path)
+    source.accept("2", "c"), source.accept("2", "a"), source.accept("2", "c")
+    if in_place:
+        source.export(in_place=True)
+    for expected in "aaa", "cca", "cba":
+        source.undo()
+        assert "".join(labels(path)) == expected
 
 
 def test_two_labels_are_swapped_on_a_text_that_has_both(path):
@@ -207,6 +229,34 @@ def test_labelling_in_place_changes_only_the_label(path, name, before, after):
     source = ls_tempura.open(file)
     source.label("b", "1", new=True), source.export(in_place=True)
     assert (file.read_bytes().decode(), fixes(file)) == (after, ({}, []))
+
+
+def task(id, text, *labels):
+    region = {"from_name": "c", "to_name": "text", "type": "choices", "value": {"choices": labels}}
+    return {"id": id, "data": {"text": text}, "annotations": [{"result": [region]}] if labels else []}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("tasks.json", json.dumps([task(1, "hi", "a"), task(2, "yo"), task(3, "bye", "a", "b")])),
+        ("lists.json", '[{"text":"hi","label":["a"]},{"text":"yo","label":[]},{"text":"x","label":["a", "b"]}]'),
+        ("numbers.json", '[{"text":"hi","label":1},{"text":"yo","label":null},{"text":"x","label":2}]'),
+        ("nlu.yml", "nlu:\n- intent: a\n  examples: |\n    - hi\n    - yo\n- intent: b+a\n  examples: |\n    - x\n"),
+    ],
+)
+def test_undoing_a_labelling_in_place_gives_back_empty_labels_and_the_only_set(path, name, content):
+    (file := path.with_name(name)).write_text(content)
+    source = ls_tempura.open(file)
+    source.label(source.labels()[0], [2, 3]), source.export(in_place=True)
+    assert len(set(labels(file))) == 1
+    source.undo(), source.export(in_place=True)
+    assert yaml.safe_load(file.read_text()) == yaml.safe_load(content)
+
+
+def test_an_export_says_where_a_fix_with_no_recorded_column_went(path):
+    open_origin(str(path)).store.record(Accept((Choice("2", "play rock", "Timer", "music"),)), "ada", {})
+    assert "so they count for 'label'" in ls_tempura.export(path, path.with_name("fixed.csv"))[1]
 
 
 def test_every_repeat_in_a_streamed_log_is_exported_with_its_label(path, monkeypatch):

@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from ls_tempura.corpus.cells import as_labels
+from ls_tempura.corpus.cells import LABEL_SEP, as_labels
 from ls_tempura.corpus.rasa import is_example, read_rasa
 from ls_tempura.errors import TempuraError
 from ls_tempura.exports.editors import Changes, Splice, spliced
@@ -23,7 +23,11 @@ _LINE = re.compile("[^\r\n]*(?:\r\n?|\n)")
 
 
 def edit(text: str, table: pd.DataFrame, changes: Changes) -> str:
-    labels = {row: as_labels(value) for (row, _), value in changes.items()}
+    known = {name for cell in table["label"] for name in as_labels(cell)}
+    labels = {
+        row: [part for name in as_labels(value) for part in ([name] if name in known else name.split(LABEL_SEP))]
+        for (row, _), value in changes.items()
+    }
     newline = next(iter(re.findall("\r\n?|\n", text)), "\n")
     added = "" if text.endswith(("\r", "\n")) else newline
     edited = _moved(text + added, labels, newline).removesuffix(added)

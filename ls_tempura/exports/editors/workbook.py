@@ -81,6 +81,8 @@ def _set(cell: Any, value: Any) -> None:
     if isinstance(value, bool | int | float):
         cell.set("t", "b" if isinstance(value, bool) else "n")
         etree.SubElement(cell, _tag(cell, "v")).text = str(value + 0)
+    elif value is None:
+        cell.attrib.pop("t", None)
     else:
         cell.set("t", "inlineStr")
         text = etree.SubElement(etree.SubElement(cell, _tag(cell, "is")), _tag(cell, "t"))
