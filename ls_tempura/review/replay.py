@@ -18,8 +18,8 @@ class Row(NamedTuple):
     """Whether all its annotators give that label."""
 
 
-class Step(NamedTuple):
-    """What one action does to the rows of one text."""
+class Relabelling(NamedTuple):
+    """One step of a replay: what one action does to the rows of one text."""
 
     action: int
     choices: list[Choice]
@@ -29,12 +29,12 @@ class Step(NamedTuple):
     """For an undoing, the rows' labels at the time. While the file still has those, it does not hold this step."""
 
 
-def steps_by_text(actions: Iterable[Action]) -> dict[str, list[Step]]:
+def steps_by_text(actions: Iterable[Action]) -> dict[str, list[Relabelling]]:
     """Each text's steps, oldest first. They include the undone fixes that the file held."""
-    steps: dict[str, dict[int, Step]] = {}
+    steps: dict[str, dict[int, Relabelling]] = {}
 
     def add(action: int, choice: Choice, reaches_all: bool, in_file: Sequence[str] = ()) -> None:
-        step = steps.setdefault(choice.text, {}).setdefault(action, Step(action, [], reaches_all, in_file))
+        step = steps.setdefault(choice.text, {}).setdefault(action, Relabelling(action, [], reaches_all, in_file))
         step.choices.append(choice)
 
     for action in (action for action in actions if action.verdict.relabels):
@@ -47,7 +47,7 @@ def steps_by_text(actions: Iterable[Action]) -> dict[str, list[Step]]:
     return {text: sorted(found.values()) for text, found in steps.items()}
 
 
-def replay(steps: Sequence[Step], rows: Sequence[Row]) -> tuple[dict[str, str], dict[int, list[str]]]:
+def replay(steps: Sequence[Relabelling], rows: Sequence[Row]) -> tuple[dict[str, str], dict[int, list[str]]]:
     """Each row's label after the steps that the file does not hold yet, and the rows that each action changes."""
     labels, changed = {row.id: row.label for row in rows}, {}
     pending = steps[next((count for count in range(len(steps), 0, -1) if _holds(rows, steps[:count])), 0) :]
@@ -62,7 +62,7 @@ def replay(steps: Sequence[Step], rows: Sequence[Row]) -> tuple[dict[str, str], 
     return labels, changed
 
 
-def restored(steps: Sequence[Step], rows: Sequence[Row], undone: Step) -> list[Choice]:
+def restored(steps: Sequence[Relabelling], rows: Sequence[Row], undone: Relabelling) -> list[Choice]:
     """For each row that would not get its old label back by leaving a step out, the choice that gives it back."""
     labels, changed = replay(steps, rows)
     without, _ = replay([step for step in steps if step is not undone], rows)
@@ -86,7 +86,7 @@ def _matched(choices: Sequence[Choice], labels: dict[str, str]) -> dict[str, Cho
     return found | {free[choice.label].pop(): choice for choice in moved if free.get(choice.label)}
 
 
-def _holds(rows: Sequence[Row], steps: Sequence[Step]) -> bool:
+def _holds(rows: Sequence[Row], steps: Sequence[Relabelling]) -> bool:
     """Whether these steps can have led to the rows' labels, which is tested by taking them back one by one."""
     now, disputed = Counter(row.label for row in rows if row.agreed), {row.label for row in rows if not row.agreed}
     counts = now.copy()

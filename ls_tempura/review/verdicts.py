@@ -192,7 +192,9 @@ class Label(Accept):
         return f"Labelled {named(self.choices)}{given}{added}"
 
     def apply(self, effects: Effects, action: int) -> None:
-        self._answer(effects, action, trusted=self.detail["seen"])
+        """A move of a minority's votes says nothing about the query's own label."""
+        answered = tuple(choice for choice in self.choices if not self.move or choice.new_label != choice.label)
+        replace(self, choices=answered)._answer(effects, action, trusted=self.detail["seen"])
 
 
 class Restore(Verdict):

@@ -32,6 +32,10 @@ def select(
     return table
 
 
+def giving(queries: pd.DataFrame, label: str) -> list[Choice]:
+    return [Choice(id, text, old, label) for id, text, old in queries[["id", "text", "label"]].to_numpy()]
+
+
 def moving(corpus: Corpus, queries: pd.DataFrame, move: Move, each_vote: bool) -> list[Choice]:
     """A choice for each of these queries to which anyone gave the old label, with its majority's label afterwards.
 

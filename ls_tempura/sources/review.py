@@ -59,7 +59,7 @@ class Review:
                 if not verdict.choices:
                     kept, _ = self._checked([choice._replace(new_label="") for choice in asked.choices], reviewer, seen)
                     return self.record(Dismiss(tuple(kept)), reviewer)
-                action = self._resumed(verdict, reviewer) or origin.store.record(
+                action = self._resumed(verdict, edits, reviewer) or origin.store.record(
                     verdict, reviewer, origin.scope(), edits
                 )
             try:
@@ -117,14 +117,17 @@ class Review:
         settle_if_idle(self._origin)
         return self._origin.store.actions()[::-1]
 
-    def _resumed(self, verdict: Accept, reviewer: str) -> Action | None:
-        """The reviewer's last action, planned again, if it is a labelling that stopped short of these very choices."""
+    def _resumed(self, verdict: Accept, edits: Sequence[Edit], reviewer: str) -> Action | None:
+        """The reviewer's last action, planned again, if it is a labelling that stopped short of these very edits."""
         store = self._origin.store
         last = next((action for action in reversed(store.actions()) if action.reviewer == reviewer), None)
         if not (last and isinstance(verdict, Label) and last.kind == verdict.kind and last.undone_by is None):
             return None
         missed = [edit for edit in last.edits if edit.state == Write.FAILED]
-        if not missed or set(verdict.choices) != set(last.verdict.choices) - set(last.choices):
+        goals = {(c.id, c.text, c.new_label) for c in set(last.verdict.choices) - set(last.choices)}
+        if not missed or goals != {(c.id, c.text, c.new_label) for c in verdict.choices}:
+            return None
+        if {edit.annotation: edit.before for edit in missed} != {edit.annotation: edit.before for edit in edits}:
             return None
         store.save_states(last.id, *(edit._replace(state=Write.PLANNED) for edit in missed))
         store.mark_failed(last.id, "")

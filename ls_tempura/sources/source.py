@@ -132,13 +132,9 @@ class Source:
                 shown.choices_for(self._origin, corpus, listed or (), reviewer or own_name())
             pattern, seen = pattern and self._spelled_out(pattern), _last_answers(corpus.table)
             queries = labelling.select(corpus, cache(self._current), listed, pattern, batch)
-            if from_label is None:
-                choices = [
-                    Choice(id, text, old, label) for id, text, old in queries[["id", "text", "label"]].to_numpy()
-                ]
-            else:
-                move = Move(as_label(from_label), label, corpus.label_sep)
-                choices = labelling.moving(corpus, queries, move, each_vote=self._origin.by_id)
+            move = None if from_label is None else Move(as_label(from_label), label, corpus.label_sep)
+            each_vote = self._origin.by_id
+            choices = labelling.moving(corpus, queries, move, each_vote) if move else labelling.giving(queries, label)
         if not choices:
             raise TempuraError(
                 "No query passes those filters, so none was labelled. `ls-tempura match` lists a pattern's."

@@ -116,6 +116,23 @@ def test_the_same_labelling_resumes_one_that_stopped_and_is_one_action(studio):
     assert (results(studio)[4:], studio.details["label_config"]) == ([[]] * 3, CONFIG)
 
 
+def test_a_merge_that_stopped_inside_a_task_is_resumed_too(studio):
+    before, second = results(studio), f"annotations/{studio.tasks[2]['annotations'][1]['id']}"
+    studio.intercept = lambda r: httpx.Response(500) if r.method == "PATCH" and second in r.url.path else None
+    with pytest.raises(TempuraError, match="1 of 4 annotations changed"):
+        studio.source().label("weather", from_label="timer")
+    studio.intercept = lambda request: None
+    assert studio.source().label("weather", from_label="timer").id == 1
+    assert studio.labels(2) == ["weather", "weather", "music"]
+    studio.source().undo()
+    assert results(studio) == before
+
+
+def test_moving_a_minoritys_vote_does_not_confirm_the_label(studio):
+    studio.source().label("weather", "2", from_label="music")
+    assert (studio.labels(2), studio.origin().read().table["trusted"][1]) == (["timer", "timer", "weather"], False)
+
+
 def test_undo_keeps_what_people_have_built_on(studio):
     studio.source().label("sky", ["5", "6"], new=True)
     studio.tasks[5]["annotations"][0]["result"].append(region("glad", name="mood"))
