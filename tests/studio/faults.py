@@ -141,6 +141,7 @@ class Round:
             if len(counted) <= place:
                 return self.server.forward(request)
             struck.append(request)
+            self.has_planned = any("draft_exists" in str(call.url) for call in counted)
             return self.strike(fault, request, chance)
 
         with self.relaying(relay):
@@ -195,7 +196,7 @@ class Round:
         actions = ProjectOrigin(self.project, Settings()).store.actions()[::-1]
         assert [row["state"] for row in listed] == [action.state for action in actions]
         assert not {"planned", "unknown"} & {action.state for action in actions}
-        overwritten = {id for id, result in self.edited.items() if result[1] == region("timer")}
+        overwritten = {id for id, result in self.edited.items() if result[1] == region("timer")} - fixed
         assert {edit.annotation for action in actions for edit in action.edits if edit.stands} - overwritten == fixed
         for action in actions:
             own = {edit.annotation for edit in action.edits} - overwritten
@@ -206,8 +207,10 @@ class Round:
         """Nothing is lost or doubled, success means all of it, and every fix can be undone."""
         before = self.original | self.edited
         changed = [] if self.operation == "push" else [id for id in self.targets if before[id][1] != region("timer")]
-        fixed = before | {id: [before[id][0], region("weather")] for id in changed}
         results = self.results()
+        if not self.has_planned:  # an edit from before the fix read the task is fixed like any other label
+            changed += [id for id in self.edited if "fix" in self.operation and results[id][1] == region("weather")]
+        fixed = before | {id: [before[id][0], region("weather")] for id in changed}
         assert results.keys() == before.keys() and all(results[id] in (before[id], fixed[id]) for id in results)
         if exit_code == 0:
             assert results == (before if self.operation == "undo" else fixed)

@@ -122,3 +122,9 @@ def test_a_rate_limited_fix_is_built_again_from_a_new_read(studio, waits, edited
     with nullcontext() if label == "music" else pytest.raises(TempuraError, match="edited just now"):
         studio.source().accept([Choice("4", "set a timer", "timer", "music")])
     assert (waits, annotation["result"]) == ([2], [region(label), region("glad", name="mood")])
+
+
+def test_a_fix_also_changes_an_annotators_earlier_annotation(studio):
+    studio.annotate(1, "timer")
+    studio.source().accept("1", "weather")
+    assert studio.labels(1) == ["weather", "weather"]

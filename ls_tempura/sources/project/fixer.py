@@ -16,7 +16,7 @@ from ls_tempura.sources.project.mirror import Mirror
 from ls_tempura.studio import fix, new_labels
 from ls_tempura.studio.client import Json, StudioError
 from ls_tempura.studio.config import Control, read_config
-from ls_tempura.studio.tasks import read_task
+from ls_tempura.studio.tasks import read_task, submitted
 
 MAY_LAND_FOR = 300
 """Seconds for which a write that got no answer is still looked for: over twice the client's time-out."""
@@ -45,8 +45,9 @@ class Fixer:
             given.append(label := control.checked_for(task["data"], move.new if move else choice.new_label))
             cell = control.label([control.region(choice.new_label)]) if move else label
             choices.append(choice._replace(new_label=cell))
-            if answers := read_task(task, control).answers:
-                cells = {a.label: move._replace(new=label).of(a.label) if move else label for a in answers}
+            if read_task(task, control).answers:
+                present = {control.label(annotation["result"]) for annotation in submitted(task)}
+                cells = {old: move._replace(new=label).of(old) if move else label for old in present}
                 edits += fix.plan(task, control, cells)
             elif isinstance(verdict, Label):
                 edits.append(fix.plan_first(task, control, label))
