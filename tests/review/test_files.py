@@ -206,6 +206,10 @@ def test_a_merge_settles_the_annotators_who_were_split_between_its_labels(path):
     assert fixes(path) == ({"label": {"1": "b", "2": "b"}}, [])
 
 
+def test_an_option_that_is_none_is_left_out(path):
+    assert ls_tempura.open(path, id_column=None, label_column=None).labels() == ["Timer", "music"]
+
+
 def test_a_fix_that_needs_an_option_names_it(path):
     path.write_text("text,label\nhi,b;a\nyo,c\n")
     ls_tempura.open(path, label_sep=";").accept("1", "c")
