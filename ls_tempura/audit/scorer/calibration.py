@@ -19,6 +19,9 @@ _LABEL = 0.5  # among rows with the same label
 _PAIR = 1.0  # and the same suggestion
 _LOOKALIKE = 1.5  # and similar texts, which counts twice if the suggestion is the same too
 _DECAY = 3  # of the text kernel, for each unit of cosine distance
+# The corrections are uncertain, which draws a probability toward one half. This much brings the estimated number of
+# errors left nearest to the truth in the same benchmark.
+_HEDGE = 0.15
 # These two are judgements.
 _FEW = 5  # verdicts at which the global part has half its scale, so that the first ones do not sway every score
 _HEAD = 4  # rows at the head of the queue, for each verdict
@@ -51,7 +54,7 @@ def calibrate(
     fair = _fairly_chosen(log_odds, answered, wrong)
     middle = rows.features[answered[fair] if fair.any() else answered].mean(axis=0)
     features = np.column_stack([np.full(len(log_odds), _OVERALL), _FEATURE * (rows.features - middle)])
-    features *= (count := weights[fair].sum()) / (count + _FEW)
+    features *= (say := weights[fair].sum() / (weights[fair].sum() + _FEW))
     seen, labels, known = rows.of(answered), np.unique(rows.label[answered]), features[answered] * fair[:, None]
     kernel = known @ known.T + _local_kernel(seen, seen, points)
     inverse, dual = np.linalg.inv(kernel + np.diag(1 / (_CURVATURE * weights))), np.zeros(len(answered))
@@ -64,6 +67,7 @@ def calibrate(
         for run in runs(len(members), len(own)):
             corrected[members[run]] += _local_kernel(rows.of(members[run]), seen.of(own), points) @ dual[own]
 
+    corrected /= 1 + say * _HEDGE
     chances = np.delete(sigmoid(corrected), answered)
     slope = (chances * (1 - chances)) @ np.delete(features, answered, axis=0) / (chances.sum() + 1e-9)
     explained = known @ slope
