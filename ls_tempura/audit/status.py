@@ -75,7 +75,8 @@ class ReviewStatus:
     @property
     def lines(self) -> list[str]:
         """The same in sentences."""
-        lines = [f"{self.recent_wrong} of the last {self.recent} reviewed were wrong."] * bool(self.recent)
+        were = "was" if self.recent_wrong == 1 else "were"
+        lines = [f"{self.recent_wrong} of the last {self.recent} reviewed {were} wrong."] * bool(self.recent)
         if self.left_range:
             low, high = self.left_range
             lines.append(f"Wrong labels left: about {self.left:,} (probably {low:,} to {high:,}).")
@@ -92,6 +93,8 @@ class ReviewStatus:
             )
         if self.can_stop:
             lines.append(f"Stopping is reasonable: under one in {1 / LOW_YIELD:.0f} of the next is likely to be wrong.")
+        elif self.left_range and self.expected <= LOW_YIELD:
+            lines.append("Few of the next should be wrong. Go on until the recent yield bears that out.")
         elif self.left_range:
             lines.append(f"Going on still pays: about {self.expected:.0%} of the next {RECENT} should be wrong.")
         return lines
