@@ -28,7 +28,7 @@ from threadpoolctl import threadpool_limits
 
 import ls_tempura
 from benchmarks.flags import peer
-from ls_tempura.audit.scorer import label_scores
+from ls_tempura.audit.scorer import doubts
 
 ROUNDS = 10
 
@@ -102,9 +102,9 @@ def held_out_fits(sets: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
     signs, table = {}, {}
     for name, data in sets.items():
-        with mock.patch.object(label_scores, "systematic_signs", wraps=label_scores.systematic_signs) as spy:
+        with mock.patch.object(doubts, "systematic_signs", wraps=doubts.systematic_signs) as spy:
             ap(data)
-        signs[name] = pd.DataFrame(label_scores.systematic_signs(*spy.call_args.args)).assign(set=name)
+        signs[name] = pd.DataFrame(doubts.systematic_signs(*spy.call_args.args)).assign(set=name)
     for name, data in sets.items():
         others = [other for other in sets if other != name]
         features = pd.get_dummies(pd.concat([signs[other] for other in others]), columns=["set"]).to_numpy(float)
@@ -112,7 +112,7 @@ def held_out_fits(sets: dict[str, pd.DataFrame]) -> pd.DataFrame:
         say = np.concatenate([np.full(len(sets[other]), sets[other]["wrong"].sum() ** -0.5) for other in others])
         fit = LogisticRegression(C=10, fit_intercept=False, max_iter=1000).fit(features, wrong, say)
         weights = fit.coef_[0, : -len(others)]
-        with mock.patch.object(label_scores, "SYSTEMATIC_WEIGHTS", weights):
+        with mock.patch.object(doubts, "SYSTEMATIC_WEIGHTS", weights):
             table[name] = {"ap": ap(data), **dict(enumerate(weights)), "least intercept": fit.coef_[0].min()}
     return pd.DataFrame(table).T
 

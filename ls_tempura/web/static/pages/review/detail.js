@@ -45,6 +45,12 @@ export function showEvidence(flag, evidence) {
   const members = [...alike.values()].map(([one, ...more]) =>
     more.length ? { ...one, text: `${one.text} (${number(more.length + 1)} times)` } : one,
   );
+  const listed = [...(flag.members ?? []), ...evidence.agreeing.rows, ...evidence.disagreeing.rows];
+  const shown = new Set(listed.map(({ id }) => id));
+  const unseen = (list) => {
+    const rows = list.rows.filter(({ id }) => !shown.has(id) && shown.add(id));
+    return { rows, total: rows.length };
+  };
   const votes = evidence.votes.map((vote) => ({ text: vote.annotator, label: vote.label }));
   fill(byId("query"), marked(flag.text, evidence.marks));
   Object.assign(byId("task"), { href: evidence.url, hidden: !evidence.url });
@@ -54,9 +60,9 @@ export function showEvidence(flag, evidence) {
     flag.kind === "disagreement" && section("Annotators", { rows: votes, total: votes.length }),
     section("Same form, with the suggested label", evidence.agreeing),
     section("Same form, with another label", evidence.disagreeing),
-    section("Nearest with the given label", evidence.with_label),
-    !evidence.agreeing.total && section("Nearest with the suggested label", evidence.with_suggestion),
-    section("Nearest of all", evidence.nearest),
+    section("Nearest with the given label", unseen(evidence.with_label)),
+    !evidence.agreeing.total && section("Nearest with the suggested label", unseen(evidence.with_suggestion)),
+    section("Others nearby", unseen(evidence.nearest)),
   );
 }
 
