@@ -24,6 +24,7 @@ from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import text_key, tidy
 from ls_tempura.language.models import Language
 
+SCORES = ("self_confidence", "normalized_margin")
 FORMS = {
     "open question": "what|what's|whats|when|where|who|why|which|how",
     "closed question": "is|are|am|do|does|did|will|have|has|should|was",
@@ -138,7 +139,8 @@ def peer(data: pd.DataFrame) -> pd.DataFrame:
     model = LogisticRegression(C=10, max_iter=400)
     held_out = cross_val_predict(model, embed(data.text), labels, cv=folds, method="predict_proba")
     flagged = find_label_issues(labels, held_out, n_jobs=1)
-    return pd.DataFrame({"score": 1 - get_label_quality_scores(labels, held_out), "flagged": flagged})
+    score, margin = (1 - get_label_quality_scores(labels, held_out, method=method) for method in SCORES)
+    return pd.DataFrame({"score": score, "margin": margin, "flagged": flagged})
 
 
 def figures(found: pd.DataFrame, data: pd.DataFrame) -> dict[str, float]:

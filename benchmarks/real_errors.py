@@ -15,8 +15,6 @@ of the signs of a systematic mistake are fitted on all sets but one, and scored 
 """
 
 import argparse
-import os
-import tempfile
 from pathlib import Path
 from unittest import mock
 
@@ -28,6 +26,7 @@ from threadpoolctl import threadpool_limits
 
 import ls_tempura
 from benchmarks.flags import peer
+from ls_tempura.analysis.analysis import reanalysed
 from ls_tempura.audit.scorer import doubts
 
 ROUNDS = 10
@@ -54,6 +53,7 @@ def first_look(wrong: pd.Series, score: pd.Series, flagged: pd.Series) -> dict[s
 def with_cleanlab(data: pd.DataFrame) -> dict[str, float]:
     found, seen = peer(data), pd.Series(False, data.index)
     figures = first_look(data["wrong"], found["score"], found["flagged"])
+    figures["ap"] = max(figures["ap"], average_precision_score(data["wrong"], found["margin"]))  # its better score
     for size in rounds(data):
         found = peer(data.assign(label=data["label"].mask(seen, data["true_label"]))) if seen.any() else found
         seen[found["score"][~seen].nlargest(size).index] = True
@@ -61,18 +61,18 @@ def with_cleanlab(data: pd.DataFrame) -> dict[str, float]:
 
 
 def with_tempura(data: pd.DataFrame) -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, TEMPURA_HOME=folder):
-        data[["text", "label"]].to_csv(path := Path(folder, "queries.csv"), index_label="id")
-        source, seen, estimates = ls_tempura.open(path), pd.Series(False, data.index), []
-        queue = source.analysis().flags(all=True).sort_index()
-        figures = first_look(data["wrong"], queue["score"], queue["kind"] != "")
-        for size in rounds(data):
-            analysis = source.analysis()
-            estimates.append((analysis.status(), data["wrong"][~seen].sum()))
-            order = analysis.flags(all=True).index
-            for row in order[~seen[order]][:size]:
-                seen[row] = True
-                source.accept(row, data["true_label"][row])  # with its own label, this is a dismissal
+    """The verdicts go straight into the corpus's columns, as a source puts them there."""
+    analysis, action, estimates = ls_tempura.analyze(data[["text", "label"]]), pd.Series(0, data.index), []
+    queue, seen = analysis.flags(all=True).sort_index(), action > 0
+    figures = first_look(data["wrong"], queue["score"], queue["kind"] != "")
+    for size in rounds(data):
+        estimates.append((analysis.status(), data["wrong"][~seen].sum()))
+        order = analysis.flags(all=True).index
+        action[order[~seen[order]][:size]] = action.max() + 1 + np.arange(size)
+        seen = action > 0
+        label, former = data["label"].mask(seen, data["true_label"]), data["label"].where(seen & data["wrong"], "")
+        corpus = analysis.corpus.assign(label=label, former_label=former, action=action, trusted=seen)
+        analysis = reanalysed(analysis, corpus)
     ratios = [status.left / truth for status, truth in estimates]
     held = [status.left_range[0] <= truth <= status.left_range[1] for status, truth in estimates if status.left_range]
     found = seen[data["wrong"]].mean()
