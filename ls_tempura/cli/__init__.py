@@ -51,7 +51,7 @@ COMMANDS = {
     "Label Studio": {
         "connect": ("studio", "Register the ML backend in a project."),
         "sync": ("studio", "Pull, analyse and push once."),
-        "tab": ("studio", "Add a tab of a pattern's or a cluster's queries."),
+        "tab": ("studio", "Add a tab of a pattern, a cluster, or what to label next."),
         "disconnect": ("studio", "Take back what was added to a project."),
         "doctor": ("studio", "Find what keeps ls-tempura from working, and say the remedy."),
     },

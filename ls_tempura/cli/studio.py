@@ -77,18 +77,21 @@ def sync(project: str, dry_run: bool, rebuild: bool, alongside: bool, settings: 
 
 @click.command()
 @project_argument
-@click.argument("pattern", nargs=-1, required=True)
+@click.argument("pattern", nargs=-1)
+@click.option("--next", type=click.IntRange(1), metavar="N", help='Make "Label next": the N most worth a label.')
 @click.option("--cluster", is_flag=True, help="Take a cluster's path, such as want/VBP/ROOT, in place of a pattern.")
 @source_options
-def tab(project: str, pattern: tuple[str, ...], cluster: bool, settings: Settings) -> None:
-    """Add a tab of the queries that match PATTERN, and print its address.
+def tab(project: str, pattern: tuple[str, ...], next: int | None, cluster: bool, settings: Settings) -> None:
+    """Add a tab of the queries that match PATTERN, or of those to label next, and print its address.
 
     Example: ls-tempura tab project:7 'how do i $VERB my $NOUN'
     """
+    if bool(pattern) == bool(next):
+        raise TempuraError("A tab shows one group. Give a pattern, a path with --cluster, or --next.")
     if len(pattern) > 1 and not cluster:
         raise TempuraError("A pattern is one argument. Put it in single quotes.")
     with opened(project, settings) as source:
-        url = source.tab(cluster=pattern) if cluster else source.tab(pattern[0])
+        url = source.tab(cluster=pattern) if cluster else source.tab("".join(pattern), next=next)
     click.echo(url)
 
 

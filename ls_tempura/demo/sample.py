@@ -16,14 +16,15 @@ ANNOTATORS = ["annotator_1", "annotator_2"]
 
 
 def read_sample(log: bool = False) -> pd.DataFrame:
+    """The sample, followed by the `log` on request."""
     files = [SAMPLE, LOG] if log else [SAMPLE]
     return pd.concat([pd.read_csv(file, dtype=str) for file in files], ignore_index=True).fillna("")
 
 
-def sample_file(folder: Path) -> Path:
+def sample_file(folder: Path, log: bool = True) -> Path:
     """A CSV file in `folder`, with a row for each annotation."""
     columns = ["id", "text", "prediction", "date"]
-    rows = read_sample().drop(columns="label").melt(columns, ANNOTATORS, "annotator", "label")
+    rows = read_sample(log).drop(columns="label").melt(columns, ANNOTATORS, "annotator", "label")
     path = folder / "assistant-queries.csv"
     rows.to_csv(path, index=False)
     return path
@@ -34,7 +35,7 @@ def sample_project(studio: Studio) -> int:
     for project in studio.get("projects/", title=TITLE)["results"]:
         if project["title"] == TITLE and project["task_number"]:
             return int(project["id"])
-    sample = read_sample()
+    sample = read_sample(log=True)
     users = {name: _user(studio, name) for name in ANNOTATORS}
     choices = "".join(f'<Choice value="{label}"/>' for label in sorted(set(sample["label"]) - {""}))
     config = f'<View><Text name="query" value="$text"/><Choices name="intent" toName="query">{choices}</Choices></View>'
@@ -46,7 +47,9 @@ def sample_project(studio: Studio) -> int:
                 for name, user in users.items()
                 if row[name]
             ],
-            "predictions": [{"model_version": MODEL, "result": _result(row["prediction"])}],
+            "predictions": [{"model_version": MODEL, "result": _result(row["prediction"])}]
+            if row["prediction"]
+            else [],
         }
         for row in sample.to_dict("records")
     ]

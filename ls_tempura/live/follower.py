@@ -9,6 +9,7 @@ from threading import Event, Lock, Thread
 from typing import NamedTuple
 
 from ls_tempura.errors import TempuraError
+from ls_tempura.live.inbox import LiveInbox
 from ls_tempura.live.snapshot import Snapshot
 from ls_tempura.live.worker import Worker
 from ls_tempura.progress import Progress, silent
@@ -66,6 +67,7 @@ class LiveSource:
         """Whether the error is that the project has several controls, and none was picked."""
         self.first_round = Event()
         """Set when the first refresh has ended, well or badly."""
+        self.inbox = LiveInbox(self._on_sorted)
         self._pace = pace
         self._logged = ""  # the failure that the log has last
         self._worker = Worker()
@@ -177,6 +179,10 @@ class LiveSource:
 
     def _end_processes(self) -> None:
         self._worker.close()
+        self.inbox.close()
+
+    def _on_sorted(self) -> None:
+        """Called from another thread when the inbox has been sorted anew."""
 
     def _poll(self) -> None:
         if self._stale or time.monotonic() >= self._due or (self.has_changed() and self._is_urgent()):

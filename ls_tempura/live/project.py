@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from ls_tempura.inbox.prelabels import Prelabels
 from ls_tempura.live.follower import LiveSource, Pace, StoppedError
-from ls_tempura.live.prelabels import Prelabels
 from ls_tempura.sources.project.origin import ProjectOrigin
 from ls_tempura.studio.client import GoneError, Json
 from ls_tempura.studio.predictions import Predictor
@@ -26,7 +26,9 @@ class LiveProject(LiveSource):
 
     def __init__(self, origin: ProjectOrigin, pace: Pace, prelabel: bool) -> None:
         super().__init__(f"project-{origin.project.id}", origin, pace)
-        self._prelabels = Prelabels(origin.settings.language, self.hasten) if prelabel else None
+        self._prelabel = prelabel
+        self._prelabels: Prelabels | None = None
+        self._prelabelled = 0  # the version whose inbox they come from
         self._begun = False
         self._pushed: int | None = 0  # the last version that reached Label Studio; None while disconnected
         self._push_notes: list[str] = []
@@ -42,10 +44,7 @@ class LiveProject(LiveSource):
         if snapshot is None or predictor is None:
             return [None] * len(tasks)
         read = [read_task(task, predictor.control) for task in tasks]
-        guesses = self._prelabels.guess({task.text for task in read if not task.finished}) if self._prelabels else {}
-        return [
-            None if task.id in snapshot.answered else predictor.predict(task, guesses.get(task.text)) for task in read
-        ]
+        return [None if task.id in snapshot.answered else predictor.predict(task) for task in read]
 
     def _poll(self) -> None:
         if not self._begun:
@@ -54,13 +53,14 @@ class LiveProject(LiveSource):
         wait_for_more_verdicts = self._pace.settle if self.snapshot and self.snapshot.pending else 0
         super()._poll()
         snapshot = self.ready()
-        if self._prelabels:
-            self._prelabels.model.keep_up(snapshot)
+        if self._prelabel:
+            self.inbox.sorted.keep_up(snapshot)
+            self._take_prelabels()
         if self.origin.publisher.disconnected:
             self._pushed, self._predictor = None, None
             self._push_notes = [f"Nothing is pushed since `disconnect`. `ls-tempura sync {self.source.name}` resumes."]
         elif self._pushed != snapshot.version:
-            self._predictor = self.origin.publisher.predictor(snapshot.analysis)
+            self._predictor = self.origin.publisher.predictor(snapshot.analysis, self._prelabels)
             self._report("Updating Label Studio", 0, 0)
             if not self._at_once.wait(wait_for_more_verdicts):
                 with suppress(OvertakenError):
@@ -68,20 +68,25 @@ class LiveProject(LiveSource):
 
     def _is_behind(self) -> bool:
         version = self.ready().version
-        is_learning = self._prelabels is not None and self._prelabels.model.latest()[1] != version
+        is_learning = self._prelabel and self._prelabelled != version
         return super()._is_behind() or self._pushed not in (None, version) or is_learning
 
-    def _end_processes(self) -> None:
-        super()._end_processes()
-        if self._prelabels:
-            self._prelabels.close()
+    def _on_sorted(self) -> None:
+        if self._prelabel:
+            self.hasten()
+
+    def _take_prelabels(self) -> None:
+        """A newly sorted inbox calls for another push. Flags do not wait for it."""
+        inbox, version = self.inbox.sorted.latest()
+        if inbox is not None and version != self._prelabelled:
+            self._prelabels, self._pushed, self._prelabelled = Prelabels(inbox), 0, version
 
     def _begin(self) -> None:
-        self.origin.publisher.resume(prelabel=self._prelabels is not None)
+        self.origin.publisher.resume(prelabel=self._prelabel)
 
     def _push(self) -> None:
         snapshot = self.ready()
-        plan = self.origin.publisher.push(snapshot.analysis, self._give_way)
+        plan = self.origin.publisher.push(snapshot.analysis, self._give_way, prelabels=self._prelabels)
         self._pushed, self._push_notes = snapshot.version, list(plan.notes)
         if plan.lines:
             log.debug("%s: %s", self.source.name, "; ".join(plan.lines))
@@ -106,7 +111,7 @@ class RecalledProject(LiveProject):
             reason = f"{self.source.name} is no longer the project that was added, so it is not followed."
             log.info(reason)
             raise StoppedError(reason)
-        self.origin.publisher.set_options(prelabel=self._prelabels is not None)
+        self.origin.publisher.set_options(prelabel=self._prelabel)
 
     def _exists(self) -> bool:
         try:

@@ -10,6 +10,7 @@ import pandas as pd
 from ls_tempura.analysis.analysis import Analysis, results_of
 from ls_tempura.audit.status import ReviewStatus, audit_rows
 from ls_tempura.corpus.table import Corpus, Vote
+from ls_tempura.inbox.batches import waiting
 from ls_tempura.review.actions import Action, effects_of, standing
 from ls_tempura.review.verdicts import Outcome
 from ls_tempura.sources.state import SourceState
@@ -39,6 +40,7 @@ class Snapshot:
         return {
             "queries": len(labels),
             "labelled": int((labels != "").sum()),
+            "unlabelled": len(waiting(self.analysis.corpus)),
             "labels": len(self.labels),
             "flags": self.flags()["item"].nunique(),
             "deferred": self.flags(deferred=True)["item"].nunique(),

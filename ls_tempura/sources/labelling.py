@@ -7,9 +7,11 @@ import pandas as pd
 from ls_tempura.analysis.analysis import Analysis
 from ls_tempura.corpus.frames import label_key
 from ls_tempura.corpus.table import Corpus, Vote, majority
+from ls_tempura.corpus.text import text_key
 from ls_tempura.errors import TempuraError, unknown_label
 from ls_tempura.inbox.batches import one_batch
 from ls_tempura.review.verdicts import Choice, Move
+from ls_tempura.studio.tabs import MOST_NEXT
 
 
 def check_filters(**filters: object) -> None:
@@ -69,3 +71,13 @@ def new_labels(cells: Iterable[str], known: list[str], corpus: Corpus) -> list[s
         if (twin := spellings.setdefault(label_key(name), name)) != name:
             raise TempuraError(f"There is a label {twin!r} already. Use that spelling.")
     return names
+
+
+def next_ids(analysis: Analysis, count: int) -> list[str]:
+    """The queries for the tab "Label next", in order, with one for each text."""
+    chosen = analysis.inbox(next=count)
+    if count > MOST_NEXT:
+        raise TempuraError(f"The tab holds at most {MOST_NEXT} queries. Ask for fewer, and again when they are done.")
+    if chosen.empty:
+        raise TempuraError("Every query has a label, so the tab would be empty. Import new tasks first.")
+    return chosen["id"][~chosen["text"].map(text_key).duplicated()].tolist()

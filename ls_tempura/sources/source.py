@@ -123,7 +123,7 @@ class Source:
         labelling.check_filters(ids=listed, pattern=pattern, from_label=from_label, batch=batch)
         if listed and isinstance(listed[0], Choice):
             choices, seen = [one._replace(new_label=one.new_label or label) for one in listed], seen or {}
-            was_seen = len(listed) <= SEEN_AT_ONCE
+            was_seen = len({choice.text for choice in choices}) <= SEEN_AT_ONCE
         else:
             corpus, was_seen = self._origin.read(self._progress), len(listed or ()) == 1
             if self._latest:  # a page has its own preview, so what a command last showed is no matter
@@ -282,11 +282,13 @@ class Source:
         self._origin.check()
         return publisher.connect(url, credentials, dry_run, alongside)
 
-    def tab(self, pattern: str = "", cluster: Iterable[str] = ()) -> str:
-        """Add a tab of a pattern's or a cluster's queries, which later pushes keep current. Returns its address."""
+    def tab(self, pattern: str = "", cluster: Iterable[str] = (), next: int | None = None) -> str:
+        """Add a tab of a pattern's or a cluster's queries, or of the `next` to label. Returns its address."""
         publisher, path = self._publisher(), cluster.split() if isinstance(cluster, str) else list(cluster)
-        if bool(pattern) == bool(path):
-            raise TempuraError("A tab shows one group. Give `pattern` or `cluster`.")
+        if bool(pattern) + bool(path) + (next is not None) != 1:
+            raise TempuraError("A tab shows one group. Give one of `pattern`, `cluster` and `next`.")
+        if next is not None:
+            return publisher.add_label_next(labelling.next_ids(self._current(), next), self._progress)
         return publisher.add_tab(self._current(), self._spelled_out(pattern), path, self._progress)
 
     def disconnect(self, purge: bool = True) -> list[str]:

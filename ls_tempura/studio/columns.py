@@ -9,7 +9,7 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.studio.duplicates import Duplicates
 from ls_tempura.studio.predictions import Flag, Predictor, score_moved
 from ls_tempura.studio.tabs import Tabs, read_groups, write_groups
-from ls_tempura.studio.tasks import GROUPS, REASON, SCORE, TEMPLATE, Task
+from ls_tempura.studio.tasks import GROUPS, RANK, REASON, SCORE, TEMPLATE, Task
 from ls_tempura.studio.writer import Cell
 
 if TYPE_CHECKING:
@@ -85,6 +85,12 @@ def group_cells(groups: Iterable[Duplicates], analysis: "Analysis", tabs: Tabs) 
         return write_groups(kept | {number for number in members if not members[number].isdisjoint(rows)})
 
     return _difference(GROUPS, ((g, numbers(g.held(GROUPS), rows)) for g, rows in _analysed(groups, analysis)))
+
+
+def rank_cells(groups: Iterable[Duplicates], ids: Sequence[str]) -> list[Cell]:
+    """The place of each of these tasks, with leading zeros, since the column is sorted as text."""
+    ranks = {id: f"{rank:03}" for rank, id in enumerate(ids, 1)}
+    return _difference(RANK, ((group, max(ranks.get(id, "") for id in group.ids)) for group in groups))
 
 
 def matcher(analysis: "Analysis") -> Callable[[str], set[int]]:

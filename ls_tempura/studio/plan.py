@@ -100,6 +100,18 @@ def plan_tab(tasks: Collection[Task], analysis: "Analysis", tabs: Tabs) -> Plan:
     )
 
 
+def plan_label_next(tasks: Collection[Task], ids: list[str], tabs: Tabs) -> Plan:
+    """The ranks and the tab of the tasks to label next, and the removal of our predictions on them."""
+    groups = group_duplicates(tasks)
+    return Plan(
+        unequal=[group for group in groups if not group.are_equal],
+        cells=columns.rank_cells(groups, ids),
+        predictions=PredictionChanges(remove=[p.id for task in tasks if task.id in ids for p in task.our_predictions]),
+        new_tabs=[tab for tab in tabs.live if tab.view is None and tab.kind in ("all", "next")],
+        retired_tabs=tabs.retired,
+    )
+
+
 def prediction_notes(backends: Backends, details: Json, withheld: bool) -> list[str]:
     """Why annotators may not see our predictions, or those of the user's own model."""
     notes = []

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import pandas as pd
 
 from ls_tempura.errors import TempuraError
+from ls_tempura.inbox.prelabels import Prelabels
 from ls_tempura.progress import Progress
 from ls_tempura.studio.client import Json, StudioError
 from ls_tempura.studio.config import Control
 from ls_tempura.studio.project import Project
-from ls_tempura.studio.tasks import VERSION, Task
+from ls_tempura.studio.tasks import RANK, VERSION, Task
 
 SCORE_DRIFT = 0.05
 """A pushed score stays until the true one is further away than this."""
@@ -33,26 +34,27 @@ class Predictor:
 
     control: Control
     flags: Mapping[str, Flag]
+    prelabels: Prelabels | None = None
 
     @classmethod
-    def of(cls, control: Control, queue: pd.DataFrame) -> "Predictor":
+    def of(cls, control: Control, queue: pd.DataFrame, prelabels: Prelabels | None = None) -> "Predictor":
         flags = queue[queue["kind"] != ""]
         rows = (
             flags[list(Flag._fields)].assign(score=flags["score"].clip(upper=SUREST)).itertuples(index=False, name=None)
         )
-        return cls(control, dict(zip(flags["id"], map(Flag._make, rows), strict=True)))
+        return cls(control, dict(zip(flags["id"], map(Flag._make, rows), strict=True)), prelabels)
 
     def flag(self, task: Task) -> Flag | None:
         """The task's flag, unless it has changed since the analysis, or an annotator has yet to see it."""
         flag = self.flags.get(task.id)
         return flag if flag and task.finished and (flag.text, flag.label) == (task.text, task.label) else None
 
-    def predict(self, task: Task, guess: tuple[str, float] | None = None) -> Json | None:
-        """A flagged task's suggestion, or `guess` for a task that still needs annotations."""
+    def predict(self, task: Task) -> Json | None:
+        """A flagged task's suggestion, or an unlabelled one's pre-label."""
         if flag := self.flag(task):
             label, score = flag.suggestion, flag.score
-        elif guess and not task.finished:
-            label, score = guess
+        elif self.prelabels and _takes_prelabel(task) and (guess := self.prelabels.of(task.text)):
+            label, score = guess[0], min(guess[1], SUREST)
         else:
             return None
         try:
@@ -79,8 +81,8 @@ class PredictionChanges:
                     held.remove(right[0])
                 else:
                     changes.add.append(wanted | {"task": int(task.id)})
-            elif prelabel and not task.finished:
-                held = held[1:]  # the guess that /predict gave
+            elif prelabel and predictor.prelabels is None and _takes_prelabel(task):
+                held = held[1:]  # a server pushed it, and only one with a sorted inbox can tell whether it still holds
             changes.remove += [prediction.id for prediction in held]
         return changes
 
@@ -109,6 +111,11 @@ class PredictionChanges:
                 refused += 1
             progress(stage, done, total)
         return refused
+
+
+def _takes_prelabel(task: Task) -> bool:
+    """A task under "Label next" was chosen for a person's own answer."""
+    return not (task.finished or task.answers or task.our_columns.get(RANK))
 
 
 def score_moved(pushed: float | None, score: float) -> bool:

@@ -13,7 +13,7 @@ from ls_tempura.studio.plan import Plan, counted
 from ls_tempura.studio.predictions import PredictionChanges
 from ls_tempura.studio.pull import TaskCache
 from ls_tempura.studio.tabs import Tabs
-from ls_tempura.studio.tasks import GROUPS, OUR_COLUMNS, REASON, SCORE, TEMPLATE, our_columns, own_data
+from ls_tempura.studio.tasks import GROUPS, OUR_COLUMNS, RANK, REASON, SCORE, TEMPLATE, our_columns, own_data
 from ls_tempura.studio.writer import Cell, ColumnWriter, NoColumnsError
 
 
@@ -56,8 +56,8 @@ class Push:
             add_tabs("all", "conflicts")
             self.write_predictions(plan.predictions)
             suggested = True
-            self._write(plan.cells_of(GROUPS), "Filling tabs", self.done.cells)
-            add_tabs("template", "pattern", "cluster")
+            self._write(plan.cells_of(GROUPS, RANK), "Filling tabs", self.done.cells)
+            add_tabs("template", "pattern", "cluster", "next")
             self._write(plan.cells_of(TEMPLATE), "Writing templates", self.done.cells)
         except NoColumnsError as error:
             self.done.notes.append(str(error))

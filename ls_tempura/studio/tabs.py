@@ -11,9 +11,12 @@ from ls_tempura.retries import retrying
 from ls_tempura.studio.client import GoneError, Json
 from ls_tempura.studio.config import Control
 from ls_tempura.studio.project import Project, where
-from ls_tempura.studio.tasks import GROUPS, OUR_COLUMNS, REASON, SCORE, TEMPLATE, Task
+from ls_tempura.studio.tasks import GROUPS, OUR_COLUMNS, RANK, REASON, SCORE, TEMPLATE, Task
 
 CONFLICTS = "Label conflicts"
+LABEL_NEXT = "Label next"
+MOST_NEXT = 500
+"""Tasks in that tab. It has a filter for each, and SQLite refuses more than about 1,000."""
 TEMPLATE_TABS = 5
 WIDTHS = {"id": 70, "annotations_results": 290, f"data.{SCORE}": 160, f"data.{REASON}": 310, f"data.{TEMPLATE}": 190}
 """Pixels, so that a row of the conflicts tab fits a laptop's screen."""
@@ -24,10 +27,12 @@ _NOT_AMONG = where("annotations_ids", "not_contains", "", "String")
 @dataclass
 class Tab:
     kind: str
-    """all, conflicts, template (one of the largest), pattern, cluster, or shared (another installation's template)"""
+    """all, conflicts, template (one of the largest), pattern, cluster, next, or shared (another's template)"""
     title: str
     members: list[str] = field(default_factory=list)
     """Its pattern as the only item, or its cluster's path."""
+    tasks: list[str] = field(default_factory=list)
+    """The ids of those to label next, in order."""
     group: int = 0
     """The number that its tasks hold in the groups column."""
     view: int | None = None
@@ -53,6 +58,8 @@ class Tabs:
             tab.deleted = tab.view is not None and tab.view not in present
             if tab.view is None:
                 self._adopt(tab)
+        # One that was cut short may lack its ranks, so it is made only when it is asked for again.
+        self.ours = [tab for tab in self.ours if tab.view or tab.kind != "next"]
 
     @property
     def live(self) -> list[Tab]:
@@ -93,6 +100,14 @@ class Tabs:
         self.ours.append(tab)
         return tab
 
+    def label_next(self, ids: list[str]) -> Tab:
+        """The tab of these tasks, in place of an earlier one."""
+        self.retired += [tab for tab in self.live if tab.kind == "next"]
+        self.ours = [tab for tab in self.ours if tab.kind != "next"]
+        tab = self.ensure("next", LABEL_NEXT)
+        tab.tasks = ids
+        return tab
+
     def follow(self, overview: pd.DataFrame, size: Callable[[str], int], rebuild: bool) -> None:
         """Keep tabs for the largest templates. One stays until it is under half the size that would earn a tab."""
         largest = overview.nlargest(TEMPLATE_TABS, "coverage")
@@ -125,6 +140,8 @@ class Tabs:
     def _adopt(self, tab: Tab) -> bool:
         """Take over the same tab from a push that was cut short, or from another installation."""
         taken = {known.view for known in self.ours + self.retired}
+        if tab.kind == "next" and not tab.tasks:  # a user's own tab may have its title and no filter
+            return False
         for view in self.views:
             columns = [item.get("filter") for item in _filters(view) if not _is_hiding(item)]
             same = view["data"].get("title") == tab.title and columns == [f["filter"] for f in _filters_for(tab)]
@@ -138,6 +155,8 @@ def create(project: Project, tab: Tab, control: Control, hiding: list[Json]) -> 
     text = f"data.{control.text_key}"
     explanation = [f"data.{column}" for column in (SCORE, REASON)] if tab.kind == "conflicts" else []
     shown = {"id", text, "annotations_results", f"data.{TEMPLATE}", *explanation}
+    if tab.kind == "next":
+        shown = {"id", text, "total_annotations", f"data.{RANK}"}
     listed = [f"data.{column['id']}" if column.get("parent") else column["id"] for column in project.columns()]
     columns = sorted({*listed, *(f"data.{column}" for column in OUR_COLUMNS)} - {"data"})
     if tab.kind == "all":
@@ -148,8 +167,11 @@ def create(project: Project, tab: Tab, control: Control, hiding: list[Json]) -> 
         "title": tab.title,
         "type": "list",
         "target": "tasks",
-        "filters": {"conjunction": "and", "items": _filters_for(tab) + hiding * (tab.kind == "conflicts")},
-        "ordering": [f"-tasks:data.{SCORE}"] if tab.kind == "conflicts" else [],
+        "filters": {
+            "conjunction": "or" if tab.tasks else "and",
+            "items": _filters_for(tab) + hiding * (tab.kind == "conflicts"),
+        },
+        "ordering": {"conflicts": [f"-tasks:data.{SCORE}"], "next": [f"tasks:data.{RANK}"]}.get(tab.kind, []),
         "hiddenColumns": {
             "explore": [f"tasks:{column}" for column in columns if column not in shown],
             "labeling": [f"tasks:{column}" for column in columns if column != beside_task],
@@ -196,6 +218,8 @@ def write_groups(groups: Collection[int]) -> str:
 
 
 def _filters_for(tab: Tab) -> list[Json]:
+    if tab.kind == "next":  # by id, since their duplicates hold the same ranks, and tied rows would page wrongly
+        return [where("id", "equal", int(id)) for id in tab.tasks]
     if tab.kind == "conflicts":
         return [where(f"data.{SCORE}", "contains", ".", "String")]
     return [where(f"data.{GROUPS}", "contains", write_groups([tab.group]), "String")] if tab.members else []

@@ -16,7 +16,8 @@ from ls_tempura.studio.config import Control, cell, choose
 VERSION = "ls-tempura"
 """The model version of our predictions, and the title of our backend."""
 
-OUR_COLUMNS = TEMPLATE, GROUPS, SCORE, REASON = "tempura_template", "tempura_groups", "tempura_score", "tempura_reason"
+OUR_COLUMNS = "tempura_template", "tempura_groups", "tempura_score", "tempura_reason", "tempura_rank"
+TEMPLATE, GROUPS, SCORE, REASON, RANK = OUR_COLUMNS
 OurColumns = dict[str, str | None]
 """Our keys in a task's data, in their order there. A release after 1.23 may fill them with null."""
 

@@ -23,6 +23,7 @@ PAGES = {
     "summary": Page("Summary", "api.sources.status", "summary"),
     "review": Page("Review", "api.review.flags", "review"),
     "history": Page("History", "api.review.history", "review"),
+    "inbox": Page("Inbox", "api.inbox.queries", "inbox"),
     "templates": Page("Templates", "api.templates.overview", "templates"),
     "clusters": Page("Clusters", "api.clusters.subclusters", "clusters"),
     "findings": Page("Findings", "api.findings.findings", "findings"),

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from ls_tempura.audit.judgement import judge
-from ls_tempura.audit.prelabel import fit_prelabeller
 from ls_tempura.audit.scorer import cells
 from ls_tempura.audit.scorer.similarities import Similarities
 from ls_tempura.corpus.table import Corpus, Vote, majority
@@ -292,11 +291,9 @@ def test_the_minority_of_a_template_is_flagged(rows_each, wrong):
 @pytest.mark.parametrize("labels", [[], [""] * 10, ["a"] * 10, list("aabbccddee")], ids=["empty", "none", "one", "ten"])
 def test_too_little_to_judge_gives_one_note(labels):
     corpus = Corpus.of({"text": queries()[0][: len(labels)], "label": labels})
-    vectors = embed(corpus.distinct.texts) if any(labels) else np.empty((len(labels), 0))
     judgement = judge(corpus, lambda: pytest.fail("Nothing needs embedding."))
     assert not flags(judgement)
     assert len(judgement.notes) == 1
-    assert fit_prelabeller(corpus, vectors, judgement).guess(["hi"], embed(["hi"])) == [None]
 
 
 def test_the_smallest_project_that_can_be_judged():
@@ -340,22 +337,3 @@ def test_blocks_find_the_same_flags_in_any_row_order_and_after_a_new_label(monke
     np.testing.assert_array_equal(judged(texts[order], labels[order]).score, first.score[order])
     labels[150] = "weather"
     assert flags(judged(texts, labels)) == flags(first)
-
-
-def prelabeller(texts, labels):
-    corpus = Corpus.of({"text": texts, "label": labels})
-    vectors = embed(corpus.distinct.texts)
-    return pickle.loads(pickle.dumps(fit_prelabeller(corpus, vectors, judged(texts, labels))))
-
-
-def test_prelabelling_guesses_plain_queries_and_abstains_on_junk():
-    texts = ["Play a jazz song, the album track", "zxqv wkjh"]
-    (label, chance), junk = prelabeller(*queries()).guess(texts, embed(texts))
-    assert (label, junk) == ("music", None)
-    assert 0.9 < chance <= 1
-
-
-def test_prelabelling_abstains_when_labels_cannot_be_learnt():
-    texts, labels = queries()
-    model = prelabeller(texts, np.random.default_rng(0).permutation(labels))
-    assert model.guess(texts, embed(texts)) == [None] * len(texts)

@@ -4,13 +4,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pandas as pd
 import pytest
 
 from ls_tempura.errors import TempuraError
+from ls_tempura.inbox.prelabels import Prelabels
 from ls_tempura.review.verdicts import Choice
 from ls_tempura.sources.source import Source
-from ls_tempura.studio.tasks import read_task
-from tests.studio.fake import ChosenAnalysis, FakeStudio, region
+from tests.studio.fake import ChosenAnalysis, FakeStudio
 
 FLAGS = {2: ("music", 0.9), 3: ("music", 0.8)}
 
@@ -203,16 +204,22 @@ def test_another_backend_keeps_the_project_to_itself_unless_asked(studio):
     assert (len(studio.backends), studio.suggestions()) == (2, [(2, "music")])
 
 
-def test_a_guess_goes_only_to_an_unfinished_task_and_stays_only_under_prelabelling(studio):
+def test_a_prelabel_goes_only_to_an_unlabelled_task_and_stays_only_while_it_is_confident(studio):
     source = studio.origin()
-    predictor = source.publisher.predictor(ChosenAnalysis(source, FLAGS))
-    tasks = {id: read_task(task, predictor.control) for id, task in studio.tasks.items()}
-    assert [predictor.predict(tasks[id]) for id in (1, 3, 5)] == [None] * 3
-    assert predictor.predict(tasks[1], ("weather", 0.99)) is None
-    assert predictor.predict(tasks[5], ("sport", 0.99)) is None
-    assert predictor.predict(tasks[5], ("weather", 0.99))["result"] == [region("weather")]
-    studio.predict(5, "weather", "ls-tempura")
-    for prelabel, expected in [(True, [(5, "weather")]), (False, [])]:
+    source.publisher.resume(prelabel=True)
+
+    def pushed(status, suggestion="weather"):
+        texts = [task["data"]["text"] for task in studio.tasks.values()]
+        inbox = pd.DataFrame({"text": texts, "status": status, "suggestion": suggestion, "confidence": 0.95})
+        return source.publisher.push(ChosenAnalysis(source, {}), prelabels=Prelabels(inbox)), studio.suggestions()
+
+    assert pushed("confident", "sport")[1] == []
+    assert pushed("confident")[1] == [(5, "weather")] and pushed("confident")[0].lines == []
+    result, suggestions = pushed("uncertain")
+    assert suggestions == [] and "No task is pre-labelled" in result.notes[-1]
+
+    pushed("confident")
+    for prelabel, expected in [(True, [(5, "weather")]), (False, [])]:  # as by `sync`, which sorts no inbox
         source.publisher.resume(prelabel=prelabel)
         push(source, {})
         assert studio.suggestions() == expected

@@ -11,7 +11,7 @@ from tests.web.support import TOKEN, server, settled
 @pytest.fixture(scope="session")
 def _sample_server(tmp_path_factory):
     with server() as (sources, client):
-        live = sources.follow(open_origin(str(sample_file(tmp_path_factory.mktemp("sample")))))
+        live = sources.follow(open_origin(str(sample_file(tmp_path_factory.mktemp("sample"), log=False))))
         client.base_url = client.base_url.join(f"/api/sources/{live.slug}/")
         yield live, client, sources
 

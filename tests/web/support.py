@@ -62,6 +62,18 @@ def press(page, *keys):
         page.keyboard.press(key)
 
 
+def label_sheet(page):
+    """Press the inbox page's main key, once the queries have been on the screen for long enough to count as seen."""
+    page.locator("#rows li").first.wait_for()
+    page.wait_for_timeout(500)
+    page.keyboard.press("a")
+
+
+def name_label(page, name):
+    page.locator("#picker input").fill(name)
+    page.keyboard.press("Enter")
+
+
 def assert_accessible(page):
     """No serious axe-core violation in what the page shows now."""
     page.locator("[aria-busy=true]").first.wait_for(state="detached")

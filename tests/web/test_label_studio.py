@@ -155,9 +155,20 @@ def test_a_project_is_added_reviewed_by_keyboard_and_given_a_tab_and_a_set(proje
         assert (case["text"], case["expected"]) == ("rain?", "weather")
 
 
+def test_polling_alone_pushes_prelabels_and_abstains_on_a_new_intent(project):
+    unknown = read_sample(log=True).query("intended_label == 'convert_currency'")["text"]
+    project.studio.post(f"projects/{project.id}/import", [{"text": text} for text in unknown])
+    with server(prelabel=True) as (sources, _):
+        settled(sources.follow(open_origin(f"project:{project.id}")))
+        assert suggestions(task(project, UNLABELLED)) == ["translate"] and not project.listed("ml/")
+        assert {one["task"] for one in project.predictions()} == {task(project, t)["id"] for t in (UNLABELLED, MISTAKE)}
+
+
 def test_prelabelling_labels_a_new_task(project):
     with server(prelabel=True) as (sources, client):
         add_in_settings(project, client)
         settled(sources.project(project.id))
+        (pushed,) = task(project, UNLABELLED)["predictions"]
+        project.studio.delete(f"predictions/{pushed['id']}/")
         assert suggestions(opened(project, UNLABELLED)) == ["translate"]
         assert suggestions(opened(project, RIGHT)) == []

@@ -1,18 +1,19 @@
 """Our footprint in a project: adding it, keeping it current and removing it."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from ls_tempura.errors import TempuraError
+from ls_tempura.inbox.prelabels import Prelabels
 from ls_tempura.progress import Progress, silent
 from ls_tempura.review.store import Store
 from ls_tempura.sources.project.mirror import Mirror
 from ls_tempura.studio import backend, removal
 from ls_tempura.studio.backend import Backends
-from ls_tempura.studio.plan import Plan, SyncResult, plan_columns, plan_tab, prediction_notes
+from ls_tempura.studio.plan import Plan, SyncResult, plan_columns, plan_label_next, plan_tab, prediction_notes
 from ls_tempura.studio.predictions import PredictionChanges, Predictor
 from ls_tempura.studio.push import OvertakenError, Push
 from ls_tempura.studio.tabs import Tab, Tabs, removable
@@ -52,9 +53,9 @@ class Publisher:
     def registered(self) -> bool:
         return bool(self._backends().ours)
 
-    def predictor(self, analysis: "Analysis") -> Predictor:
+    def predictor(self, analysis: "Analysis", prelabels: Prelabels | None = None) -> Predictor:
         control = self._mirror.known_control()
-        return Predictor.of(control, analysis.flags(all=True))
+        return Predictor.of(control, analysis.flags(all=True), prelabels)
 
     def connect(
         self, url: str, credentials: tuple[str, str] | None = None, dry_run: bool = False, alongside: bool = False
@@ -81,7 +82,13 @@ class Publisher:
         with self._turn():
             return self._plan(analysis, self._tabs(), rebuild, alongside).result(dry_run=True)
 
-    def push(self, analysis: "Analysis", progress: Progress = silent, rebuild: bool = False) -> SyncResult:
+    def push(
+        self,
+        analysis: "Analysis",
+        progress: Progress = silent,
+        rebuild: bool = False,
+        prelabels: Prelabels | None = None,
+    ) -> SyncResult:
         """Write the difference. After giving way to a new tab, the rest is planned afresh."""
 
         def between_writes(stage: str, done: int, total: int) -> None:
@@ -95,7 +102,7 @@ class Publisher:
                     break
                 self._give_way()
                 tabs = self._tabs()
-                self._carry_out(push, self._plan(analysis, tabs, rebuild), tabs)
+                self._carry_out(push, self._plan(analysis, tabs, rebuild, prelabels=prelabels), tabs)
                 if push.done.predictions.add:  # /predict has answered too, for a task that someone opened meanwhile
                     push.write_predictions(PredictionChanges.of_doubles(self._tasks()))
                 return push.done.result()
@@ -109,13 +116,25 @@ class Publisher:
         title = " > ".join(cluster) or pattern
         if not len(analysis.cluster(*cluster).rows if cluster else analysis.rows(pattern)):
             raise TempuraError(f"No query matches {title!r}, so the tab would be empty. Try a wider pattern.")
-        push = self._new_push(progress)
-        with self._turn(urgent=True):
-            tabs, kind = self._tabs(), "cluster" if cluster else "pattern"
+
+        def plan(tabs: Tabs) -> tuple[Tab, Plan]:
+            kind = "cluster" if cluster else "pattern"
             tabs.ours = [tab for tab in tabs.ours if not (tab.deleted and tab.title == title)]
             tab = tabs.ensure(kind, title, cluster or [pattern])
             tab.kind = kind  # asked for, so it no longer depends on being among the largest
-            self._carry_out(push, plan_tab(self._tasks(), analysis, tabs), tabs)
+            return tab, plan_tab(self._tasks(), analysis, tabs)
+
+        return self._add_tab(plan, progress)
+
+    def add_label_next(self, ids: list[str], progress: Progress = silent) -> str:
+        """A tab of these tasks in this order, which stays as it is until it is asked for again. Returns its address."""
+        return self._add_tab(lambda tabs: (tabs.label_next(ids), plan_label_next(self._tasks(), ids, tabs)), progress)
+
+    def _add_tab(self, plan: Callable[[Tabs], tuple[Tab, Plan]], progress: Progress) -> str:
+        push = self._new_push(progress)
+        with self._turn(urgent=True):
+            tab, writes = plan(tabs := self._tabs())
+            self._carry_out(push, writes, tabs)
         if tab.view is None:
             raise TempuraError(push.done.notes[-1])
         return f"{self._project.url}/data?tab={tab.view}"
@@ -189,13 +208,22 @@ class Publisher:
         finally:
             self._store.remember(last_write=mark)
 
-    def _plan(self, analysis: "Analysis", tabs: Tabs, rebuild: bool, alongside: bool = False) -> Plan:
+    def _plan(
+        self,
+        analysis: "Analysis",
+        tabs: Tabs,
+        rebuild: bool,
+        alongside: bool = False,
+        prelabels: Prelabels | None = None,
+    ) -> Plan:
         tasks, backends, cache = self._tasks(), self._backends(), self._mirror.cache
         plan = plan_columns(tasks, cache.control, analysis, tabs, rebuild)
         withheld = bool(backends.others) and not (alongside or self._store.fact("alongside"))
-        predictor = Predictor(cache.control, {}) if withheld else self.predictor(analysis)
+        predictor = Predictor(cache.control, {}) if withheld else self.predictor(analysis, prelabels)
         plan.predictions = PredictionChanges.of(tasks, predictor, not withheld and bool(self._store.fact("prelabel")))
         plan.notes += prediction_notes(backends, cache.details, withheld)
+        if prelabels and prelabels.note:
+            plan.notes.append(prelabels.note)
         if plan.cells and not any(task.our_columns for task in tasks):
             plan.notes += [
                 f"Label Studio copies a task's data, and so our columns, to the target storage {title!r}."

@@ -3,10 +3,10 @@
 from flask import Blueprint
 
 from ls_tempura.web.access import require_site_access
-from ls_tempura.web.api import clusters, diagnostics, findings, review, sources, templates
+from ls_tempura.web.api import clusters, diagnostics, findings, inbox, review, sources, templates
 
 bp = Blueprint("api", __name__, url_prefix="/api")
 bp.before_request(require_site_access)
 bp.register_blueprint(sources.bp)
-for _area in review, templates, clusters, findings, diagnostics:
+for _area in review, inbox, templates, clusters, findings, diagnostics:
     bp.register_blueprint(_area.bp, url_prefix="/sources/<slug>")

@@ -119,7 +119,10 @@ def forget_pattern(slug: str, name: str) -> Response:
 
 @bp.post("/tabs")
 def add_tab(slug: str) -> dict[str, Any]:
-    return {"url": source_named(slug).source.tab(field("pattern", str, ""), strings("cluster"))}
+    live, count = source_named(slug), field("next", int, None)
+    if count is not None:
+        live.inbox.prepare(live.ready().analysis)
+    return {"url": live.source.tab(field("pattern", str, ""), strings("cluster"), count)}
 
 
 def _narrowed(analysis: Analysis, rows: Ints) -> Ints:

@@ -63,7 +63,7 @@ view(
   byId("steps"),
   () => route("templates", { limit: 1 }),
   ({ total, cover }) => {
-    const { flags } = source.counts;
+    const { flags, unlabelled } = source.counts;
     return [
       flags > 0 &&
         step(
@@ -71,6 +71,13 @@ view(
           {},
           `Review ${counted(flags, "flag")}`,
           "These labels look wrong. One key fixes each, and another takes it back.",
+        ),
+      unlabelled > 0 &&
+        step(
+          "inbox",
+          {},
+          `Label ${counted(unlabelled, "query", "queries")}`,
+          "They are sorted into batches, and those that no label fits are shown as new.",
         ),
       step(
         "templates",

@@ -57,7 +57,7 @@ async function deliver(sent, options) {
 
 function asSubmission({ queries, ...submission }) {
   const choices = queries.map(({ id, text, label, action, new_label }) => ({ id, text, label, action, new_label }));
-  return { ...submission, choices };
+  return { ...submission, choices, ...(queries.some((query) => query.isNew) && { new: true }) };
 }
 
 async function askForReceipts() {
