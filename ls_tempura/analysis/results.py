@@ -168,7 +168,7 @@ class Results:
         """The inbox, with the queries most worth a person's label first."""
         if self.inbox.empty:
             return self.inbox
-        return batches.by_worth(self.inbox, self.corpus, self.text_index.space, self.guesses)
+        return batches.by_worth(self.inbox, self.corpus, self.text_index.vectors, self.text_index.space, self.guesses)
 
     @property
     @memoised

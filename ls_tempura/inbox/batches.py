@@ -6,7 +6,7 @@ import pandas as pd
 from ls_tempura.arrays import Floats, Ints
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import unknown_label
-from ls_tempura.inbox.choosing import most_informative
+from ls_tempura.inbox.choosing import doubts, most_informative
 from ls_tempura.inbox.guesses import Guesses
 from ls_tempura.inbox.names import Namer, made_unique
 from ls_tempura.inbox.novelty import group, means
@@ -40,7 +40,7 @@ def sort_texts(corpus: Corpus, space: Space, guesses: Guesses) -> pd.DataFrame:
     of_row = corpus.distinct.of_row[rows]
     queries, traffic = (np.bincount(of_row, weights, size) for weights in (None, corpus.table["frequency"].iloc[rows]))
     novelty, confidence, texts = guesses.novelty, guesses.confidence, np.flatnonzero(queries)
-    groups = group(space, texts[novelty[texts] >= _NOVEL], queries)
+    groups = group(space, texts[novelty[texts] >= _NOVEL], queries, np.where(guesses.labelled, guesses.label, ""))
     kinds = {"new": groups >= 0, "outlier": novelty >= _OUTLIER, "confident": confidence >= _CONFIDENT}
     has_none = kinds["new"] | kinds["outlier"]
     # The chance that a text takes the label of its batch.
@@ -90,11 +90,13 @@ def one_batch(inbox: pd.DataFrame, name: str) -> pd.DataFrame:
     return inbox[inbox["batch"] == name]
 
 
-def by_worth(inbox: pd.DataFrame, corpus: Corpus, space: Space, guesses: Guesses) -> pd.DataFrame:
+def by_worth(inbox: pd.DataFrame, corpus: Corpus, vectors: Floats, space: Space, guesses: Guesses) -> pd.DataFrame:
     """The inbox with the queries that teach most first. Those that repeat an earlier or a labelled text come last."""
     of_row = corpus.distinct.of_row[inbox.index]
     texts, text = np.unique(of_row, return_inverse=True)
-    doubt = np.bincount(text, inbox["frequency"].clip(lower=1)) * (1 - guesses.confidence[texts])
+    doubt = (
+        np.bincount(text, inbox["frequency"].clip(lower=1)) * doubts(vectors, guesses, texts) * ~guesses.labelled[texts]
+    )
     place = np.argsort(most_informative(space.points[texts], doubt))[text]
     return inbox.iloc[np.lexsort((place, pd.Index(of_row).duplicated() | guesses.labelled[of_row]))]
 

@@ -30,8 +30,6 @@ class Guesses:
     """The probability that it is right."""
     novelty: Floats
     """The probability that no label fits."""
-    margin: Floats
-    """By how much the likeliest label leads the next."""
 
 
 def guess(corpus: Corpus, space: Space) -> Guesses:
@@ -39,7 +37,7 @@ def guess(corpus: Corpus, space: Space) -> Guesses:
     given, agreement = _given_labels(corpus)
     labelled = given != ""
     if not labelled.any():
-        return Guesses(labelled, given, np.zeros(len(given)), np.ones(len(given)), np.zeros(len(given)))
+        return Guesses(labelled, given, np.zeros(len(given)), np.ones(len(given)))
     names, targets = _targets(corpus, given)
     label, (top, margin) = np.empty(len(given), object), np.empty((2, len(given)))
     for run, scores in _ridge_scores(space.features, targets, labelled):
@@ -53,7 +51,6 @@ def guess(corpus: Corpus, space: Space) -> Guesses:
         np.where(labelled, given, label),
         np.where(labelled, agreement / (1 + disputed), right * surely_known(novelty, labelled)),
         np.where(labelled, 0, novelty),
-        margin,
     )
 
 

@@ -3,6 +3,7 @@
 from math import isqrt
 
 import numpy as np
+import pandas as pd
 
 from ls_tempura.arrays import Bools, Floats, Ints, pair_counts, runs
 from ls_tempura.inbox.space import Space, sample
@@ -15,6 +16,7 @@ _FLOOR = 0.05  # added to each share of labelled neighbours, so that where label
 _RADII = (0.18, 0.35)
 """Groups are cut this share of the way from the mean distance between neighbours to that between any two texts. On both
 data sets, 0.17 to 0.25 found as many withheld labels. The second cut gathers what the first leaves over."""
+_LIKE_LABELS = 0.8  # the first cut may widen to this share of a label's width, which is where it lies on BANKING77
 _LINKED = 3000  # texts in one linkage, whose time and memory grow with the square
 _PASSES = 5  # samples that are linked, each from the texts that the earlier ones left without a group
 _LEAST_GROUP = 5  # queries; a judgement
@@ -47,14 +49,27 @@ def surely_known(novelty: Floats, labelled: Bools) -> Floats:
     return expit(-logit(novelty) - max(0, logit(share) - logit(_SHARE)) / 2)
 
 
-def group(space: Space, texts: Ints, queries: Ints) -> Ints:
-    """The number of each text's group, by average linkage of these `texts`, or -1. `queries` counts each text's."""
+def group(space: Space, texts: Ints, queries: Ints, labels: np.ndarray) -> Ints:
+    """The number of each text's group, by average linkage of these `texts`, or -1.
+
+    `queries` counts each text's queries, and `labels` holds its label if any. Broad labels make for broader groups.
+    """
     points = space.points
     near, far = 1 - np.vdot(points, space.walk @ points) / len(points), 1 - np.square(points.mean(axis=0)).sum()
     groups, least = np.full(len(points), -1), min(_LEAST_GROUP, max(2, isqrt(len(points)) // 2))
-    for share in _RADII:
-        _add_groups(groups, points, texts, queries / least, near + share * (far - near))
+    narrow, wide = (near + share * (far - near) for share in _RADII)
+    for radius in np.clip(_LIKE_LABELS * _label_width(points, labels), narrow, wide), wide:
+        _add_groups(groups, points, texts, queries / least, radius)
     return groups
+
+
+def _label_width(points: Floats, labels: np.ndarray) -> float:
+    """The mean cosine distance between two texts of one label, for the median label."""
+    codes = pd.factorize(labels[labels != ""])[0]
+    if not (sizes := np.bincount(codes)).max(initial=0) > 1:
+        return 0
+    spreads = 1 - np.square(means(points[labels != ""], codes)).sum(axis=1)
+    return float(np.median((spreads * sizes / (sizes - 1).clip(1))[sizes > 1]))
 
 
 def _add_groups(groups: Ints, points: Floats, texts: Ints, sizes: Floats, radius: float) -> None:

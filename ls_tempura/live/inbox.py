@@ -1,10 +1,12 @@
 """A live source's inbox. It is sorted in a process of its own, so that no request computes it and no verdict waits."""
 
 from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 
 from ls_tempura.analysis.analysis import Analysis, reanalysed, results_of
+from ls_tempura.analysis.results import Results
 from ls_tempura.inbox.batches import empty_inbox, waiting
 from ls_tempura.live.jobs import Derived, background_process
 from ls_tempura.live.snapshot import Snapshot
@@ -25,7 +27,7 @@ class LiveInbox:
         """
         corpus = snapshot.analysis.corpus
         if not len(rows := waiting(corpus)):  # no process is needed to say so
-            return empty_inbox().assign(rank=0, label="", action=0), not snapshot.pending
+            return empty_inbox().assign(label="", action=0), not snapshot.pending
         job, (latest, version) = self.sorted.keep_up(snapshot), self.sorted.latest()
         table, version = (result_of(job), self.sorted.latest()[1]) if latest is None else (latest, version)
         unlabelled = snapshot.amend(corpus.table.iloc[rows][["id", "text", "label"]]).query("label == ''")
@@ -34,8 +36,8 @@ class LiveInbox:
 
     def prepare(self, analysis: Analysis) -> None:
         """Have the process work out what to label next for exactly this analysis, which then knows it."""
-        job = self._process.submit(_Process.sort, analysis)
-        results_of(analysis).memo.get(("label_next",), lambda: result_of(job).sort_values("rank").drop(columns="rank"))
+        submit = partial(self._process.submit, _Process.label_next, analysis)
+        results_of(analysis).memo.get(("label_next",), lambda: result_of(submit()))
 
     def close(self) -> None:
         self._process.close()
@@ -48,8 +50,14 @@ class _Process:
 
     @classmethod
     def sort(cls, analysis: Analysis) -> pd.DataFrame:
-        """The inbox, with each query's `rank` among those to label next."""
-        fits = cls.last is not None and results_of(cls.last).fits(analysis.corpus)
-        cls.last = analysis = reanalysed(cls.last, analysis.corpus) if cls.last and fits else analysis
-        order = results_of(analysis).label_next.index
-        return analysis.inbox().assign(rank=pd.Series(range(1, len(order) + 1), order))
+        return cls._resumed(analysis).inbox
+
+    @classmethod
+    def label_next(cls, analysis: Analysis) -> pd.DataFrame:
+        return cls._resumed(analysis).label_next
+
+    @classmethod
+    def _resumed(cls, analysis: Analysis) -> Results:
+        last = cls.last
+        cls.last = reanalysed(last, analysis.corpus) if last and results_of(last).fits(analysis.corpus) else analysis
+        return results_of(cls.last)

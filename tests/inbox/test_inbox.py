@@ -113,7 +113,7 @@ def test_a_source_larger_than_every_sample_is_sorted_as_well(monkeypatch):
 def test_next_spreads_over_what_is_unknown(analysis):
     chosen = analysis.inbox(next=10)
     assert len(chosen) == 10 and set(TRUTH[chosen.index[:2]]) == HIDDEN
-    assert chosen["confidence"].mean() < analysis.inbox()["confidence"].mean() / 2
+    assert (chosen["status"] == "confident").sum() <= 3 < 10 * (analysis.inbox()["status"] == "confident").mean()
     assert chosen.equals(analysis.inbox(next=20).head(10))
 
 

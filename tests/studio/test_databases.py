@@ -115,3 +115,25 @@ def test_a_bulk_fix_that_the_database_stops_halfway_is_reported_and_undone_as_it
     assert (fixed(), states()) == ([earlier], ["undone", "done"])
     run("undo")
     assert fixed() == []
+
+
+def test_label_next_pages_and_streams_in_order_and_keeps_duplicates_equal(on_either):
+    texts = [f"convert {number} dollars to {to}" for number in (5, 20, 70) for to in ("euros", "yen", "pesos", "rand")]
+    new = [{"data": {"text": text}} for text in [*texts, *texts, "play some opera", "book a table for two"]]
+    project = new_project(on_either, [*(labelled(*query) for query in QUERIES.items()), *new])
+    listed = command(on_either.environment, "inbox", project, "--next", 12, "--format", "json").stdout
+    ranked = [int(row["id"]) for row in json.loads(listed)]
+    command(on_either.environment, "tab", project, "--next", 3)
+    command(on_either.environment, "tab", project, "--next", 12)
+    command(on_either.environment, "sync", project)
+    assert paged(project, "Label next", 5) == tabs(project)["Label next"] == ranked != sorted(ranked)
+
+    (view,) = (view["data"] for view in project.listed("dm/views/") if view["data"]["title"] == "Label next")
+    as_displayed = {"filters": view["filters"], "ordering": view["ordering"]}
+    for id in ranked[:3]:
+        task = project.studio.post("dm/actions/", as_displayed, project=project.id, id="next_task")
+        assert (task["id"], task["predictions"]) == (id, [])
+        project.studio.post(f"tasks/{id}/annotations/", {"result": [region("music")]})
+    assert remove_duplicates(project) == len(QUERIES) + len(new) - len(texts)
+    command(on_either.environment, "disconnect", project)
+    assert "Label next" not in tabs(project) and "tempura" not in json.dumps(content(project))

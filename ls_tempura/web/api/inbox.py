@@ -27,7 +27,9 @@ def queries(slug: str) -> Response:
         sources().jobs.prepare(analysis, "vectors")
         table = batches.by_likeness(table, analysis.corpus, results_of(analysis).text_index.vectors, row)
     elif count:
-        table = table.sort_values("rank")
+        live.inbox.prepare(analysis)
+        table, current = snapshot.amend(results_of(analysis).label_next.assign(label="")), not snapshot.pending
+        table = table[table["label"] == ""]
     table = selected(table.iloc[: count or None], _FILTERS)
     if not optional("distinct", False):
         return listing(table, beside={"current": current})

@@ -10,7 +10,8 @@ import { number, queries as counted, template } from "../shared/text.js";
 import { failure, give, undoLast } from "../shared/verdicts.js";
 import { Sheet } from "./inbox/sheet.js";
 
-const SHEET = 25;
+/** A sheet holds up to 25 texts, and no more lines than fit between its header and a toast, so that all are seen. */
+const sheetSize = () => Math.min(25, Math.max(5, Math.floor((innerHeight - 330) / 23)));
 const BATCHES = 200;
 /** The longest list that the API gives. */
 const MOST = 1000;
@@ -111,9 +112,9 @@ function show(next) {
 async function unhandled(parameters) {
   const sent = waiting().flatMap((entry) => entry.queries.map(({ text }) => text));
   const isLeft = ({ text }) => !sent.includes(text) && !passed.has(text);
-  const limit = Math.min(MOST, SHEET + passed.size + sent.length);
+  const limit = Math.min(MOST, sheetSize() + passed.size + sent.length);
   const { rows } = await get("inbox", { ...parameters, distinct: true, limit });
-  return rows.filter(isLeft).slice(0, SHEET);
+  return rows.filter(isLeft).slice(0, sheetSize());
 }
 
 async function sheetLike(like) {

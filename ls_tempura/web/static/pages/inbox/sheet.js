@@ -66,6 +66,7 @@ export class Sheet {
       onChange();
     };
     this.rows = queries.map((query) => new Row(query, isOdd(query), onTouch));
+    if (!details.place.like) this.rows.sort((a, b) => b.isOdd - a.isOdd); // those that need most care come first
     Object.assign(this, details, { current: this.rows[0] });
   }
 
