@@ -15,7 +15,7 @@ import click
 import ls_tempura
 from benchmarks.speed.measure import Bench, Cost, Row
 
-PARTS = ("commands", "library", "growth", "mining", "site", "verdicts", "studio", "million")
+PARTS = ("commands", "library", "growth", "mining", "site", "verdicts", "inbox", "studio", "million")
 COLUMNS = ("work", "through", "queries", "time", "memory", "peer", "its time", "its memory", "its time / ours")
 
 

@@ -18,7 +18,7 @@ class LiveInbox:
 
     def __init__(self, on_sorted: Callable[[], None]) -> None:
         self._process = background_process()
-        self.sorted = Derived(self._process, _Process.sort, on_sorted)
+        self.sorted = Derived(self._process, _Sorter.sort, on_sorted)
 
     def queries(self, snapshot: Snapshot) -> tuple[pd.DataFrame, bool]:
         """The latest inbox without the queries that have a label since, and whether it is this snapshot's.
@@ -36,14 +36,14 @@ class LiveInbox:
 
     def prepare(self, analysis: Analysis) -> None:
         """Have the process work out what to label next for exactly this analysis, which then knows it."""
-        submit = partial(self._process.submit, _Process.label_next, analysis)
+        submit = partial(self._process.submit, _Sorter.label_next, analysis)
         results_of(analysis).memo.get(("label_next",), lambda: result_of(submit()))
 
     def close(self) -> None:
         self._process.close()
 
 
-class _Process:
+class _Sorter:
     """The other process's side. It keeps the last analysis, so that a change of labels costs little."""
 
     last: Analysis | None = None

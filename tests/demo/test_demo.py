@@ -62,7 +62,7 @@ def test_the_demo_connects_its_own_label_studio_and_a_second_run_reuses_it(demo,
             site.post(f"{api}/dismiss", json={"choices": [choice(flag)]}).raise_for_status()
     eventually(lambda: not command.survivors(), 30)
     assert "Label conflicts" in first_tabs
-    assert (source["counts"]["queries"], source["model"]) == (len(read_sample()), MODEL)
+    assert (source["counts"]["queries"], source["model"]) == (len(read_sample(log=True)), MODEL)
 
     with demo() as command:
         assert tabs(command) == first_tabs

@@ -57,7 +57,7 @@ def test_an_intent_is_discovered_and_named_two_labels_are_merged_and_all_is_undo
         assert shown <= set(HIDDEN) and len(shown) >= 10
         label_sheet(page)
         name_label(page, "money")
-        expect(page.get_by_role("status")).to_contain_text("Undo")
+        expect(page.locator("#said")).to_contain_text("Undo")
         assert having(project, "money") == shown and '<Choice value="money"/>' in config(project)
 
         page.get_by_role("link", name="Summary").click()
@@ -68,11 +68,11 @@ def test_an_intent_is_discovered_and_named_two_labels_are_merged_and_all_is_undo
         assert (having(project, "set_timer"), having(project, "set_alarm")) == (set(), timers | alarms)
 
         page.locator("#labelled").get_by_role("button", name="Undo").click()
-        expect(page.get_by_role("status")).to_contain_text("Undone")
+        expect(page.locator("#said")).to_contain_text("Undone")
         page.get_by_role("link", name="Inbox").click()
         expect(page.locator("#rows li").first).to_be_visible()
         press(page, "u")
-        expect(page.get_by_role("status")).to_contain_text("Undone")
+        expect(page.locator("#said")).to_contain_text("Undone")
         expect(page.locator("#left")).to_have_text(f"{len(HIDDEN) + 2} to label")
         settled(live)
         assert state(project) == before
