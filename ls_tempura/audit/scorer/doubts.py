@@ -20,10 +20,11 @@ from ls_tempura.audit.scorer.similarities import Similarities
 _MOSTLY_SINGLE = 0.2  # with a smaller share of sets of several labels, a label can also be judged as swapped
 _SURE = 3.0  # log-odds of a slip up to which the model's own are about right
 # The log-odds of a systematic mistake are linear in `systematic_signs`. The weights are rounded from a logistic
-# regression on data sets with known errors, which `benchmarks/real_errors.py --fit` repeats. Each set has its own
-# intercept, and this is about the lowest, so the scores add up to a lower bound until verdicts correct it.
+# regression on five data sets with real errors and six with weak labels; those of `benchmarks/real_errors.py --fit`
+# rank as well. Each set has its own intercept, and this is about the lowest, so the scores sum to a lower bound.
 SYSTEMATIC_WEIGHTS, _SYSTEMATIC_INTERCEPT = np.array([0.3, 0.55, 0.3, 0.3, 0.3]), -3.0
 _CENTROID_SAY = 7  # log-odds for each unit of cosine; with it, clean data gets about as many flags as cleanlab gives it
+_MORE_SUSPECTS = 1.5  # times the flexible model's own, at most, since centroids cannot express some kinds of label
 _LEAST_KAPPA = 0.15  # with less agreement than this beyond chance, predictions say nothing about labels
 
 
@@ -38,8 +39,8 @@ class Doubts(NamedTuple):
     signs: Floats
     """Features whose weights verdicts may correct."""
     rival: Strings
-    confused: Bools
-    """Whether confident learning counts the label as an error."""
+    suspects: int
+    """How many texts confident learning counts as errors, though each is more likely right than wrong."""
     refixed: Floats
     """The held-out log-odds against the present label."""
     better: Strings
@@ -72,17 +73,22 @@ def _doubt_labels(labels: LabelMatrices, similarities: Similarities, nearest: In
     merits = np.where((slip > systematic) & ~labels.fixed, (fit.truth / fit.stands_for)[:, text], blend[:, text])
     rival, best = ((merits * (labels.judged[classes] & ~own)).argmax(axis=0) for own in (first, current))
     has_better = (junk <= 1) & (labels.judged[classes] & ~current).any(axis=0)
-    cosines = fit.centroids.cosines[:, text]
+    cosines, log_odds = fit.centroids.cosines[:, text], np.logaddexp(slip, systematic)
+    unsure = (log_odds <= 0) & (labels.first @ labels.judged > 0)
+    by_both, by_flexible = (
+        labels.texts_with(_confidently_wrong(one[:, text], classes, first) & unsure).sum()
+        for one in (blend, fit.held_out / fit.stands_for)
+    )
 
     def chances(texts: Ints, cells: Strings) -> Floats:
         numbers = pd.Index(labels.names).get_indexer(pd.Index(cells))
         return np.where(fit.candidates.classes[:, texts] == numbers, blend[:, texts], blend[:, texts].min(0)).max(0)
 
     return Doubts(
-        np.logaddexp(slip, systematic),
+        log_odds,
         signs[:, :3],
         labels.names[classes[rival, rows]],
-        _confidently_wrong(blend[:, text], classes, first) & (_kappa(fit) > _LEAST_KAPPA),
+        int(min(by_both, _MORE_SUSPECTS * by_flexible)) if _kappa(fit) > _LEAST_KAPPA else 0,
         log_odds_against(fit.held_out[:, text], current),
         np.where(has_better, labels.names[classes[best, rows]], ""),
         labels.names[fit.candidates.best(fit.held_out / fit.stands_for)[text]],
@@ -137,7 +143,7 @@ def _doubt_sets(labels: LabelMatrices, similarities: Similarities) -> Doubts:
     log_odds, nothing = doubts.max(axis=0).astype(float), np.zeros(len(rival), bool)
     log_odds = np.where(log_odds > 0, tempered(log_odds, _SURE), log_odds)
     predicted = labels.spell(_likely(held_out))[labels.text]
-    return Doubts(log_odds, tempered(log_odds)[:, None], rival, nothing, afresh.max(axis=0), better, predicted, nothing)
+    return Doubts(log_odds, tempered(log_odds)[:, None], rival, 0, afresh.max(axis=0), better, predicted, nothing)
 
 
 def _likely(log_odds: Floats) -> Bools:

@@ -61,7 +61,7 @@ def score_labels(corpus: Corpus, labels: LabelMatrices, similarities: Similariti
         log_odds, spread = after_verdicts(corpus, labels, similarities, doubts, prior, records)
     afresh = tempered(doubts.refixed + np.log(single_label.REVIEWER_MISTAKES))
     wrong = sigmoid(np.where(labels.settled[labels.text], afresh, log_odds))
-    suspects = labels.texts_with(doubts.confused & judged & (prior <= 0)).sum() - labels.settled.sum()
+    suspects = doubts.suspects - int(labels.settled.sum())
     wrong *= labels.current @ labels.judged > 0
     return LabelScores(wrong, doubts.better, doubts.held_out, doubts.nearer, nearest, suspects, spread, doubts.chances)
 
@@ -70,6 +70,7 @@ def _records(corpus: Corpus, log_odds: Floats, judged: Bools) -> Floats:
     """Rows by two shifts in log-odds: for who gave the label, and for whether the user's model agrees with it.
 
     Each is learnt from how much the scorer doubts other such labels, so a useless model or a copy shifts nothing.
+    Each further annotator who gave the same label takes one off, as if right about three times in four.
     """
     table, shifts, doubts = corpus.table, np.zeros((len(corpus), 2)), sigmoid(log_odds)
     given = table["former_label"].where(table["former_label"] != "", table["label"]).to_numpy()
@@ -77,7 +78,7 @@ def _records(corpus: Corpus, log_odds: Floats, judged: Bools) -> Floats:
     votes = votes[judged[votes["row"]] & (votes["label"] == given[votes["row"]])]
     if len(rows := votes["row"].to_numpy()):
         records, counts = annotators.record(doubts[rows], pd.factorize(votes["annotator"])[0]), np.bincount(rows)
-        np.add.at(shifts[:, 0], rows, (records - np.log(counts[rows])) / counts[rows])
+        np.add.at(shifts[:, 0], rows, (records + 1 - counts[rows]) / counts[rows])
     if len(rows := np.flatnonzero(judged & (table["prediction"] != ""))):
         shifts[rows, 1] = annotators.record(doubts[rows], (table["prediction"].to_numpy() != given)[rows] * 1)
     return shifts
