@@ -13,7 +13,8 @@ from ls_tempura.audit.scorer.odds import sigmoid
 
 # Prior standard deviations, in log-odds. They were chosen on a coarse grid by the errors that a simulated reviewer
 # finds in `benchmarks/real_errors.py`, where halving or doubling any of them changes little.
-_OVERALL = 3.0
+_OVERALL = 1.0
+_KIND = 3.0  # among slips, and among systematic mistakes, since a source may have many of one and none of the other
 _FEATURE = 0.4
 _LABEL = 0.5  # among rows with the same label
 _PAIR = 1.0  # and the same suggestion
@@ -33,6 +34,7 @@ class Rows(NamedTuple):
     """What the kernel compares. Each array has one entry a row."""
 
     features: Floats
+    slip_share: Floats
     label: Ints
     suggestion: Ints
     text: Ints
@@ -53,7 +55,8 @@ def calibrate(
     """Correct the log-odds, given whether each `answered` row was `wrong`. `points` has a unit vector for each text."""
     fair = _fairly_chosen(log_odds, answered, wrong)
     middle = rows.features[answered[fair] if fair.any() else answered].mean(axis=0)
-    features = np.column_stack([np.full(len(log_odds), _OVERALL), _FEATURE * (rows.features - middle)])
+    levels = np.full(len(log_odds), _OVERALL), _KIND * rows.slip_share, _KIND * (1 - rows.slip_share)
+    features = np.column_stack([*levels, _FEATURE * (rows.features - middle)])
     features *= (say := weights[fair].sum() / (weights[fair].sum() + _FEW))
     seen, labels, known = rows.of(answered), np.unique(rows.label[answered]), features[answered] * fair[:, None]
     kernel = known @ known.T + _local_kernel(seen, seen, points)

@@ -14,7 +14,7 @@ from scipy import sparse
 from ls_tempura.arrays import Bools, Floats, Ints
 from ls_tempura.audit.scorer import multi_label, single_label
 from ls_tempura.audit.scorer.labels import LabelMatrices, Strings, divided
-from ls_tempura.audit.scorer.odds import log_odds_against, softmax, tempered
+from ls_tempura.audit.scorer.odds import log_odds_against, sigmoid, softmax, tempered
 from ls_tempura.audit.scorer.similarities import Similarities
 
 _MOSTLY_SINGLE = 0.2  # with a smaller share of sets of several labels, a label can also be judged as swapped
@@ -38,6 +38,8 @@ class Doubts(NamedTuple):
     log_odds: Floats
     signs: Floats
     """Features whose weights verdicts may correct."""
+    slip_share: Floats
+    """How much of the odds is those of a slip."""
     rival: Strings
     suspects: int
     """How many texts confident learning counts as errors, though each is more likely right than wrong."""
@@ -87,6 +89,7 @@ def _doubt_labels(labels: LabelMatrices, similarities: Similarities, nearest: In
     return Doubts(
         log_odds,
         signs[:, :3],
+        sigmoid(slip - systematic),
         labels.names[classes[rival, rows]],
         int(min(by_both, _MORE_SUSPECTS * by_flexible)) if _kappa(fit) > _LEAST_KAPPA else 0,
         log_odds_against(fit.held_out[:, text], current),
@@ -143,7 +146,17 @@ def _doubt_sets(labels: LabelMatrices, similarities: Similarities) -> Doubts:
     log_odds, nothing = doubts.max(axis=0).astype(float), np.zeros(len(rival), bool)
     log_odds = np.where(log_odds > 0, tempered(log_odds, _SURE), log_odds)
     predicted = labels.spell(_likely(held_out))[labels.text]
-    return Doubts(log_odds, tempered(log_odds)[:, None], rival, 0, afresh.max(axis=0), better, predicted, nothing)
+    return Doubts(
+        log_odds,
+        tempered(log_odds)[:, None],
+        np.ones(len(rival)),
+        rival,
+        0,
+        afresh.max(axis=0),
+        better,
+        predicted,
+        nothing,
+    )
 
 
 def _likely(log_odds: Floats) -> Bools:

@@ -38,7 +38,9 @@ def after_verdicts(
     verdicts = verdicts.assign(weight=np.where(verdicts["trusted"], 1, 1 / together))
     verdicts = verdicts[verdicts.groupby("action").cumcount() < _MOST_VERDICTS // 10].tail(_MOST_VERDICTS)
     features = np.column_stack([doubts.signs, records, _name_margins(labels, similarities)])
-    rows = Rows(np.nan_to_num(features), labels.first_cell, pd.factorize(doubts.rival)[0], labels.text)
+    rows = Rows(
+        np.nan_to_num(features), doubts.slip_share, labels.first_cell, pd.factorize(doubts.rival)[0], labels.text
+    )
     answers = verdicts.index.to_numpy(), verdicts["fixed"].to_numpy(), verdicts["weight"].to_numpy()
     log_odds, spread = calibrate(prior, rows, similarities.centred, *answers)
     # The margins improve the order, but they come from the scores themselves, so they must not change their sum.
