@@ -71,7 +71,7 @@ def _neighbours(vectors: Floats, words: sparse.csr_array) -> tuple[Ints, Floats]
     cell_of = cells.cut(vectors) if size > _POOL else np.zeros(size, int)
     for cell in np.unique(cell_of) if count else ():
         members = np.flatnonzero(cell_of == cell)
-        pool = np.argsort(vectors @ -vectors[members].mean(axis=0), kind="stable")[:_POOL]
+        pool = np.argpartition(vectors @ -vectors[members].mean(axis=0), min(_POOL, size - 1))[:_POOL]
         pool = np.union1d(pool, members[:_POOL])
         theirs = vectors[pool].T
         for texts in (members[run] for run in runs(len(members), len(pool), 2**21)):

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from ls_tempura.inbox.prelabels import Prelabels
 from ls_tempura.studio import columns
 from ls_tempura.studio.backend import Backends
 from ls_tempura.studio.client import Json
@@ -12,7 +13,7 @@ from ls_tempura.studio.config import Control
 from ls_tempura.studio.duplicates import Duplicates, group_duplicates
 from ls_tempura.studio.predictions import PredictionChanges, Predictor
 from ls_tempura.studio.tabs import CONFLICTS, Tab, Tabs
-from ls_tempura.studio.tasks import Task
+from ls_tempura.studio.tasks import VERSION, Task
 from ls_tempura.studio.writer import Cell
 
 if TYPE_CHECKING:
@@ -112,7 +113,7 @@ def plan_label_next(tasks: Collection[Task], ids: list[str], tabs: Tabs) -> Plan
     )
 
 
-def prediction_notes(backends: Backends, details: Json, withheld: bool) -> list[str]:
+def prediction_notes(backends: Backends, details: Json, withheld: bool, prelabels: Prelabels | None) -> list[str]:
     """Why annotators may not see our predictions, or those of the user's own model."""
     notes = []
     if backends.ours and backends.others and backends.ours[0]["id"] < backends.others[0]["id"]:
@@ -130,7 +131,12 @@ def prediction_notes(backends: Backends, details: Json, withheld: bool) -> list[
             f"The project shows annotators the predictions of {selected!r}, not ours. That is chosen under "
             "Settings > Annotation > Use predictions to prelabel tasks."
         )
-    return notes
+    elif prelabels and selected == "":
+        notes.append(
+            "Pre-labels fill in a task that is opened from the Data Manager. For the label stream to show them too, "
+            f"choose {VERSION!r} under Settings > Annotation > Use predictions to prelabel tasks."
+        )
+    return [*notes, prelabels.note] if prelabels and prelabels.note else notes
 
 
 def counted(count: int, noun: str) -> str:

@@ -217,6 +217,7 @@ def test_a_prelabel_goes_only_to_an_unlabelled_task_and_stays_only_while_it_is_c
     assert pushed("confident")[1] == [(5, "weather")] and pushed("confident")[0].lines == []
     result, suggestions = pushed("uncertain")
     assert suggestions == [] and "No task is pre-labelled" in result.notes[-1]
+    assert "For the label stream to show them too" in result.notes[0]
 
     pushed("confident")
     for prelabel, expected in [(True, [(5, "weather")]), (False, [])]:  # as by `sync`, which sorts no inbox

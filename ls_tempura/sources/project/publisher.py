@@ -221,9 +221,7 @@ class Publisher:
         withheld = bool(backends.others) and not (alongside or self._store.fact("alongside"))
         predictor = Predictor(cache.control, {}) if withheld else self.predictor(analysis, prelabels)
         plan.predictions = PredictionChanges.of(tasks, predictor, not withheld and bool(self._store.fact("prelabel")))
-        plan.notes += prediction_notes(backends, cache.details, withheld)
-        if prelabels and prelabels.note:
-            plan.notes.append(prelabels.note)
+        plan.notes += prediction_notes(backends, cache.details, withheld, prelabels)
         if plan.cells and not any(task.our_columns for task in tasks):
             plan.notes += [
                 f"Label Studio copies a task's data, and so our columns, to the target storage {title!r}."
