@@ -81,8 +81,9 @@ class ReviewStatus:
             low, high = self.left_range
             lines.append(f"Wrong labels left: about {self.left:,} (probably {low:,} to {high:,}).")
         elif self.is_estimated:
+            least_left = f"about {self.left:,} or more" if self.left else "none that stands out"
             lines.append(
-                f"Wrong labels left: about {self.left:,} or more. This is a lower bound until {RECENT} verdicts show "
+                f"Wrong labels left: {least_left}. This is a lower bound until {RECENT} verdicts show "
                 "how many of the doubts are real, and the true number is often several times as large."
             )
         if self.error_rate_range:
