@@ -44,12 +44,16 @@ def guess(corpus: Corpus, space: Space) -> Guesses:
         top[run] = scores.max(axis=1)
         label[run], margin[run] = _decide(scores, names, corpus.label_sep)
     right = _calibrated(margin, labelled, label == given)
-    novelty = estimate_novelty(space, labelled, top)
+    novelty = estimate_novelty(space, labelled, np.where(labelled, given, label), top)
     disputed = (label != given) & (right >= _DISPUTED)
     return Guesses(
         labelled,
         np.where(labelled, given, label),
-        np.where(labelled, agreement / (1 + disputed), right * surely_known(novelty, labelled)),
+        np.where(
+            labelled,
+            agreement / (1 + disputed),
+            right * surely_known(novelty, labelled, (label == given)[labelled].mean()),
+        ),
         np.where(labelled, 0, novelty),
     )
 

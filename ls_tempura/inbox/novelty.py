@@ -4,6 +4,7 @@ from math import isqrt
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ls_tempura.arrays import Bools, Floats, Ints, pair_counts, runs
 from ls_tempura.inbox.space import Space, sample
@@ -11,7 +12,9 @@ from ls_tempura.inbox.space import Space, sample
 # A logistic regression, fitted on BANKING77 and CLINC150 with a fifth of their labels withheld and 5% to 90% of the
 # rest labelled. `_SHARE` of those unlabelled texts were novel.
 _FIT, _SCARCITY, _ISOLATION, _INTERCEPT, _SHARE = -3.8, -3.4, 10, -0.7, 0.35
+_ACCURACY = 0.9  # about that of the guesses in the fit, where half was labelled
 _FLOOR = 0.05  # added to each share of labelled neighbours, so that where labels are few, a lack of them says little
+_REACH, _LONGEST_WALK = 0.7, 40  # a walk that seeks labels takes this over the labelled share in steps, up to a limit
 
 _RADII = (0.18, 0.35)
 """Groups are cut this share of the way from the mean distance between neighbours to that between any two texts. On both
@@ -22,31 +25,46 @@ _PASSES = 5  # samples that are linked, each from the texts that the earlier one
 _LEAST_GROUP = 5  # queries; a judgement
 
 
-def estimate_novelty(space: Space, labelled: Bools, score: Floats) -> Floats:
-    """The probability that no label fits each text, given the score of its best label.
+def estimate_novelty(space: Space, labelled: Bools, label: np.ndarray, score: Floats) -> Floats:
+    """The probability that no label fits each text, given its own or likeliest label, and its best score.
 
     There are three signs. The score is low for the text and its neighbours. Few of its neighbours are labelled,
     compared with those of the unlabelled texts that score as well as labelled ones do. And it is far from all others.
     """
     from scipy.special import expit
 
-    walk, closest = space.walk, space.similarity.max(axis=1, initial=0)
-    fit, one_step = (score + walk @ score) / 2, walk @ labelled
-    nearby = (one_step + walk @ one_step) / 2
-    familiar = ~labelled & (fit >= np.quantile(fit[labelled], 0.25))
-    usual = (nearby[familiar].sum() + labelled.mean()) / (familiar.sum() + 1)
-    scarcity = np.log((nearby + _FLOOR) / (usual + _FLOOR)).clip(max=0)
+    closest, fit = space.similarity.max(axis=1, initial=0), (score + space.walk @ score) / 2
+    scarcity = _scarcity(space.walk, labelled, label, familiar=~labelled & (fit >= np.quantile(fit[labelled], 0.25)))
     isolation = (1 - closest / max(np.median(closest), 1e-6)).clip(0)
     return expit(_FIT * fit + _SCARCITY * scarcity + _ISOLATION * isolation**2 + _INTERCEPT)
 
 
-def surely_known(novelty: Floats, labelled: Bools) -> Floats:
-    """A cautious probability that some label fits: where many texts are novel, so are more of those that seem not."""
+def _scarcity(walk: sparse.csr_array, labelled: Bools, label: np.ndarray, familiar: Bools) -> Floats:
+    """The log of each text's share of labelled neighbours over the usual one, or 0 where it is no smaller."""
+    rate = labelled.mean()
+    shares = [walk @ labelled]
+    while len(shares) < np.clip(_REACH / rate, 2, _LONGEST_WALK):
+        shares.append(walk @ shares[-1])
+    nearby = np.mean(shares, axis=0)
+    usual = (nearby[familiar].sum() + rate) / (familiar.sum() + 1)
+    # If a log is flooded with one known intent, that label's own texts have few labelled neighbours too.
+    codes, typical = pd.factorize(label)[0], shares[0][labelled].mean() + 1e-6
+    own = (np.bincount(codes, shares[0] * labelled) + typical / 4) / (np.bincount(codes, labelled) + 1 / 4)
+    floor = _FLOOR * (2 / len(shares)) ** 0.7  # a longer walk has less noise; powers of 0.5 and 0.8 did as well
+    return np.log((nearby + floor) / (usual * (2 * own[codes] / typical).clip(max=1) + floor)).clip(max=0)
+
+
+def surely_known(novelty: Floats, labelled: Bools, accuracy: float) -> Floats:
+    """A cautious probability that some label fits, given the `accuracy` of the leave-one-out guesses.
+
+    More novel texts go unnoticed where many are novel, and where even the known labels are hard to tell apart.
+    """
     from scipy.special import expit, logit
 
     share = (novelty[~labelled].sum() + _SHARE) / (np.count_nonzero(~labelled) + 1)
-    # This is half of Bayes' correction for a new prior. The whole of it left too few texts confident.
-    return expit(-logit(novelty) - max(0, logit(share) - logit(_SHARE)) / 2)
+    # The first is half of Bayes' correction for a new prior. The whole of it left too few texts confident.
+    caution = max(0, logit(share) - logit(_SHARE)) / 2 + max(0, logit(_ACCURACY) - logit(max(accuracy, 0.5)))
+    return expit(-logit(novelty) - caution)
 
 
 def group(space: Space, texts: Ints, queries: Ints, labels: np.ndarray) -> Ints:
