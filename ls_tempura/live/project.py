@@ -87,6 +87,9 @@ class LiveProject(LiveSource):
     def _push(self) -> None:
         snapshot = self.ready()
         plan = self.origin.publisher.push(snapshot.analysis, self._give_way, prelabels=self._prelabels)
+        for note in plan.notes if self._prelabel else ():  # they say why pre-labels are missing, or are not shown
+            if note not in self._push_notes:
+                log.info("%s: %s", self.source.name, note)
         self._pushed, self._push_notes = snapshot.version, list(plan.notes)
         if plan.lines:
             log.debug("%s: %s", self.source.name, "; ".join(plan.lines))
