@@ -45,14 +45,11 @@ def commands(studio: LocalStudio, project: Project, size: int, home: Path) -> It
 
 
 def predictions(studio: LocalStudio, project: Project, size: int, home: Path) -> Iterator[Row]:
-    """With pre-labelling, which is the most that `/predict` does."""
-    with served(f"project:{project.id}", "--prelabel", home=home, **studio.environment) as (_, site):
+    with served(f"project:{project.id}", home=home, **studio.environment) as (_, site):
         eventually(lambda: site.get(f"/api/sources/project-{project.id}").json()["state"] in ("ready", "failed"))
-        new_tasks = [{"id": 0, "data": {"text": f"Could you tell me about my card ending {n}?"}} for n in range(CALLS)]
-        for kind, tasks in (("a flagged task", flagged(project)), ("a new task", new_tasks)):
-            bodies = ({"project": str(project.id), "tasks": [task]} for task in tasks)
-            seconds = [timed(partial(site.post, "/predict", json=body)).seconds for body in bodies]
-            yield Row(f"`/predict` for {kind}, median", "HTTP", size, Cost(median(seconds)))
+        bodies = ({"project": str(project.id), "tasks": [task]} for task in flagged(project))
+        seconds = [timed(partial(site.post, "/predict", json=body)).seconds for body in bodies]
+        yield Row("`/predict` for a flagged task, median", "HTTP", size, Cost(median(seconds)))
 
 
 def flagged(project: Project) -> list[dict[str, object]]:
