@@ -111,7 +111,7 @@ class Cases:
             sizes = [(data, rows) for data in (banking, in_scope, snips) for rows in (100, 100, 200, 300, 1000)]
             yield f"{name} in a template", [self.spoil_templates(data, rows, share) for data, rows in sizes]
         sets = self.read("nlupp")
-        yield "multi-label", [self.spoil_sets(sets[sets.label != ""])]
+        yield "multi-label", [self.spoil_sets(sets[sets.label != ""]) for _ in range(6)]
         real = self.read("massive-errors")
         yield "real errors", [real.assign(truth=real.label.where(real.is_error == 0, ""))]
 
