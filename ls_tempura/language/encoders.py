@@ -27,16 +27,18 @@ class EncoderFiles:
     tokenizer: Path
     weights: Path
     version: str
+    takes_batches: bool = False
+    """Whether we know its graph, and can keep the texts of a batch from affecting each other."""
 
     @property
     def files(self) -> list[Path]:
         return [self.config, self.tokenizer, self.weights]
 
-    def onnx(self) -> Path:
+    def onnx(self) -> Path | bytes:
         """The weights as an ONNX model, converted on first use if they are not one."""
         if self.weights.suffix == ".onnx":
-            return self.weights
-        converted = paths.model_cache() / f"{self.version}.onnx"
+            return _by_text(self.weights) if self.takes_batches else self.weights
+        converted = paths.model_cache() / f"{self.version}-batched.onnx"
         if not converted.exists():
             from ls_tempura.language import bert
 
@@ -55,7 +57,16 @@ def find_encoder(name: str, progress: Progress) -> EncoderFiles:
     convertible = (settings.get("model_type"), settings.get("hidden_act")) == ("bert", "gelu")
     fastest_first = ["onnx/model_quantized.onnx", *["model.safetensors"] * convertible, "onnx/model.onnx"]
     files = config, _find_file(name, ["tokenizer.json"], progress), _find_file(name, fastest_first, progress)
-    return EncoderFiles(*files, fingerprint(files))
+    takes_batches = (name, files[-1].name) == (ENGLISH, "model_quantized.onnx") or files[-1].suffix != ".onnx"
+    return EncoderFiles(*files, fingerprint(files), takes_batches)
+
+
+def _by_text(file: Path) -> bytes:
+    import onnx
+
+    from ls_tempura.language.graphs import quantised_by_text
+
+    return quantised_by_text(onnx.load(file))
 
 
 def _find_file(encoder: str, choices: list[str], progress: Progress) -> Path:

@@ -32,6 +32,10 @@ class Parsing:
     def files(self) -> list[Path]:
         return find_pipeline(self.model, silent).files
 
+    def order(self, texts: list[str], places: list[int]) -> list[int]:
+        """Texts come sorted, and those that begin alike share work."""
+        return places
+
     def __call__(self, texts: list[str]) -> list[bytes]:
         with _PARSING:  # a pipeline serves one thread at a time
             return _parser(find_pipeline(self.model, silent)).parse(texts)
@@ -45,15 +49,19 @@ class Embedding:
     version: str
     kind: ClassVar = "vectors"
     stage: ClassVar = "Embedding queries"
-    characters_per_batch: ClassVar = 6_000  # likewise
+    characters_per_batch: ClassVar = 20_000  # likewise
 
     def files(self) -> list[Path]:
         return find_encoder(self.model, silent).files
 
+    def order(self, texts: list[str], places: list[int]) -> list[int]:
+        """By length, since only texts with the same number of tokens run together."""
+        return sorted(places, key=lambda place: len(texts[place]))
+
     def __call__(self, texts: list[str]) -> list[bytes]:
         with _LOADING:  # or each thread would load its own
             encoder = _encoder(find_encoder(self.model, silent))
-        return list(map(encoder.embed, texts))
+        return encoder.embed(texts)
 
 
 Job = Parsing | Embedding

@@ -95,7 +95,7 @@ class Language:
         for place, value in cache.read(readable):
             collect(place, value)
             is_missing[place] = False
-        if not (missing := np.flatnonzero(is_missing).tolist()):
+        if not (missing := job.order(readable, np.flatnonzero(is_missing).tolist())):
             yield lambda: None
             return
         from ls_tempura.language.workers import running

@@ -1,13 +1,17 @@
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from ls_tempura import paths
+from ls_tempura.language.encoders import ENGLISH, find_encoder
 from ls_tempura.language.jobs import Parsing, in_batches
 from ls_tempura.language.models import Language
+from ls_tempura.language.vectors import Encoder
+from ls_tempura.progress import silent
 
 TEXTS = [
     f"{opening} {rest}"
@@ -77,6 +81,14 @@ def test_vectors_have_length_one_and_follow_meaning(model, texts):
 def test_converted_weights_agree_with_a_published_conversion():
     converted = Language(encoder="sentence-transformers/all-MiniLM-L6-v2").embed(TEXTS)
     assert (converted * Language().embed(TEXTS)).sum(axis=1).mean() > 0.98
+
+
+@pytest.mark.parametrize("name", [ENGLISH, "sentence-transformers/all-MiniLM-L6-v2"])
+def test_a_batch_gets_the_vectors_that_its_texts_get_alone(name):
+    files, texts = find_encoder(name, silent), [*TEXTS, "play jazz", "pay rent", "", "so many words " * 100]
+    assert files.takes_batches
+    alone = Encoder(replace(files, takes_batches=False))  # for ENGLISH, this is the model as it was published
+    assert Encoder(files).embed(texts) == alone.embed(texts)
 
 
 def test_a_repeated_text_is_embedded_once():
