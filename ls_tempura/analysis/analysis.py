@@ -60,8 +60,8 @@ class Analysis:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What could not be judged."""
-        return self._results.judgement.notes
+        """What was assumed in reading, and what could not be judged."""
+        return (*self.corpus.notes, *self._results.judgement.notes)
 
     @property
     def model(self) -> str:

@@ -24,6 +24,7 @@ def flags(source: str, all: bool, limit: int | None, audit: bool, format: str, s
     if all and limit is None and format == "table":
         limit = TABLE_ROWS
     with analysed(source, settings) as analysis:
+        analysis.corpus.require_labels()
         table = analysis.audit(AUDIT if limit is None else limit) if audit else analysis.flags(all, limit)
         status = analysis.status().lines
     shared = "ids" in table and bool((table["queries"] > 1).any())

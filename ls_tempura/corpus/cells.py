@@ -16,6 +16,9 @@ from ls_tempura.corpus.table import Span
 from ls_tempura.corpus.text import whole_characters
 
 LABEL_SEP = "|"
+TOTAL = re.compile(r"(?:Grand [Tt]otal|GRAND TOTAL|Total[se]?|TOTALS?|Gesamt|Summe)(?:\s?:.*)?|Other search terms")
+"""How a report heads a row of sums. The queries in a report are in lower case."""
+_NUMBER = re.compile(r"[-+<>$€£]?\s?\d[\d,.:/\s'’-]*%?")
 _WRITTEN_LIST = re.compile(r"""\[\s*(?:["'{\d].*)?\]|\{\s*["'].*\}""", re.DOTALL)
 
 
@@ -28,6 +31,18 @@ def as_text(cell: Any) -> str:
     if pd.isna(cell) is True:
         return ""
     return str(int(cell) if isinstance(cell, float | np.floating) and cell.is_integer() else cell)
+
+
+def is_number(cell: Any) -> bool:
+    """Whether a cell is a number, an amount or a date in figures."""
+    return bool(_NUMBER.fullmatch(as_text(cell)))
+
+
+def is_scores(cell: Any) -> bool:
+    """Whether a cell is an object with a number for each label."""
+    scores = nested(cell)
+    is_unnamed = isinstance(scores, dict) and len(scores) > 1 and scores.keys().isdisjoint(("name", "label"))
+    return is_unnamed and all(isinstance(score, int | float) for score in scores.values())
 
 
 def why_no_query(cell: Any, text: str) -> str:
@@ -54,7 +69,7 @@ def as_labels(cell: Any) -> list[str]:
 
 
 def label_separator(cells: Iterable[list[str]]) -> str:
-    """A bar if the cells hold sets of labels, and else nothing.
+    """A bar if the cells hold sets of labels, a hash sign if they hold them as doccano does, and else nothing.
 
     They do if one is a list of several, or if most of what follows a bar in one cell also leads another. But where no
     part stands alone and the same parts come in two orders, the cells are paths, whose order matters.
@@ -65,7 +80,15 @@ def label_separator(cells: Iterable[list[str]]) -> str:
     parts = {tuple(part.strip() for part in cell[0].split(LABEL_SEP)) for cell in distinct if any(cell)}
     first, later = {part[0] for part in parts}, {label for part in parts for label in part[1:]}
     are_paths = all(len(part) > 1 for part in parts) and len(set(map(frozenset, parts))) < len(parts)
-    return LABEL_SEP if 2 * len(later & first) > len(later) and not are_paths else ""
+    if 2 * len(later & first) > len(later) and not are_paths:
+        return LABEL_SEP
+    return "#" * joins_labels("#", {cell[0] for cell in distinct if cell})
+
+
+def joins_labels(mark: str, cells: set[str]) -> bool:
+    """Whether most cells with this mark have a part that is also a label by itself."""
+    joined = [[part.strip() for part in cell.split(mark)] for cell in cells if mark in cell]
+    return 2 * sum(all(parts) and not cells.isdisjoint(parts) for parts in joined) > len(joined)
 
 
 def as_spans(cell: Any, text: Any) -> tuple[Span, ...]:

@@ -3,19 +3,44 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ls_tempura.errors import TempuraError
 
+COUNT_NAMES = ("frequency", "freq", "count", "traffic")
 USUAL_NAMES = {
-    "text": ("text", "query", "utterance", "question", "sentence", "querytext", "searchquery", "message", "phrase"),
+    "text": (
+        *("text", "query", "utterance", "question", "sentence", "querytext", "searchquery", "message", "phrase"),
+        *("searchterm", "searchterms", "customersearchterm", "topqueries"),
+        # as Search Console and Ads call it in German, French, Spanish and Italian
+        *("häufigstesuchanfragen", "suchanfrage", "suchbegriff", "requêteslesplusfréquentes", "termederecherche"),
+        *("consultasprincipales", "términodebúsqueda", "queryprincipali", "terminediricerca"),
+    ),
     "id": ("id", "taskid", "queryid", "qid"),
-    "label": ("label", "labels", "intent", "intents", "category", "class", "truelabel", "goldlabel", "gold"),
+    "label": ("label", "labels", "intent", "intents", "category", "class", "truelabel", "goldlabel", "gold", "tag"),
     "prediction": ("prediction", "predictions", "predicted", "pred", "predictedlabel", "predictedintent"),
-    "frequency": ("frequency", "freq", "count", "traffic"),
-    "date": ("date", "timestamp", "datetime", "createdat"),
+    "frequency": (
+        *COUNT_NAMES,
+        *("searches", "totaluniquesearches", "uniquesearches", "totalsearches", "searchcount", "querycount"),
+        *("searchvolume", "avgmonthlysearches", "eventcount", "impressions", "impr", "impressionen", "impresiones"),
+        *("impressioni", "clicks", "klicks", "clics"),
+    ),
+    "date": ("date", "timestamp", "datetime", "createdat", "day", "querytime"),
     "annotator": ("annotator", "labeler", "labeller", "completedby"),
 }
 """For each role, the names that find its column, best first, as `plain_name` spells them."""
+_COMPOUND_NAMES = {
+    "text": re.compile(
+        r"(customer|user|client|caller|visitor|input|raw|original|full|sample|example|training|search|sitesearch)?"
+        r"(texts?|query|queries|utterances?|questions?|sentences?|messages?|phrases?|keywords?|searchterms?)"
+        r"(text|string|body|content)?|(user|customer)(input|request|says)|(review|tweet|ticket|comment|email)(text|body)"
+    ),
+    "label": re.compile(
+        r"(true|gold|correct|expected|actual|final|human|manual|annotated|assigned|target|user|customer|query|search)?"
+        r"(label|intent|category|class)(name|text|label|tag)?|groundtruth"
+    ),
+}
+"""Names such as "Customer Message" and "intent_name". One is taken if no other, and no usual name, is there."""
 
 OUR_PREFIX = "tempura_"
 
@@ -39,10 +64,25 @@ class ReadOptions:
     def names(self, role: str) -> tuple[str, ...]:
         return (plain_name(self.column(role)),) if self.column(role) else USUAL_NAMES[role]
 
+    def fits(self, role: str, name: object) -> bool:
+        """Whether a column of this name could have the role."""
+        return plain_name(name) in self.names(role) or (not self.column(role) and _is_compound(role, name))
+
+
+class MissingColumnError(TempuraError):
+    def __init__(self, message: str, role: str = "text") -> None:
+        super().__init__(message)
+        self.role = role
+
 
 def plain_name(name: object) -> str:
     """A column's name without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", str(name)).lower() or str(name).strip()
+    return _plain(str(name))
+
+
+@lru_cache(maxsize=1024)  # the keys of a JSON file come again with each object
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name).lower() or name.strip()
 
 
 def names_text(name: object) -> bool:
@@ -60,11 +100,11 @@ def find_columns(header: Iterable[object], options: ReadOptions) -> dict[str, in
             places = places or [place for place, name in free.items() if plain_name(name) == wanted]
         if len(places) > 1:
             raise TempuraError(f"{len(places)} columns are named {names[places[0]]!r}. Rename all but the {role}'s.")
-        if places:
+        if len(places := places or [place for place, name in free.items() if options.fits(role, name)]) == 1:
             found[role] = places[0]
         elif options.column(role) or role == "text":
             missing = f"is named {options.column(role)!r}" if options.column(role) else "looks like the text"
-            raise TempuraError(f"No column {missing}; there are {listed(names)}. Name one with --{role}-column.")
+            raise MissingColumnError(f"No column {missing}.", role)
     return found
 
 
@@ -78,3 +118,7 @@ def find_column(header: Iterable[object], wanted: str) -> int:
 def listed(names: Iterable[object]) -> str:
     """Column names for an error message, without those that we added."""
     return ", ".join([repr(str(name)[:40]) for name in names if not str(name).startswith(OUR_PREFIX)][:20])
+
+
+def _is_compound(role: str, name: object) -> bool:
+    return role in _COMPOUND_NAMES and bool(_COMPOUND_NAMES[role].fullmatch(plain_name(name)))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 import warnings
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,24 @@ import pandas as pd
 import pyarrow as pa
 from pandas.tseries.api import guess_datetime_format
 
-from ls_tempura.corpus.cells import as_labels, as_spans, as_text, label_separator, why_no_query
-from ls_tempura.corpus.columns import ReadOptions, find_columns
+from ls_tempura.corpus.cells import (
+    TOTAL,
+    as_labels,
+    as_spans,
+    as_text,
+    is_number,
+    joins_labels,
+    label_separator,
+    why_no_query,
+)
+from ls_tempura.corpus.columns import COUNT_NAMES, ReadOptions, plain_name
+from ls_tempura.corpus.guessing import advice, locate
 from ls_tempura.corpus.table import Corpus, Vote, majority
+from ls_tempura.corpus.unsupported import check_labels
 from ls_tempura.errors import TempuraError
 
 _THOUSANDS = r"\d{1,3}(?:[,.'’ ]\d{3})+"
-_MISSING = r"-|n/?a|na[nt]|null|none|\\N|inf(?:inity)?|#.+"
+_MISSING = r"--?|n/?a|na[nt]|null|none|\\N|inf(?:inity)?|#.+"
 """How programs and spreadsheets write a missing count or date. In a text or a label, these are words."""
 
 
@@ -26,9 +38,11 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions, ids: pd.Series | None 
 
     Without `respell`, each label keeps the spelling and the order that it has in its cell.
     """
-    columns = {role: frame.iloc[:, place] for role, place in find_columns(frame.columns, options).items()}
+    columns = {role: frame.iloc[:, place] for role, place in locate(frame, options).items()}
     raw = {role: column.tolist() for role, column in columns.items() if role != "id"}
     labels = {role: list(map(as_labels, raw[role])) for role in ("label", "prediction") if role in raw}
+    if "label" in labels:
+        check_labels(frame, str(columns["label"].name), raw["label"], labels["label"])
     label_sep = options.label_sep or label_separator(cell for cells in labels.values() for cell in cells)
     cells = {
         role: list(map(label_sep.join, labels[role]) if role in labels else map(as_text, raw[role])) for role in raw
@@ -38,13 +52,22 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions, ids: pd.Series | None 
         table["spans"] = pd.Series(map(as_spans, frame["spans"], raw["text"]), dtype=object)
 
     reasons = pd.Series(map(why_no_query, raw["text"], cells["text"]), dtype="str")
+    reasons[_totals(frame, table)] = "it is a report's total"
     skipped = tuple(dict(zip(table["id"][reasons != ""], reasons[reasons != ""], strict=True)).items())
     table = table[reasons == ""]
     if table.empty:
-        raise TempuraError(f"Column {str(columns['text'].name)!r} holds no text. Name another with --text-column.")
+        raise _no_queries(frame, options, columns["text"], reasons)
     _spell_labels(table, label_sep, respell)
+    notes = [*_reading_notes(frame), *(_settle_labels(table, label_sep, options) if "label" in table else ())]
     if "frequency" in table:
-        table["frequency"] = _frequencies(table, required=bool(options.frequency_column))
+        name = str(columns["frequency"].name)
+        try:
+            table["frequency"] = _frequencies(table, required=bool(options.frequency_column))
+        except TempuraError:
+            if options.frequency_column or plain_name(name) in COUNT_NAMES:
+                raise
+            table["frequency"] = 1
+            notes.append(f"Column {name!r} holds more than counts, so each query counts once.")
     if "date" in table:
         table["date"] = _dates(without_missing(table["date"]), required=bool(options.date_column))
     if "annotator" in table:
@@ -52,13 +75,21 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions, ids: pd.Series | None 
     if "id" in columns:
         check_ids(table["id"], "or name another column with --id-column")
     model = str(columns["prediction"].name) if "prediction" in table and (table["prediction"] != "").any() else ""
-    return Corpus.of({str(name): table[name] for name in table}, model=model, label_sep=label_sep, skipped=skipped)
+    has_labels = "label" in table and (table["label"] != "").any()
+    return Corpus.of(
+        {str(name): table[name] for name in table},
+        model=model,
+        label_sep=label_sep,
+        skipped=skipped,
+        notes=tuple(notes),
+        label_advice="" if has_labels else advice(frame, options, "label"),
+    )
 
 
 def row_ids(frame: pd.DataFrame, options: ReadOptions) -> pd.Series:
     """Each row's id: its number from 1 if there is no such column, and "row-7" if its cell is empty."""
     numbers = pd.Series(pa.array(np.arange(1, len(frame) + 1)).cast(pa.string()), dtype="str")
-    if (place := find_columns(frame.columns, options).get("id")) is None:
+    if (place := locate(frame, options).get("id")) is None:
         return numbers
     ids = pd.Series(map(as_text, frame.iloc[:, place].tolist()), dtype="str")
     return ids.mask(ids == "", "row-" + numbers)
@@ -67,6 +98,45 @@ def row_ids(frame: pd.DataFrame, options: ReadOptions) -> pd.Series:
 def check_ids(ids: pd.Series, otherwise: str) -> None:
     if len(repeated := ids[ids.duplicated()]):
         raise TempuraError(f"The id {repeated.iloc[0]!r} is on several queries. Give each its own, {otherwise}.")
+
+
+def _totals(frame: pd.DataFrame, table: pd.DataFrame) -> list[int]:
+    """The rows of a report that sum up others. Each says so in its text or its first cell, and has a figure."""
+    firsts = frame.iloc[:, 0].astype("str").array
+    marked = table["text"].str.fullmatch(TOTAL.pattern) | pd.Series(firsts).str.fullmatch(TOTAL.pattern, na=False)
+    rows = np.flatnonzero(marked & (table["label"] == "" if "label" in table else True)).tolist()
+    figures = frame.loc[:, [not any(ReadOptions().fits(role, name) for role in ("id", "date")) for name in frame]]
+    return [row for row in rows if any(map(is_number, figures.iloc[row]))]
+
+
+def _no_queries(frame: pd.DataFrame, options: ReadOptions, texts: pd.Series, reasons: pd.Series) -> TempuraError:
+    cause = f"Column {str(texts.name)!r} holds no text"
+    if any(isinstance(cell, list) for cell in texts):
+        return TempuraError(f"{cause}, but lists. If they are examples, name their intents' key with --label-column.")
+    why = f" (in most rows, {reasons.mode()[0]})" if len(reasons) else ""
+    return TempuraError(f"{cause}{why}. {advice(frame, options, 'text')}")
+
+
+def _reading_notes(frame: pd.DataFrame) -> list[str]:
+    is_headerless = frame.attrs.get("header_line") == 0 and "ids_are_ours" not in frame.attrs
+    note = f"The first row is data, so the columns are named {', '.join(map(str, frame.columns))}."
+    return [*frame.attrs.get("notes", ()), *[note] * is_headerless]
+
+
+def _settle_labels(table: pd.DataFrame, label_sep: str, options: ReadOptions) -> Iterator[str]:
+    """Empty the labels that mean none, and say how the labels that can be read in two ways were read."""
+    labels = set(table["label"].unique()) - {""}
+    numbers = {label_key(label) for label in labels}
+    if "-1" in numbers and all(number.isdecimal() for number in numbers - {"-1"}):
+        if numbers == {"-1"} or not numbers <= {"-1", "0", "1"}:
+            table["label"] = table["label"].mask(table["label"].isin(["-1", "-1.0"]), "")
+            yield "The label -1 is read as no label."
+        else:  # as in sentiment
+            yield "The label -1 is read as a class. If it means no label, empty those cells."
+    if label_sep == "#" and not options.label_sep:
+        yield "A # is read as joining several labels. If it is part of their names, give --label-sep '|'."
+    for mark in (mark for mark in ",;" if not label_sep and joins_labels(mark, labels)):
+        yield f"Some labels look like several, joined by {mark!r}. If they are, give --label-sep '{mark}'."
 
 
 def _spell_labels(table: pd.DataFrame, label_sep: str, alike: bool) -> None:

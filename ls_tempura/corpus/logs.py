@@ -14,8 +14,9 @@ from ls_tempura.arrays import Ints
 from ls_tempura.cache.keys import fingerprint
 from ls_tempura.cache.records import RecordCache
 from ls_tempura.corpus.cells import as_labels, as_text, why_no_query
-from ls_tempura.corpus.columns import ReadOptions, find_columns
+from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.corpus.frames import date_readings, from_frame, without_missing
+from ls_tempura.corpus.guessing import locate
 from ls_tempura.corpus.limits import LOG_LINES
 from ls_tempura.corpus.readers import has_more_lines, read_parts
 from ls_tempura.corpus.table import Corpus
@@ -74,7 +75,7 @@ class _Log:
 
 def _names(part: pd.DataFrame, options: ReadOptions) -> dict[str, str]:
     """The file's own columns, by role."""
-    places = find_columns(part.columns, options).items()
+    places = locate(part, options).items()
     return {role: part.columns[place] for role, place in places if role != "id" or "ids_are_ours" not in part.attrs}
 
 

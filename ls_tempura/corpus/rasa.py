@@ -28,7 +28,7 @@ def read_rasa(text: str) -> pd.DataFrame:
     try:
         items = yaml.load(text, yaml.BaseLoader)["nlu"]  # every value stays text: "no", "007"
         rows = [
-            (*_unmarked(whole_characters(example).strip()), _intents(item["intent"]))
+            (*unmarked(whole_characters(example).strip()), _intents(item["intent"]))
             for item in items
             if "intent" in item
             for example in _examples(item.get("examples", ""))
@@ -67,7 +67,7 @@ def _intents(name: str) -> str | list[str]:
     return parts if len(parts) > 1 and all(parts) else name
 
 
-def _unmarked(example: str) -> tuple[str, list[dict[str, Any]]]:
+def unmarked(example: str) -> tuple[str, list[dict[str, Any]]]:
     spans, removed = [], 0
     for marked in ENTITY.finditer(example):
         start, length = marked.start() - removed, len(marked["words"])

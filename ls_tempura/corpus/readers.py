@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from ls_tempura.corpus import grids, rasa, records
+from ls_tempura.corpus import documents, folders, grids, rasa, records
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.corpus.encoding import decode, decode_lines
 from ls_tempura.corpus.limits import check_size
+from ls_tempura.corpus.unsupported import why_no_rasa_folder
 from ls_tempura.errors import TempuraError
 
 _PART_READERS: dict[str, Callable[[Iterator[str], ReadOptions], Iterator[pd.DataFrame]]] = {
@@ -23,8 +24,8 @@ _READERS: dict[str, Callable[[bytes, ReadOptions], pd.DataFrame]] = {
     ".csv": lambda content, options: pd.concat(grids.read_delimited(decode_lines(io.BytesIO(content)), options)),
     ".txt": lambda content, options: pd.concat(grids.read_lines(decode_lines(io.BytesIO(content)), options)),
     ".xlsx": grids.read_workbook,
-    ".json": lambda content, _: records.read_json(decode(content)),
-    ".jsonl": lambda content, _: records.read_json(decode(content)),
+    ".json": lambda content, options: documents.read_json(decode(content), options),
+    ".jsonl": lambda content, options: documents.read_json(decode(content), options),
     ".parquet": lambda content, _: records.read_parquet(content),
     ".yml": lambda content, _: rasa.read_rasa(decode(content)),
 }
@@ -34,11 +35,34 @@ _UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".docx", ".pdf", ".zip", ".gz")
 
 def read_table(path: Path, options: ReadOptions, content: bytes | None = None) -> pd.DataFrame:
     """The cells as the file has them. Pass its `content` if that is at hand."""
+    if path.is_dir():
+        return read_folder(path, read_rasa_files(path))
     read, content = _READERS[reader_of(path)], read_bytes(path) if content is None else content
     with naming(path):
         table = read(content, options)
     if table.empty:
         raise TempuraError(f"{path} holds no queries. It needs a row, line or task for each, after any header.")
+    return table
+
+
+def read_rasa_files(folder: Path) -> dict[Path, bytes]:
+    """The content of each file of NLU data in a Rasa project."""
+    with _reading(folder):
+        contents = {file: read_bytes(file) for file in folders.yaml_files(folder)}
+    return {file: content for file, content in contents.items() if folders.holds_nlu(content)}
+
+
+def read_folder(folder: Path, contents: dict[Path, bytes]) -> pd.DataFrame:
+    """The examples of all those files, each with the name of its `file`."""
+    tables = []
+    for file, content in contents.items():
+        with naming(file):
+            tables.append(rasa.read_rasa(decode(content)).assign(file=file.relative_to(folder).as_posix()))
+    with _reading(folder):
+        if not any(map(len, tables)):
+            raise TempuraError(why_no_rasa_folder(folder, folders.files_in(folder)))
+        table = pd.concat(tables, ignore_index=True)
+        table.attrs["notes"] = folders.left_out(folder)
     return table
 
 
@@ -70,7 +94,7 @@ def read_bytes(path: Path) -> bytes:
 
 def reader_of(path: Path) -> str:
     """The ending that a file is read by. An unknown one means CSV."""
-    suffix = path.suffix.lower()
+    suffix = ".yml" if path.is_dir() else path.suffix.lower()
     if suffix in _UNREAD:
         raise TempuraError(f"Cannot read {suffix} files such as {path}. Save the table as {', '.join(_READERS)}.")
     return _READ_AS.get(suffix, suffix if suffix in _READERS else ".csv")

@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from ls_tempura.corpus.columns import names_text
 from ls_tempura.corpus.limits import check_size, in_parts
 from ls_tempura.corpus.text import whole_characters
 from ls_tempura.errors import TempuraError
@@ -15,27 +14,8 @@ from ls_tempura.errors import TempuraError
 DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
-def read_json(text: str) -> pd.DataFrame:
-    """A list of objects or of texts, perhaps wrapped in an object; or JSON Lines.
-
-    If the rows are in a list, `attrs` has the keys of the `path` to it, and the `other_keys` of a wrapping object.
-    """
-    try:
-        content = loads(text)
-    except json.JSONDecodeError as error:
-        if error.msg != "Extra data":
-            raise TempuraError(f"It is not valid JSON ({error}). Correct it, or export it again.") from error
-        return _table(list(parse_json_lines(io.StringIO(text, newline=None))))
-    if isinstance(content, dict):
-        keys = [key for key, value in content.items() if isinstance(value, list)]
-        is_record = isinstance(content.get("data"), dict) or any(map(names_text, content))
-        if len(keys) == 1 and not is_record:
-            return _table(content.pop(keys[0]), path=keys, other_keys=list(content))
-    return _table(content, path=[]) if isinstance(content, list) else _table([content])
-
-
 def read_json_lines(lines: Iterable[str]) -> Iterator[pd.DataFrame]:
-    return (_table(list(part)) for part in in_parts(parse_json_lines(lines)))
+    return (table_of(list(part)) for part in in_parts(parse_json_lines(lines)))
 
 
 def read_parquet(content: bytes) -> pd.DataFrame:
@@ -79,7 +59,7 @@ def parse_json_lines(lines: Iterable[str], allowed: type = object) -> Iterator[A
             yield value
 
 
-def _table(values: list[Any], **attrs: object) -> pd.DataFrame:
+def table_of(values: list[Any], **attrs: object) -> pd.DataFrame:
     """A key that an object lacks is NaN there. Among objects, any other value is a row with no cells."""
     if not any(isinstance(value, dict) for value in values):
         values = [{"text": value} for value in values]

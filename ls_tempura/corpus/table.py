@@ -11,6 +11,7 @@ import pandas as pd
 
 from ls_tempura.arrays import Bools, Ints
 from ls_tempura.corpus.distinct import Distinct
+from ls_tempura.corpus.limits import ONLY_A_LINK
 from ls_tempura.errors import TempuraError
 
 PATH_SEPARATOR = " > "
@@ -66,6 +67,10 @@ class Corpus:
     """What joins a query's labels, in sorted order. Empty when each query has one label."""
     skipped: tuple[tuple[str, str], ...] = ()
     """The id of each query that could not be read, with the reason."""
+    notes: tuple[str, ...] = ()
+    """What was assumed or left out in reading it."""
+    label_advice: str = ""
+    """Where the labels may be, if none were found."""
     places: pd.Index | None = None
     """Where each query stood in the columns that it was read from."""
     index: pd.Index | None = None
@@ -76,6 +81,11 @@ class Corpus:
     def of(cls, columns: dict[str, Sequence[Any] | pd.Series], **details: Any) -> Self:
         """A corpus from `text` and any other columns. Ids default to row numbers from 1."""
         table = pd.DataFrame(columns)
+        if table.empty and (links := [id for id, reason in details.get("skipped", ()) if reason == ONLY_A_LINK]):
+            raise TempuraError(
+                f"The texts are only links or paths, as in query {links[0]}, and what they lead to is not read. "
+                "Put the words themselves in the data, or name where they are with --text-column."
+            )
         places, table = table.index, table.reset_index(drop=True)
         if "id" not in table:
             table["id"] = np.arange(1, len(table) + 1)
@@ -106,6 +116,12 @@ class Corpus:
         table = self.table
         answered = (table["action"] > 0) & ((table["trusted"] & ~table["filled"]) | (table["former_label"] != ""))
         return answered.to_numpy(bool)
+
+    def require_labels(self) -> None:
+        """Fail if nobody has labelled a query, so that no flags are not taken for no errors."""
+        if not (self.table["label"] != "").any() and not any(self.table["votes"]):
+            advice = self.label_advice or "Label some first, or name where the labels are with --label-column."
+            raise TempuraError(f"No query has a label, so none can be judged. {advice}")
 
     def split(self, label: str) -> list[str]:
         """The labels in one `label` cell."""

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from pandas.api.types import is_scalar
 
-from ls_tempura.corpus.cells import LABEL_SEP, as_labels, as_text, nested
+from ls_tempura.corpus.cells import LABEL_SEP, as_labels, as_text, label_separator, nested
 from ls_tempura.corpus.columns import ReadOptions, find_columns
 from ls_tempura.corpus.frames import row_ids
 from ls_tempura.exports.editors import Changes
@@ -20,7 +20,7 @@ def relabel_table(table: pd.DataFrame, options: ReadOptions, fixes: Mapping[str,
     """`fixes` holds the new label of each id. It goes to each annotator's row, but a skip stays a skip."""
     place = find_columns(table.columns, options)["label"]
     cells, changes = table.iloc[:, place].tolist(), {}
-    column = _LabelColumn(cells, options.label_sep or LABEL_SEP)
+    column = _LabelColumn(cells, options.label_sep or label_separator(map(as_labels, cells)) or LABEL_SEP)
     ids = row_ids(table, options)
     for id, rows in ids[ids.isin(fixes)].groupby(ids).groups.items():
         for row in [row for row in rows if any(as_labels(cells[row]))] or rows[-1:]:

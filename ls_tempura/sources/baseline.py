@@ -27,8 +27,9 @@ def check(
     """The flags that the baseline lacks, without any stored verdict. `update` first writes them all to it."""
     if names_project(str(path)):
         raise TempuraError("A check reads a file, as CI has it. Write the project to one with `ls-tempura export`.")
-    data, known_at = Path(path).expanduser(), Path(baseline or f"{path}.baseline.jsonl").expanduser()
+    data, known_at = Path(path).expanduser(), Path(baseline or f"{Path(path)}.baseline.jsonl").expanduser()
     corpus = read_file(data, settings.read).corpus
+    corpus.require_labels()
     check_outputs(known_at, inputs=[data])
     accepted = _read_baseline(known_at) if known_at.exists() or (baseline and not update) else []
     analysis = analysis_of(corpus, settings.language, slots=settings.slots, progress=progress)

@@ -3,15 +3,16 @@
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 
 from ls_tempura.corpus.cells import as_text
-from ls_tempura.corpus.columns import ReadOptions, find_columns
+from ls_tempura.corpus.columns import ReadOptions, find_columns, plain_name
 from ls_tempura.corpus.encoding import decode
 from ls_tempura.corpus.frames import from_frame, row_ids
 from ls_tempura.corpus.logs import is_log
-from ls_tempura.corpus.readers import read_bytes, read_table, reader_of
+from ls_tempura.corpus.readers import read_bytes, read_folder, read_rasa_files, read_table, reader_of
 from ls_tempura.corpus.saving import check_outputs, write_file
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import quoted
@@ -21,9 +22,10 @@ from ls_tempura.exports.editors import Changes
 from ls_tempura.exports.formats import Export, note_on
 from ls_tempura.exports.guideline import guideline
 from ls_tempura.exports.relabelling import relabel_table
-from ls_tempura.exports.rewriting import rewrite, with_label_column
+from ls_tempura.exports.rewriting import rewrite, rewrite_folder, with_label_column, zipped
 from ls_tempura.progress import Progress, silent
 from ls_tempura.review.overlay import Fix
+from ls_tempura.sources import folder_writes
 from ls_tempura.sources.file import FileOrigin, Fixes
 from ls_tempura.sources.origin import Origin
 from ls_tempura.sources.project.origin import ProjectOrigin
@@ -47,11 +49,13 @@ _TABLE_WRITERS: dict[str, Callable[[pd.DataFrame], Export]] = {
     "xlsx": formats.as_xlsx,
 }
 
+T = TypeVar("T")
+
 
 def format_of(output: Path, origin: Origin, history: bool = False) -> str:
     """The format that an output's ending stands for. A file's own ending stands for its own format."""
     suffix = output.suffix.lower()
-    if isinstance(origin, FileOrigin) and suffix == origin.path.suffix.lower() and not history:
+    if isinstance(origin, FileOrigin) and suffix == origin.suffix and not history:
         return SAME
     if suffix and suffix not in SUFFIXES:
         raise TempuraError(f"No format ends in {output.suffix}. Use {', '.join(SUFFIXES)}, or give --format.")
@@ -83,7 +87,7 @@ def export(origin: Origin, format: str = "", history: bool = False, progress: Pr
 
 def write(origin: Origin, output: Path, format: str, history: bool, progress: Progress = silent) -> Export:
     """Export to a path, by default in the format of its ending."""
-    check_outputs(output, inputs=[origin.path if isinstance(origin, FileOrigin) else None])
+    check_outputs(output, inputs=origin.files() if isinstance(origin, FileOrigin) else [])
     made = export(origin, format or format_of(output, origin, history), history, progress)
     write_file(output, made.content)
     return made
@@ -93,6 +97,8 @@ def write_in_place(origin: Origin, progress: Progress = silent) -> Export:
     """Put a file's fixes into the file itself, unless something else changes it meanwhile."""
     if not isinstance(origin, FileOrigin):
         raise TempuraError("A project's fixes are already in Label Studio. Use -o to write a copy.")
+    if origin.path.is_dir():
+        return _folder_in_place(origin, progress)
     origin.catch_up(progress)
     before = read_bytes(origin.path)
     made = _of_file(origin, SAME, in_place=True)
@@ -103,10 +109,9 @@ def write_in_place(origin: Origin, progress: Progress = silent) -> Export:
 
 def _of_file(origin: FileOrigin, format: str, in_place: bool = False) -> Export:
     """In its own format, the file itself with its fixes. In any other, its table."""
-    path, revision = origin.path, origin.catch_up()
-    fixes, content = origin.fixes(), read_bytes(path)
-    if origin.catch_up() != revision:
-        raise TempuraError(f"{origin.name} changed while it was being read. Export it again.")
+    if (path := origin.path).is_dir():
+        return _of_folder(origin, format)
+    fixes, content = _with_fixes(origin, read_bytes)
     table = read_table(path, origin.settings.read, content)
     if len(fixes.columns) == 1 and is_log(path, origin.settings.read):
         fixes = _on_every_row(fixes, origin.content.corpus, table)
@@ -122,14 +127,60 @@ def _of_file(origin: FileOrigin, format: str, in_place: bool = False) -> Export:
             )
         if is_new:
             table["label"] = pd.Series("", table.index, object)
-        return _converted(origin, content, table, fixes, own if format == SAME else format or "csv").after(added)
+        return _converted(origin, [content], table, fixes, own if format == SAME else format or "csv").after(added)
     for options, labels in fixes.columns:
         table = read_table(path, options, content)
         content = rewrite(path, content, table, _changes(table, options, labels))
     if not format and content != (text := decode(content)).encode():
         content = text.encode("utf-8-sig")  # the mark makes Excel read it rightly
     applied = sum(len(labels) for _, labels in fixes.columns)
-    return Export(content).after(added, *_report(origin, applied, fixes.lapsed))
+    return Export(content).after(added, *_report(origin, applied, fixes.lapsed), _note_on_slots(origin, table, fixes))
+
+
+def _note_on_slots(origin: FileOrigin, table: pd.DataFrame, fixes: Fixes) -> str:
+    """Alexa and Lex declare slots for each intent, and a fix moves only the example."""
+    queries, fixed = origin.content.corpus.table, [id for _, labels in fixes.columns for id in labels]
+    spans = queries["spans"][queries["id"].isin(fixed)] if "is_grouped" in table.attrs else ()
+    slots = sorted({span.label for own in spans for span in own})
+    return note_on("If your bot declares slots for each intent, check those of the moved examples:", slots)
+
+
+def _of_folder(origin: FileOrigin, format: str) -> Export:
+    """In its own format, a zip of the NLU files with their fixes."""
+    fixes, contents = _with_fixes(origin, read_rasa_files)
+    table = read_folder(origin.path, contents)
+    if format != SAME:
+        return _converted(origin, list(contents.values()), table, fixes, format or "csv")
+    steps, notes = _folder_steps(origin, contents, table, fixes)
+    return Export(zipped(origin.path, contents | dict(steps))).after(*notes)
+
+
+def _folder_in_place(origin: FileOrigin, progress: Progress) -> Export:
+    with origin.store.lock("edits"):
+        earlier = folder_writes.resume(origin.store, origin.path)
+        origin.catch_up(progress)
+        fixes, contents = _with_fixes(origin, read_rasa_files)
+        steps, notes = _folder_steps(origin, contents, read_folder(origin.path, contents), fixes)
+        folder_writes.write(origin.store, origin.path, contents, steps)
+    names = dict.fromkeys(file.relative_to(origin.path).as_posix() for file, _ in steps)
+    return Export(b"").after(earlier, *notes, note_on("Changed", names))
+
+
+def _folder_steps(
+    origin: FileOrigin, contents: dict[Path, bytes], table: pd.DataFrame, fixes: Fixes
+) -> tuple[list[tuple[Path, bytes]], list[str]]:
+    if any(plain_name(options.label_column) != "label" for options, _ in fixes.columns):
+        raise TempuraError("Only a Rasa folder's intents can be fixed in it. Export its other columns as CSV.")
+    changes = {cell: new for reading in fixes.columns for cell, new in relabel_table(table, *reading).items()}
+    return rewrite_folder(origin.path, contents, table, changes), list(_report(origin, len(changes), fixes.lapsed))
+
+
+def _with_fixes(origin: FileOrigin, read: Callable[[Path], T]) -> tuple[Fixes, T]:
+    """The fixes, and the content that they apply to."""
+    revision, fixes, content = origin.catch_up(), origin.fixes(), read(origin.path)
+    if origin.catch_up() != revision:
+        raise TempuraError(f"{origin.name} changed while it was being read. Export it again.")
+    return fixes, content
 
 
 def _on_every_row(fixes: Fixes, log: Corpus, table: pd.DataFrame) -> Fixes:
@@ -146,7 +197,7 @@ def _own_format(path: Path, table: pd.DataFrame) -> str:
     if "separator" in table.attrs:
         return "tsv" if table.attrs["separator"] == "\t" else "csv"
     if reader_of(path) in (".json", ".jsonl") and path.suffix.lower() != ".json":
-        return "json" if "path" in table.attrs else "jsonl"
+        return "json" if table.attrs["is_one_value"] else "jsonl"
     return SUFFIXES.get(path.suffix.lower(), SAME)
 
 
@@ -154,13 +205,13 @@ def _changes(table: pd.DataFrame, options: ReadOptions, labels: Mapping[str, str
     return (relabel_export if is_export(table) else relabel_table)(table, options, labels)
 
 
-def _converted(origin: FileOrigin, content: bytes, table: pd.DataFrame, fixes: Fixes, format: str) -> Export:
+def _converted(origin: FileOrigin, contents: list[bytes], table: pd.DataFrame, fixes: Fixes, format: str) -> Export:
     """A file in another format than its own."""
-    options, notes, applied = origin.settings.read, losses.unread(origin.path, content, table), 0
+    options, notes, applied = origin.settings.read, losses.unread(origin.path, contents, table), 0
     holds_one_column = format == "rasa" or (is_export(table) and format in _TABLE_WRITERS)
     for reading, labels in fixes.columns:
         is_other = reading.label_column != origin.content.label_column
-        if is_other and (holds_one_column or read_table(origin.path, reading, content).attrs != table.attrs):
+        if is_other and (holds_one_column or read_table(origin.path, reading, contents[0]).attrs != table.attrs):
             notes.append(f"Left out the fixes of {reading.label_column!r}. Name it with --label-column to get them.")
             continue
         for place, value in _changes(table, reading, labels).items():

@@ -1,4 +1,4 @@
-"""A file as a source. Its fixes are an overlay, until an export writes them."""
+"""A file or a Rasa folder as a source. Its fixes are an overlay, until an export writes them."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,6 +12,7 @@ import pandas as pd
 
 from ls_tempura.corpus.cells import as_text
 from ls_tempura.corpus.columns import ReadOptions, find_column, plain_name
+from ls_tempura.corpus.folders import yaml_files
 from ls_tempura.corpus.frames import row_ids
 from ls_tempura.corpus.logs import is_log
 from ls_tempura.corpus.readers import read_table, reader_of
@@ -23,6 +24,7 @@ from ls_tempura.review.overlay import Fix, lapsed, restoring, with_fixes
 from ls_tempura.review.store import Store
 from ls_tempura.review.verdicts import Accept, Choice, GoldSet, Restore
 from ls_tempura.settings import Settings
+from ls_tempura.sources import folder_writes
 from ls_tempura.sources.origin import Origin, Query
 from ls_tempura.sources.reader import Content, read_file
 from ls_tempura.sources.strays import Stray, strays
@@ -52,6 +54,14 @@ class FileOrigin(Origin):
     @property
     def title(self) -> str:
         return self.path.name
+
+    @property
+    def suffix(self) -> str:
+        """The ending of an export in its own format."""
+        return ".zip" if self.path.is_dir() else self.path.suffix.lower()
+
+    def files(self) -> list[Path]:
+        return yaml_files(self.path) if self.path.is_dir() else [self.path]
 
     @property
     def content(self) -> Content:
@@ -158,7 +168,7 @@ class FileOrigin(Origin):
             return []
 
     def notes(self) -> list[str]:
-        return [stray.note(self.name) for stray in self.strays()]
+        return [*(stray.note(self.name) for stray in self.strays()), *folder_writes.notes(self.store)]
 
     def take_over(self, path: Path) -> int:
         self.check()
@@ -172,10 +182,10 @@ class FileOrigin(Origin):
 
     def _stamped(self, progress: Progress = silent) -> tuple[object, Content]:
         try:
-            status = self.path.stat()
+            statuses = {str(file): file.stat() for file in self.files()}
         except OSError as error:
             raise TempuraError(f"Cannot read {self.name} ({error.strerror}). Give a file or project:ID.") from None
-        stamp = status.st_mtime_ns, status.st_size
+        stamp = tuple((name, status.st_mtime_ns, status.st_size) for name, status in statuses.items())
         if self._read is None or self._read[0] != stamp:
             self._read = stamp, read_file(self.path, self.settings.read, progress)
         return self._read

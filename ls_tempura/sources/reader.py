@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from ls_tempura.corpus.columns import ReadOptions, find_columns, plain_name
+from ls_tempura.corpus.columns import ReadOptions, plain_name
 from ls_tempura.corpus.frames import from_frame, label_key
+from ls_tempura.corpus.guessing import locate
 from ls_tempura.corpus.logs import is_log, read_log
 from ls_tempura.corpus.readers import read_table
 from ls_tempura.corpus.table import Corpus
@@ -51,7 +52,7 @@ def read_file(path: Path, options: ReadOptions, progress: Progress = silent) -> 
         return Content(read_log(path, options, progress))
     table = read_table(path, options)
     if not is_export(table):
-        place = find_columns(table.columns, options).get("label")
+        place = locate(table, options).get("label")
         return Content(from_frame(table, options), "" if place is None else str(table.columns[place]))
     _, control, tasks = read_export(table, options)
     data = pd.DataFrame([task.data for task in tasks], [task.id for task in tasks], dtype=object)

@@ -100,7 +100,7 @@ def test_a_frames_numbers_and_gaps():
     [
         ("", {}, "holds no queries"),
         ("text,label\n", {}, "holds no queries"),
-        ("words;tag\na;b\n", {}, "'words', 'tag'. Name one with --text-column"),
+        ("words;tag\na;b\n", {}, "'words' .a., 'tag' .b.. Name the right one, as in `--text-column words`"),
         (CLEAN, {"label_column": "intent"}, "No column is named 'intent'"),
         ("text,label\na, b,c\n", {}, "Line 2 has 3 cells"),
         ('text,label\n"a,b\nc,d\n', {}, "Check its quotes"),

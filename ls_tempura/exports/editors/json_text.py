@@ -2,20 +2,20 @@
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ls_tempura.corpus.nesting import Address
 from ls_tempura.corpus.records import DECODER, loads
 from ls_tempura.exports.editors import Changes, Splice, spliced
 
 _TOKEN = re.compile(r"[^\s,:]")
 
 
-class _Value(NamedTuple):
+class Place(NamedTuple):
     """Where a value is written. `lead` is where the space in front of it, or of its key, starts."""
 
     lead: int
@@ -24,18 +24,17 @@ class _Value(NamedTuple):
 
 
 def edit(text: str, table: pd.DataFrame, changes: Changes) -> str:
-    rows = _rows(text, table)
-    cells: dict[int, dict[str, Any]] = defaultdict(dict)
+    rows, dumps = _rows(text, table), writer_like(text)
+    new = {rows[row]: _read(text, rows[row]) for row, _ in changes}
     for (row, column), value in changes.items():
-        cells[row][table.columns[column]] = value
-    dumps = _writer_like(text)
-    new = {rows[row]: _read(text, rows[row]) | cells[row] for row in cells}
+        cells = new[rows[row]]
+        cells[column if isinstance(cells, list) else table.columns[column]] = value
     return spliced(text, (splice for place in new for splice in _differences(text, place, new[place], dumps)))
 
 
 def with_key(text: str, table: pd.DataFrame, key: str) -> str | None:
     """The text with a further key in each row, whose value is null. None if a row is not an object."""
-    rows, dumps = _rows(text, table), _writer_like(text)
+    rows, dumps = _rows(text, table), writer_like(text)
     if any(text[row.start] != "{" for row in rows):
         return None
     return spliced(
@@ -45,19 +44,32 @@ def with_key(text: str, table: pd.DataFrame, key: str) -> str | None:
 
 def with_value(text: str, value: Any) -> str:
     """A JSON text, changed as little as it takes to hold this value."""
-    return spliced(text, _differences(text, next(_values(text, 0)), value, _writer_like(text)))
+    return spliced(text, _differences(text, next(_values(text, 0)), value, writer_like(text)))
 
 
-def _rows(text: str, table: pd.DataFrame) -> list[_Value]:
-    if "path" not in table.attrs:
-        return list(_values(text, 0))
-    (found,) = _values(text, 0)
-    for key in table.attrs["path"]:
-        found = _members(text, found)[key]
-    return list(_values(text, found.start + 1))
+def with_values(text: str, values: Mapping[Address, Any]) -> str:
+    """The same for the values at some addresses, none of which lies inside another."""
+    members, dumps = members_by_address(text), writer_like(text)
+    places = ((members(address[:-1])[address[-1]], value) for address, value in values.items())
+    return spliced(text, (splice for place, value in places for splice in _differences(text, place, value, dumps)))
 
 
-def _differences(text: str, place: _Value, new: Any, dumps: Callable[[Any], str]) -> Iterator[Splice]:
+def members_by_address(text: str) -> Callable[[Address], dict[Any, Place]]:
+    """Gives the places of the members of the list or object at an address."""
+
+    @cache
+    def members(address: Address) -> dict[Any, Place]:
+        return _members(text, members(address[:-1])[address[-1]]) if address else dict(enumerate(_values(text, 0)))
+
+    return members
+
+
+def _rows(text: str, table: pd.DataFrame) -> list[Place]:
+    members = members_by_address(text)
+    return [row for address in table.attrs["lists"] for row in members(address).values()]
+
+
+def _differences(text: str, place: Place, new: Any, dumps: Callable[[Any], str]) -> Iterator[Splice]:
     """The splices that turn the value at a place into a new one. Members are changed or added one by one."""
     if (old := _read(text, place)) == new:
         return
@@ -84,13 +96,13 @@ def _paired(old: Any, new: Any) -> tuple[list[Any], list[Any]]:
     return [], []
 
 
-def _values(text: str, at: int) -> Iterator[_Value]:
+def _values(text: str, at: int) -> Iterator[Place]:
     """The values from here to the closing bracket, or to the end of the text. An object's keys count as values."""
     while (token := _TOKEN.search(text, at)) and token[0] not in "]}":
-        yield _Value(at, token.start(), at := DECODER.raw_decode(text, token.start())[1])
+        yield Place(at, token.start(), at := DECODER.raw_decode(text, token.start())[1])
 
 
-def _members(text: str, place: _Value) -> dict[Any, _Value]:
+def _members(text: str, place: Place) -> dict[Any, Place]:
     """A list's items by index, or an object's values by key."""
     values = list(_values(text, place.start + 1))
     if text[place.start] == "[":
@@ -100,11 +112,11 @@ def _members(text: str, place: _Value) -> dict[Any, _Value]:
     }
 
 
-def _read(text: str, place: _Value) -> Any:
+def _read(text: str, place: Place) -> Any:
     return loads(text[place.start : place.end])
 
 
-def _writer_like(text: str) -> Callable[[Any], str]:
+def writer_like(text: str) -> Callable[[Any], str]:
     """`json.dumps` with the text's own habits of spacing and escaping."""
     separators = (",", ":") if re.search(r'":\S', text[: text.find('":') + 3]) else (", ", ": ")
     return partial(json.dumps, ensure_ascii=text.isascii() and "\\u" in text, separators=separators)

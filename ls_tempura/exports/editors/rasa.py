@@ -1,4 +1,4 @@
-"""Moving examples between the intents of a Rasa file, with every other line as it was.
+"""Moving examples between the intents of Rasa files, with every other line as it was.
 
 PyYAML tells where each node is written, and the text is changed there. A round-trip library would indent it anew.
 """
@@ -23,53 +23,84 @@ _LINE = re.compile("[^\r\n]*(?:\r\n?|\n)")
 
 
 def edit(text: str, table: pd.DataFrame, changes: Changes) -> str:
+    return move([text], table, changes)[1][0]
+
+
+def move(texts: list[str], table: pd.DataFrame, changes: Changes) -> tuple[list[str], list[str]]:
+    """The files that read as `table`: first with each example copied to its new intent, then with it moved there."""
     known = {name for cell in table["label"] for name in as_labels(cell)}
     labels = {
         row: [part for name in as_labels(value) for part in ([name] if name in known else name.split(LABEL_SEP))]
         for (row, _), value in changes.items()
     }
-    newline = next(iter(re.findall("\r\n?|\n", text)), "\n")
-    added = "" if text.endswith(("\r", "\n")) else newline
-    edited = _moved(text + added, labels, newline).removesuffix(added)
+    ended = [text + _ending(text) for text in texts]
+    added, removed = _splices(ended, labels)
+
+    def edited(file: int, splices: list[Splice]) -> str:
+        own = [(start, end, new.replace("\n", _newline(texts[file]))) for start, end, new in splices]
+        return spliced(ended[file], own).removesuffix(_ending(texts[file]))
+
+    moved = [edited(file, removed[file] + added[file]) for file in range(len(texts))]
     with suppress(TempuraError):
-        if _queries(read_rasa(edited), {}) == _queries(table, labels):
-            return edited
+        if _queries(pd.concat(map(read_rasa, moved)), {}) == _queries(table, labels):
+            return [edited(file, added[file]) for file in range(len(texts))], moved
     raise TempuraError("An example cannot be moved in this YAML. Write each intent as a block, with no aliases.")
 
 
-def _moved(text: str, labels: dict[int, list[str]], newline: str) -> str:
-    """Each example goes to the end of its new intent. One that does not fit its form gets a further item."""
-    items = _fields(yaml.compose(text, yaml.BaseLoader))["nlu"].value
-    intents = [_Intent(text, item) for item in items if {"intent", "examples"} <= _fields(item).keys()]
+def _newline(text: str) -> str:
+    return str(next((found[0] for found in re.finditer("\r\n?|\n", text)), "\n"))
+
+
+def _ending(text: str) -> str:
+    return "" if text.endswith(("\r", "\n")) else _newline(text)
+
+
+def _splices(texts: list[str], labels: dict[int, list[str]]) -> tuple[list[list[Splice]], list[list[Splice]]]:
+    """What to add to each file, and what to remove.
+
+    An example goes to the end of its new intent, in its own file if it can. One that does not fit that intent's form
+    gets a further item.
+    """
+    intents = [intent for file, text in enumerate(texts) for intent in _intents(file, text)]
     places = [(intent, number) for intent in intents for number in range(len(intent.examples))]
     names = [intent.name for intent in intents]
     leaving: dict[_Intent, set[int]] = defaultdict(set)
-    arriving: dict[tuple[str, bool], list[tuple[_Intent, str]]] = defaultdict(list)
-    homes = {(intent.name, intent.is_list): intent for intent in intents if intent.is_block}
+    arriving: dict[_Intent, list[str]] = defaultdict(list)
+    homeless: dict[tuple[str, bool], list[tuple[_Intent, str]]] = defaultdict(list)
+    homes: dict[tuple[str, bool], dict[int, _Intent]] = defaultdict(dict)
+    for intent in (intent for intent in intents if intent.is_block):
+        homes[intent.name, intent.is_list][intent.file] = intent
     for row in sorted(labels):
         intent, number = places[row]
         leaving[intent].add(number)
         name, example, is_list = _name(labels[row], names), intent.examples[number], intent.is_list
-        if (name, is_list) not in homes and (name, True) in homes:
+        if not homes[name, is_list] and homes[name, True]:
             example, is_list = f"- text: |\n    {example.removeprefix('-').lstrip()}", True
-        arriving[name, is_list].append((intent, example))
-    appended, created = [], []
-    for key, moved in arriving.items():
-        examples = "".join(example for _, example in moved)
-        if key in homes:
-            appended.append(homes[key].extended(examples))
+        if by_file := homes[name, is_list]:
+            arriving[by_file.get(intent.file) or by_file[min(by_file)]].append(example)
         else:
-            created.append(moved[0][0].followed_by(key[0], examples))
-    refilled = {homes.get(key) for key in arriving}
-    removed = [splice for intent in leaving for splice in intent.without(leaving[intent], intent in refilled)]
-    return spliced(text, [(start, end, new.replace("\n", newline)) for start, end, new in removed + appended + created])
+            homeless[name, is_list].append((intent, example))
+    added, removed = ([list[Splice]() for _ in texts] for _ in range(2))
+    for intent, examples in arriving.items():
+        added[intent.file].append(intent.extended("".join(examples)))
+    for (name, _), moved in homeless.items():
+        first = moved[0][0]
+        added[first.file].append(first.followed_by(name, "".join(example for _, example in moved)))
+    for intent, numbers in leaving.items():
+        removed[intent.file] += intent.without(numbers, intent in arriving)
+    return added, removed
+
+
+def _intents(file: int, text: str) -> list["_Intent"]:
+    items = _fields(yaml.compose(text, yaml.BaseLoader))["nlu"].value
+    return [_Intent(file, text, item) for item in items if {"intent", "examples"} <= _fields(item).keys()]
 
 
 class _Intent:
     """An item of `nlu`. Its examples are either the lines of one text, or a list in which each may have metadata."""
 
-    def __init__(self, text: str, item: Any) -> None:
-        self._text, self._item, self._node = text, item, _fields(item)["examples"]
+    def __init__(self, file: int, text: str, item: Any) -> None:
+        self.file, self._text, self._item, self._node = file, text, item, _fields(item)["examples"]
         self.name, self.is_list = _fields(item)["intent"].value, isinstance(self._node, yaml.SequenceNode)
         self.is_block = not self._node.flow_style if self.is_list else self._node.style == "|"
         start, end = self._node.start_mark.index, self._node.end_mark.index

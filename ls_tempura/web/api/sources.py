@@ -121,13 +121,16 @@ def label_counts(slug: str) -> Response:
 @bp.get("/sources/<slug>/export")
 def export(slug: str) -> Response:
     """An upload comes back in its own format and under its own name, unless a `type` is asked for."""
-    source, type, content = source_named(slug).source, optional("type", ""), io.BytesIO()
+    live, type, content = source_named(slug), optional("type", ""), io.BytesIO()
+    source, suffix = live.source, live.origin.suffix if isinstance(live.origin, FileOrigin) else ".csv"
     if type not in ("", "csv", "jsonl", "xlsx", "json", "tasks"):
         abort(400, "The parameter `type` must be csv, jsonl, xlsx, json or tasks.")
     notes = source.export(content, format=type or exporting.SAME)
-    name = Path("corrected.csv" if source.url else source.title)
+    name = Path("corrected" if source.url else source.title)
+    name = name if name.suffix.lower() == suffix else Path(f"{name}{suffix}")
     response = download(f"{name.stem}.{type.replace('tasks', 'json')}" if type else name.name, content.getvalue())
-    with_paths, instead = source.notes, "Verdicts that are stored for another file were left out. Take them over first."
+    with_paths = [stray.note(source.name) for stray in _strays(live).values()]
+    instead = "Verdicts that are stored for another file were left out. Take them over first."
     response.headers["Tempura-Notes"] = _as_header([instead if note in with_paths else note for note in notes])
     return response
 

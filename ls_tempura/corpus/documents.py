@@ -1,0 +1,77 @@
+"""A JSON file as a table, wherever its queries lie in it."""
+
+import io
+import json
+from typing import Any
+
+import pandas as pd
+
+from ls_tempura.corpus.columns import ReadOptions
+from ls_tempura.corpus.examples import listed_spans, read_example
+from ls_tempura.corpus.guessing import wordiness
+from ls_tempura.corpus.nesting import Address, ListedIntent, RowList, find_queries, value_at
+from ls_tempura.corpus.records import loads, parse_json_lines, table_of
+from ls_tempura.errors import TempuraError
+
+
+def read_json(text: str, options: ReadOptions) -> pd.DataFrame:
+    """`attrs` says whether the file `is_one_value` or JSON Lines, and has the `other_keys` that the table leaves out.
+
+    A table of rows has the addresses of their `lists`. A table of intents' examples `is_grouped`.
+    """
+    values = outermost(text)
+    groups, lists = find_queries(values, options)
+    if groups:
+        table = _of_groups(groups, options)
+    elif lists:
+        table = _of_lists(lists)
+    else:
+        table = table_of([] if values == [[]] else values, lists=[()])
+    read = [(*one.address, key) for one in groups for key in (one.name_key, one.examples_key) if key]
+    read = read or [one.address for one in groups] + [one.address for one in lists]
+    table.attrs.update(is_one_value=len(values) == 1 and bool(read), other_keys=_other_keys(values, read))
+    return table
+
+
+def outermost(text: str) -> list[Any]:
+    """The file's value, or each of its lines'."""
+    try:
+        return [loads(text)]
+    except json.JSONDecodeError as error:
+        if error.msg != "Extra data":
+            raise TempuraError(f"It is not valid JSON ({error}). Correct it, or export it again.") from error
+        return list(parse_json_lines(io.StringIO(text, newline=None)))
+
+
+def _of_groups(groups: list[ListedIntent], options: ReadOptions) -> pd.DataFrame:
+    """The columns take the names that the user gave for the keys."""
+    rows = [(*read_example(example), group.name) for group in groups for example in group.examples]
+    text, label = options.text_column or "text", options.label_column or "label"
+    table = pd.DataFrame(rows, columns=[text, "spans", label], dtype=object)
+    table = table[[text, label, *["spans"] * any(table["spans"])]]
+    table.attrs.update(is_grouped=True)
+    return table
+
+
+def _of_lists(lists: list[RowList]) -> pd.DataFrame:
+    items, addresses = [item for rows in lists for item in rows.items], [rows.address for rows in lists]
+    if lists[0].text_key == "0":
+        table = pd.DataFrame([item[:2] if isinstance(item, list) else [] for item in items], dtype=object)
+        is_text_first = wordiness(table[0].tolist()) >= wordiness(table[1].tolist())
+        table.columns = pd.Index(["text", "label"] if is_text_first else ["label", "text"])
+        table.attrs.update(lists=addresses)
+        return table
+    table = table_of(items, lists=addresses)
+    if "entities" in table and "spans" not in table:
+        spans = [listed_spans(item) if isinstance(item, dict) else [] for item in items]
+        if any(spans):
+            table["spans"] = pd.Series(spans, dtype=object)
+    return table
+
+
+def _other_keys(values: list[Any], addresses: list[Address]) -> list[str]:
+    """The keys on the way to these values that lead to none of them."""
+    ways = {address[:depth] for address in addresses for depth in range(len(address) + 1)}
+    holders = {way: value_at(values, way) for way in sorted(ways - set(addresses), key=repr)}
+    keys = (key for way, node in holders.items() if isinstance(node, dict) for key in node if (*way, key) not in ways)
+    return list(dict.fromkeys(keys))
