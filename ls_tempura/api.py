@@ -29,6 +29,7 @@ def analyze(source: pd.DataFrame | pd.Series | list[str] | str | PathLike[str], 
     :param slots: Your own entity types with their words, or the path of a YAML file of them.
     :param patterns: Named patterns to use as "@name", beside those saved for the source.
     :param text_column: Where the usual names do not find it. Likewise `label_column` and the rest, and `label_sep`.
+    :param speaker: Whose turns of Label Studio's dialogues are the queries, if not the user's.
     :raises TempuraError: For bad input, with its cause and remedy.
     """
     if isinstance(source, str | PathLike):

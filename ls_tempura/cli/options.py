@@ -26,6 +26,7 @@ _OPTIONS = [
         for role in USUAL_NAMES
     ),
     click.option("--label-sep", default="", metavar="CHAR", help="What joins several labels in one cell."),
+    click.option("--speaker", default="", metavar="NAME", help="Whose turns of a dialogue to read, if not the user's."),
     model_option,
     encoder_option,
     click.option("--dask", default="", envvar="TEMPURA_DASK", metavar="ADDRESS", help="A Dask scheduler to work on."),

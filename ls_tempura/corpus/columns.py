@@ -57,6 +57,7 @@ class ReadOptions:
     date_column: str = ""
     annotator_column: str = ""
     label_sep: str = ""
+    speaker: str = ""
 
     def column(self, role: str) -> str:
         return str(getattr(self, f"{role}_column"))

@@ -30,7 +30,7 @@ from ls_tempura.sources.file import FileOrigin, Fixes
 from ls_tempura.sources.origin import Origin
 from ls_tempura.sources.project.origin import ProjectOrigin
 from ls_tempura.studio.client import Json
-from ls_tempura.studio.config import Control
+from ls_tempura.studio.control import Control
 from ls_tempura.studio.export import is_export, read_export, relabel_export
 from ls_tempura.studio.tabular import as_table, left_out, without_ours
 from ls_tempura.studio.tasks import OUR_COLUMNS
@@ -284,7 +284,9 @@ def _report(origin: Origin, applied: int, lapsed: list[Fix], are_written: bool =
     for action, (id, text, label, new_label) in lapsed:
         fix = f"The fix of query {id}, {quoted(text)}, from {label!r} to {new_label!r} (action {action.id})"
         unlike = [
-            name for name in ("text_column", "label_sep") if action.scope.get(name) not in (None, scope.get(name))
+            name
+            for name in ("text_column", "label_sep", "speaker")
+            if action.scope.get(name) not in (None, scope.get(name))
         ]
         options = shlex.join(part for name in unlike for part in (f"--{name.replace('_', '-')}", action.scope[name]))
         yield f"{fix} no longer applies: its text or label has changed, or it is gone." + (

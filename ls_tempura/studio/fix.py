@@ -8,7 +8,7 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.review.actions import Edit
 from ls_tempura.studio import new_labels
 from ls_tempura.studio.client import Json
-from ls_tempura.studio.config import Control
+from ls_tempura.studio.control import CONTROL_TYPES, Control, Path, picked
 from ls_tempura.studio.project import Project, where
 from ls_tempura.studio.tasks import annotator, submitted
 
@@ -22,7 +22,7 @@ def plan(task: Json, control: Control, labels: Mapping[str, str]) -> list[Edit]:
     for annotation in submitted(task):
         result = annotation["result"]
         if (old := control.label(result)) and (label := labels.get(old, old)) != old:
-            after = _relabelled([region for region in result if control.owns(region)], control, label)[:1]
+            after = _relabelled([region for region in result if control.owns(region)], control, label)
             hidden = control.hidden([*after, *(r for r in result if not control.owns(r))]) - control.hidden(result)
             before = [region for region in result if control.owns(region) or region.get("from_name") in hidden]
             edits.append(Edit(str(task["id"]), annotation["id"], annotator(annotation), before, after))
@@ -31,7 +31,8 @@ def plan(task: Json, control: Control, labels: Mapping[str, str]) -> list[Edit]:
 
 def plan_first(task: Json, control: Control, label: str) -> Edit:
     """The edit that gives a task its first annotation."""
-    return Edit(str(task["id"]), -task["id"], "", [], [{"id": MARK + secrets.token_hex(4)} | control.region(label)])
+    regions = [{"id": MARK + secrets.token_hex(4)} | region for region in control.regions(label)]
+    return Edit(str(task["id"]), -task["id"], "", [], regions)
 
 
 def annotation_in(task: Json | None, edit: Edit) -> Json | None:
@@ -62,26 +63,28 @@ def next_write(project: Project, control: Control, edit: Edit, undo: bool) -> Ca
     if not (ours := annotation_in(task, edit)) and undo:
         return True
     if ours:
-        is_untouched = shows(control, ours, edit.after) and len(ours["result"]) == 1
+        is_untouched = shows(control, ours, edit.after) and len(ours["result"]) == len(edit.after)
         return not undo or (is_untouched and partial(studio.delete, f"annotations/{ours['id']}/"))
     body = {"result": edit.after, "ground_truth": False}
     is_free = task is not None and not submitted(task)
     return is_free and partial(studio.post_once, f"tasks/{edit.query}/annotations/", body)
 
 
-def took_effect(control: Control, annotation: Json | None, edit: Edit, undo: bool, user: int) -> bool:
-    """Whether an annotation shows a write of ours. `user` owns our key."""
+def took_effect(annotation: Json | None, edit: Edit, undo: bool, user: int) -> bool:
+    """Whether an annotation shows a write of ours. `user` owns our key. The config may no longer have the control."""
     if not edit.before:
         return (annotation is None) == undo
-    return bool(annotation and annotation.get("updated_by") == user) and shows(
-        control, annotation, edit.before if undo else edit.after
-    )
+    return bool(annotation and annotation.get("updated_by") == user) and holds(annotation, edit, undo)
 
 
-def control_of(edit: Edit) -> Control:
-    """The control that an edit is about, as far as its regions tell."""
-    region = edit.after[0]
-    return Control(region["from_name"], region.get("to_name", ""), "", region["type"])
+def holds(annotation: Json | None, edit: Edit, undo: bool) -> bool:
+    """Whether an annotation has the choices that an edit, or its undo, writes."""
+    tags = {region["from_name"] for region in (*edit.before, *edit.after) if region.get("type") in CONTROL_TYPES}
+
+    def choices(regions: list[Json]) -> set[tuple[str, Path]]:
+        return {(r["from_name"], pick) for r in regions if r.get("from_name") in tags for pick in picked(r)}
+
+    return annotation is not None and choices(annotation["result"]) == choices(edit.before if undo else edit.after)
 
 
 def shows(control: Control, annotation: Json | None, regions: list[Json]) -> bool:
@@ -99,7 +102,7 @@ def _replaced(control: Control, annotation: Json | None, old: list[Json], new: l
     touched = [control.owns(region) or region.get("from_name") in dependent for region in result]
     others, place = [r for r, gone in zip(result, touched, strict=True) if not gone], touched.index(True)
     changed = [*others[:place], *new, *others[place:]]
-    return None if control.hidden(changed) - control.hidden(result) - dependent else changed
+    return None if control.hidden(changed) - control.hidden(result) - dependent - set(control.tags) else changed
 
 
 def renamed(edit: Edit, control: Control, rename: Callable[[str], str]) -> Edit:
@@ -143,9 +146,5 @@ def refuse_drafts(project: Project, edits: Sequence[Edit]) -> None:
 
 
 def _relabelled(regions: list[Json], control: Control, label: str) -> list[Json]:
-    """The control's first region with another label, then the other controls' regions."""
-    own = next(region for region in regions if control.owns(region))
-    return [
-        own | {"value": own["value"] | control.region(label)["value"]},
-        *(r for r in regions if not control.owns(r)),
-    ]
+    """The control's regions with another label, then the other controls' regions."""
+    return [*control.relabelled(regions, label), *(r for r in regions if not control.owns(r))]

@@ -1,6 +1,6 @@
 """The JSON-MIN and CSV exports, which have a row for each annotation, turned back into tasks."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import count
 from typing import Any
 
@@ -12,8 +12,10 @@ from ls_tempura.corpus.records import objects
 from ls_tempura.errors import TempuraError
 from ls_tempura.exports.editors import Changes
 from ls_tempura.exports.relabelling import written_like
+from ls_tempura.studio.branches import PATH, implied_conditions
 from ls_tempura.studio.client import Json
-from ls_tempura.studio.config import CONTROL_TYPES, Control
+from ls_tempura.studio.control import CONTROL_TYPES, Control, picked
+from ls_tempura.studio.texts import SPAN_TYPES
 
 MARKS = {"id", "annotation_id", "annotator", "lead_time"}
 """The columns by which such an export is known."""
@@ -23,12 +25,18 @@ _CONTROL_NAMES = {*USUAL_NAMES["label"], "choice", "choices", "sentiment", "taxo
 
 def unflatten(table: pd.DataFrame, options: ReadOptions) -> list[Json]:
     columns = {name: _Column(table, name) for name in table.columns if name not in _BOOKKEEPING}
-    if options.label_column not in ("", *columns):
+    is_path = options.label_column not in columns and options.label_column.removesuffix(PATH) in columns
+    if options.label_column not in ("", *columns) and not is_path:
         raise TempuraError(f"There is no {options.label_column!r}. Pick one with --label-column: {listed(columns)}.")
     if any(column.is_text() and column.differs_within_a_task() for column in columns.values()):
         raise TempuraError("Rows with one id have different texts, so the id is not the task's. Export as JSON.")
-    answers = {name for name, column in columns.items() if "labels" in column.types}
-    answers.update([options.label_column] if options.label_column else _controls(table, columns, options))
+    answers = {name for name, column in columns.items() if column.types.intersection(SPAN_TYPES)}
+    if not options.label_column:
+        answers |= _with_branches(set(_controls(table, columns, options)), columns)
+    elif is_path:
+        answers |= _with_branches({options.label_column.removesuffix(PATH)}, columns)
+    elif columns[options.label_column].types:  # else it is a key of the data
+        answers.add(options.label_column)
     constant = (name for name in columns if name not in answers and not columns[name].differs_within_a_task())
     data = pd.DataFrame({name: columns[name].as_data() for name in constant}, table.index)
 
@@ -43,19 +51,27 @@ def unflatten(table: pd.DataFrame, options: ReadOptions) -> list[Json]:
     return list(tasks.values())
 
 
-def relabel(table: pd.DataFrame, control: Control, fixes: Mapping[str, str]) -> Changes:
-    """Change each row that gives a fixed task a label. If none does, its first row gets the label."""
-    ids, answers, numbers = (table[name].tolist() for name in ("id", control.name, "annotation_id"))
-    column, changes = list(table).index(control.name), {}
+def relabel(table: pd.DataFrame, control: Control, fixes: Mapping[str, list[Json]]) -> Changes:
+    """Give each fixed task's rows that have a label these regions. If none has one, its first row gets them."""
+    answers, numbers, changes = {tag: table[tag].tolist() for tag in control.tags}, table["annotation_id"].tolist(), {}
     unused = count(1 + max((number for number in map(_whole, numbers) if isinstance(number, int)), default=0))
-    tasks = pd.Series([str(_whole(id)) for id in ids])
+    tasks = pd.Series([str(_whole(id)) for id in table["id"].tolist()])
     for id, rows in tasks[tasks.isin(fixes)].groupby(tasks).groups.items():
-        value = control.region(label := fixes[str(id)])["value"]
-        for row in [row for row in rows if _regions(control.name, answers[row])] or rows[:1]:
-            changes[int(row), column] = written_like(answers[row], _cell(value, nested(answers[row]))) if label else ""
+        values = {region["from_name"]: region["value"] for region in fixes[str(id)]}
+        for row in [row for row in rows if _regions("", answers[control.tags[0]][row])] or rows[:1]:
+            for tag, cells in answers.items():
+                if tag in values or _regions(tag, cells[row]):
+                    new = written_like(cells[row], _cell(values[tag], nested(cells[row]))) if tag in values else ""
+                    changes[int(row), list(table).index(tag)] = new
             if not _whole(numbers[row]):  # without one, the label would be read as the task's data
                 changes[int(row), list(table).index("annotation_id")] = next(unused)
     return changes
+
+
+def single_choices(result: Iterable[Json]) -> dict[str, str]:
+    """An annotation's choice in each Choices tag that has just one."""
+    picks = {r["from_name"]: picked(r) for r in result if r.get("type") == "choices"}
+    return {tag: paths[0][0] for tag, paths in picks.items() if list(map(len, paths)) == [1]}
 
 
 def _cell(value: Json, old: Any) -> Any:
@@ -63,7 +79,7 @@ def _cell(value: Json, old: Any) -> Any:
     if isinstance(old, dict):
         return old | value
     if isinstance(old, list) and old:
-        return [one | value if isinstance(one, dict) and "start" not in one else one for one in old]
+        return [one | value if isinstance(one, dict) and ("start" in one) == ("start" in value) else one for one in old]
     choices = value.get("choices")
     return (
         choices[0] if choices and len(choices) == 1 and isinstance(choices[0], str) else value if choices else [value]
@@ -77,6 +93,7 @@ class _Column:
         self.name, self._cells, self._texts = name, table[name], table[name].map(as_text)
         self._ids, self._annotated = table["id"].map(as_text), table["annotation_id"].map(as_text) != ""
         distinct = self._cells[self._annotated][~self._texts[self._annotated].duplicated()]
+        self.answered = self._cells[self._annotated]
         self.types = {region["type"] for cell in distinct for region in _regions(name, cell)}
         self.is_nested = bool(self.types) and any(isinstance(nested(cell), dict | list) for cell in distinct)
         self.is_named = plain_name(name) in _CONTROL_NAMES
@@ -115,10 +132,29 @@ def _controls(table: pd.DataFrame, columns: dict[str, _Column], options: ReadOpt
         lambda column: in_order or column.is_named or column.is_nested or column.differs_within_a_task(),
     ]
     theirs = (column for name, column in columns.items() if not name.startswith((OUR_PREFIX, "_data_")))
-    candidates = [column for column in theirs if column.types - {"labels"}]
+    candidates = [column for column in theirs if column.types.difference(SPAN_TYPES)]
+    has_spans = any(column.types.intersection(SPAN_TYPES) for column in columns.values())
     for sign in signs:
-        candidates = list(filter(sign, candidates)) or candidates
+        may_leave_none = has_spans and sign is not signs[-1]  # the spans may be the only answers
+        candidates = list(filter(sign, candidates)) or ([] if may_leave_none else candidates)
     return [column.name for column in candidates]
+
+
+def _with_branches(names: set[str], columns: dict[str, _Column]) -> set[str]:
+    """These columns, and those that are answered only after certain choices in them, or the other way round."""
+    choices = {
+        name: column.answered.tolist()
+        for name, column in columns.items()
+        if column.types == {"choices"}
+        and not (column.is_prose() or column.precedes_annotation() or name.startswith(OUR_PREFIX))
+    }
+    rows = zip(*choices.values(), strict=True) if len(choices) > 1 else ()
+    results = ([r for name, cell in zip(choices, row, strict=True) for r in _regions(name, cell)] for row in rows)
+    conditions = implied_conditions(list(map(single_choices, results)))
+    for _ in conditions:  # each round reaches one level further
+        pairs = ({tag, condition.control} for tag, (condition,) in conditions.items())
+        names = names.union(*(pair for pair in pairs if pair & names))
+    return names
 
 
 def _regions(name: str, cell: Any) -> list[Json]:
@@ -129,8 +165,8 @@ def _regions(name: str, cell: Any) -> list[Json]:
     return [
         {"from_name": name, "to_name": "text", "type": type, "value": value}
         for value in (content if isinstance(content, list) else [content])
-        for type in (*CONTROL_TYPES, "labels")
-        if isinstance(value, dict) and type in value and ("start" in value) == (type == "labels")
+        for type in (*CONTROL_TYPES, *SPAN_TYPES)
+        if isinstance(value, dict) and type in value and ("start" in value) == (type in SPAN_TYPES)
     ]
 
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from ls_tempura.endpoint import Endpoint
 from ls_tempura.errors import TempuraError
-from ls_tempura.studio.config import CONTROL_TYPES, Control, read_config
+from ls_tempura.studio.config import read_config
+from ls_tempura.studio.control import CONTROL_TYPES, Control
 from ls_tempura.studio.sets import task_data
 
 

@@ -9,9 +9,10 @@ from xml.sax.saxutils import quoteattr
 from ls_tempura.corpus.table import PATH_SEPARATOR
 from ls_tempura.errors import TempuraError
 from ls_tempura.review.actions import Edit
-from ls_tempura.studio.config import Control, read_controls
+from ls_tempura.studio.config import read_controls
+from ls_tempura.studio.control import Control
 from ls_tempura.studio.project import Project
-from ls_tempura.studio.tasks import read_task
+from ls_tempura.studio.tasks import submitted
 
 
 class _ChoiceTag(NamedTuple):
@@ -25,30 +26,32 @@ class _ChoiceTag(NamedTuple):
 
 def plan(control: Control, labels: Sequence[str]) -> Edit:
     """The edit that adds labels to the config. It names them by their regions, like any other edit."""
-    return Edit("", 0, "", [], [control.region(label) for label in labels])
+    return Edit("", 0, "", [], [control.regions(label)[-1] for label in labels])
 
 
 def next_write(project: Project, edit: Edit, undo: bool) -> Callable[[], object] | bool:
     """The call that adds the labels or removes them. True if none is needed, and False if annotations use them."""
-    config, control, labels = _read(project, edit)
+    config, added = _read(project, edit)
     if undo:
-        given = (answer.label for task in project.tasks() for answer in read_task(task, control).answers)
-        if any(name in labels for cell in set(given) for name in control.split(cell)):
+        results = [annotation["result"] or [] for task in project.tasks() for annotation in submitted(task)]
+        if any(label in control.split(control.label(result)) for result in results for control, label in added):
             return False
         config = project.details()["label_config"]  # reading the tasks took a while
     edited = config
-    for label in labels:
+    for control, label in added:
         edited = (without_label if undo else with_label)(edited, control, label)
     return edited == config or partial(project.studio.patch, f"projects/{project.id}/", {"label_config": edited})
 
 
 def took_effect(project: Project, edit: Edit, undo: bool) -> bool:
-    _, control, labels = _read(project, edit)
-    return all((label in control.options) != undo for label in labels)
+    return all((label in control.options) != undo for control, label in _read(project, edit)[1])
 
 
 def with_label(xml: str, control: Control, label: str) -> str:
     """The config with a Choice for the label after the control's last, indented like that one."""
+    if control.branches:
+        tag, value = control.last_level(label)
+        return with_label(xml, read_controls(xml)[tag], value)
     config = xml.encode()
     if control.options_key or control.options_elsewhere or not (choices := _choices(config, control)):
         raise TempuraError(f"The choices of {control.name!r} are not listed in the config, so none can be added there.")
@@ -74,12 +77,12 @@ def without_label(xml: str, control: Control, label: str) -> str:
     return xml
 
 
-def _read(project: Project, edit: Edit) -> tuple[str, Control, list[str]]:
-    """The config as it is now, the edit's control in it, and the labels that the edit adds."""
-    config, name = project.details()["label_config"], edit.after[0]["from_name"]
-    if not (control := read_controls(config).get(name)):
-        raise TempuraError(f"The config no longer has the control {name!r}. Put it back first.")
-    return config, control, [control.label([region]) for region in edit.after]
+def _read(project: Project, edit: Edit) -> tuple[str, list[tuple[Control, str]]]:
+    """The config as it is now, and each label that the edit adds, with its tag in that config."""
+    controls = read_controls(config := project.details()["label_config"])
+    if gone := [region["from_name"] for region in edit.after if region["from_name"] not in controls]:
+        raise TempuraError(f"The config no longer has the control {gone[0]!r}. Put it back first.")
+    return config, [(control := controls[region["from_name"]], control.label([region])) for region in edit.after]
 
 
 def _choices(config: bytes, control: Control) -> list[_ChoiceTag]:

@@ -9,7 +9,7 @@ from ls_tempura.inbox.prelabels import Prelabels
 from ls_tempura.studio import columns
 from ls_tempura.studio.backend import Backends
 from ls_tempura.studio.client import Json
-from ls_tempura.studio.config import Control
+from ls_tempura.studio.control import Control
 from ls_tempura.studio.duplicates import Duplicates, group_duplicates
 from ls_tempura.studio.predictions import PredictionChanges, Predictor
 from ls_tempura.studio.tabs import CONFLICTS, Tab, Tabs

@@ -10,7 +10,7 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.inbox.prelabels import Prelabels
 from ls_tempura.progress import Progress
 from ls_tempura.studio.client import Json, StudioError
-from ls_tempura.studio.config import Control
+from ls_tempura.studio.control import Control
 from ls_tempura.studio.project import Project
 from ls_tempura.studio.tasks import RANK, VERSION, Task
 
@@ -58,10 +58,10 @@ class Predictor:
         else:
             return None
         try:
-            region = self.control.region(self.control.checked_for(task.data, label))
+            regions = self.control.regions(self.control.checked_for(task.data, label))
         except TempuraError:  # no suggestion, or one that the task does not offer
             return None
-        return {"result": [region], "score": round(float(score), 2), "model_version": VERSION}
+        return {"result": regions, "score": round(float(score), 2), "model_version": VERSION}
 
 
 @dataclass

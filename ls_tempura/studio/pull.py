@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from ls_tempura.progress import Progress, silent
 from ls_tempura.studio.client import Json
-from ls_tempura.studio.config import Control
+from ls_tempura.studio.control import Control
 from ls_tempura.studio.project import Project, where
 from ls_tempura.studio.tasks import OurColumns, Task, read_predictions, read_task
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ls_tempura.studio.config import Control
+from ls_tempura.studio.control import Control
 from ls_tempura.studio.tasks import Task
 
 Sentinels = dict[str, list[list[Any]]]

@@ -7,9 +7,11 @@ from xml.etree import ElementTree
 from ls_tempura.diagnostics.cases import FIELDS
 from ls_tempura.progress import Progress
 from ls_tempura.studio.client import Json, Studio
-from ls_tempura.studio.config import Control, read_config
+from ls_tempura.studio.config import read_config
+from ls_tempura.studio.control import Control
 from ls_tempura.studio.project import Project, create_project
 from ls_tempura.studio.tasks import read_task
+from ls_tempura.studio.texts import variables
 
 VERSION = "expected"
 """The model version of the predictions that show the expected labels."""
@@ -31,12 +33,13 @@ def plain_config(cells: Iterable[str]) -> str:
 def task_data(config: str, control: Control, text: str) -> Json:
     """A task's data: the text, and an empty value for each other key in the config, as Label Studio requires."""
     data: Json = {}
-    for key in [*re.findall(r"""value=["']\$([\w.]+)""", config), control.text_key]:
+    values = (value for _, value in re.findall(r"""value=(["'])(.*?)\1""", config))
+    for key in [*(key for value in values for key in variables(value)), control.text_key]:
         *parents, name = key.split(".")
         inner = data
         for parent in parents:
             inner = inner.setdefault(parent, {})
-        inner[name] = text if key == control.text_key else ""
+        inner[name] = control.text_tag.holding(text) if key == control.text_key else ""
     return data
 
 
@@ -46,7 +49,7 @@ def send(studio: Studio, title: str, config: str, label_column: str, cases: list
         {
             "data": task_data(config, control, case["text"]) | {key: case[name] for name, key in _KEYS.items()},
             "predictions": [
-                {"model_version": VERSION, "result": [control.region(control.checked(label))]}
+                {"model_version": VERSION, "result": control.regions(control.checked(label))}
                 for label in filter(None, [case["expected"]])
             ],
         }

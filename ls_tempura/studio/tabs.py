@@ -9,7 +9,7 @@ import pandas as pd
 
 from ls_tempura.retries import retrying
 from ls_tempura.studio.client import GoneError, Json
-from ls_tempura.studio.config import Control
+from ls_tempura.studio.control import Control
 from ls_tempura.studio.project import Project, where
 from ls_tempura.studio.tasks import GROUPS, OUR_COLUMNS, RANK, REASON, SCORE, TEMPLATE, Task
 

@@ -7,8 +7,9 @@ import pandas as pd
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.exports.formats import note_on
 from ls_tempura.studio.client import Json
-from ls_tempura.studio.config import Control
+from ls_tempura.studio.control import Control
 from ls_tempura.studio.tasks import OUR_COLUMNS, VERSION, read_task, submitted
+from ls_tempura.studio.texts import SPAN_TYPES
 
 
 def without_ours(task: Json) -> Json:
@@ -22,7 +23,9 @@ def as_table(tasks: list[Json], control: Control, corpus: Corpus) -> pd.DataFram
     """Each task's id, text, label, prediction and other data. Tasks that the corpus skipped are there too."""
     data = pd.DataFrame([task["data"] for task in tasks], [str(task["id"]) for task in tasks], dtype=object)
     queries = corpus.table.set_index("id")[["text", "label", *["prediction"] * bool(corpus.model)]]
-    data = data.drop(columns=control.text_key, errors="ignore")
+    data = data.drop(
+        columns=[control.text_key] * control.text_tag.is_plain + [control.name] * control.in_data, errors="ignore"
+    )
     data = data.rename(columns={name: f"{name}_data" for name in ("id", *queries)})
     skipped = [read_task(task, control) for task in tasks if str(task["id"]) not in queries.index]
     unread = {name: {task.id: getattr(task, name) for task in skipped} for name in ("text", "label")}
@@ -34,7 +37,7 @@ def left_out(tasks: list[Json], control: Control, corpus: Corpus, keeps_spans: b
     ids: dict[str, dict[str, None]] = defaultdict(dict)
     for task in tasks:
         regions = (region for annotation in submitted(task) for region in annotation.get("result") or ())
-        others = (r for r in regions if not (control.owns(r) or (keeps_spans and r.get("type") == "labels")))
+        others = (r for r in regions if not (control.owns(r) or (keeps_spans and r.get("type") in SPAN_TYPES)))
         kinds = [f"{'spans' if 'start' in (r.get('value') or ()) else 'answers'} of {_name(r)!r}" for r in others]
         kinds += ["skips"] * (len(submitted(task)) < len(task.get("annotations") or ()))
         kinds += [key for key in ("drafts", "comments", "meta") if task.get(key)]

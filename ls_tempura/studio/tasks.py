@@ -11,7 +11,9 @@ from ls_tempura.corpus.limits import why_skipped
 from ls_tempura.corpus.table import Corpus, Span, Vote, majority
 from ls_tempura.review.verdicts import GoldSet
 from ls_tempura.studio.client import Json
-from ls_tempura.studio.config import Control, cell, choose
+from ls_tempura.studio.config import choose
+from ls_tempura.studio.control import Control
+from ls_tempura.studio.texts import cell
 
 VERSION = "ls-tempura"
 """The model version of our predictions, and the title of our backend."""
@@ -67,12 +69,12 @@ def read_task(task: Json, control: Control) -> Task:
         for name, a in latest.items()
     )
     answers = tuple(answer for answer in given if answer.label)
-    spans = (control.spans(annotation.get("result") or ()) for annotation in reversed(latest.values()))
+    spans = (control.spans(task["data"], annotation.get("result") or ()) for annotation in reversed(latest.values()))
     theirs, ours = read_predictions(task.get("predictions") or (), control)
     data = task["data"]
     return Task(
         id=str(task["id"]),
-        text=control.text(data),
+        text=control.text_tag.text(data),
         data=own_data(data),
         created_at=task.get("created_at"),
         answers=answers,
@@ -130,6 +132,7 @@ def to_corpus(
     names: Mapping[str, str] | None = None,
 ) -> Corpus:
     """The tasks that have a text, with the predictions of `version`, else `selected`, else the newest."""
+    control.text_tag.check_speaker(task.data for task in tasks)
     skipped = {task.id: reason for task in tasks if (reason := why_skipped(task.text))}
     readable = [task for task in tasks if task.id not in skipped]
     model = _model(readable, version, selected)

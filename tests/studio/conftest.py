@@ -1,3 +1,5 @@
+import json
+from itertools import count
 from types import SimpleNamespace
 
 import pytest
@@ -28,3 +30,31 @@ def waits(monkeypatch):
     waits = []
     monkeypatch.setattr("ls_tempura.retries.time", SimpleNamespace(sleep=waits.append))
     return waits
+
+
+@pytest.fixture
+def exports(tmp_path):
+    """The three exports, written by Label Studio's own converter. Each task is its data, then each user's regions."""
+    from label_studio_sdk.converter import Converter  # slow to import
+
+    def exports(controls, *tasks):
+        ids = count(1)
+        listed = [
+            {
+                "id": 10 + number,
+                "data": data,
+                "annotations": [
+                    {"id": (id := next(ids)), "created_at": f"2026-01-{id:02}", "completed_by": user, "result": result}
+                    for user, result in answers
+                ],
+            }
+            for number, (data, *answers) in enumerate(tasks)
+        ]
+        (whole := tmp_path / "whole.json").write_text(json.dumps(listed))
+        tags = "".join(f'<{tag} name="{name}" toName="t"/>' for name, tag in controls.items())
+        converter = Converter(f'<View><Text name="t" value="$t"/>{tags}</View>', str(tmp_path))
+        for format in ("JSON_MIN", "CSV"):
+            converter.convert(str(whole), str(tmp_path), format, is_dir=False)
+        return whole, tmp_path / "result.json", tmp_path / "result.csv"
+
+    return exports

@@ -79,9 +79,9 @@ def test_a_config_must_classify_a_text(xml):
     ],
 )
 def test_text(data, text):
-    assert config(tag()).text(data) == text
+    assert config(tag()).text_tag.text(data) == text
 
 
 def test_spans_of_the_same_text():
     span = {"type": "labels", "to_name": "t", "value": {"start": 0, "end": 4, "labels": ["DRUG"]}}
-    assert config(tag()).spans([span, span | {"to_name": "other"}]) == (Span(0, 4, "DRUG"),)
+    assert config(tag()).spans({}, [span, span | {"to_name": "other"}]) == (Span(0, 4, "DRUG"),)

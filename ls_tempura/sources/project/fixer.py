@@ -15,7 +15,8 @@ from ls_tempura.sources.origin import Query
 from ls_tempura.sources.project.mirror import Mirror
 from ls_tempura.studio import fix, new_labels
 from ls_tempura.studio.client import Json, StudioError
-from ls_tempura.studio.config import Control, read_config
+from ls_tempura.studio.config import read_config
+from ls_tempura.studio.control import Control
 from ls_tempura.studio.tasks import read_task, submitted
 
 MAY_LAND_FOR = 300
@@ -43,7 +44,7 @@ class Fixer:
         for choice in verdict.choices:
             task = tasks[choice.id]
             given.append(label := control.checked_for(task["data"], move.new if move else choice.new_label))
-            cell = control.label([control.region(choice.new_label)]) if move else label
+            cell = control.label(control.regions(choice.new_label)) if move else label
             choices.append(choice._replace(new_label=cell))
             if read_task(task, control).answers:
                 present = {control.label(annotation["result"]) for annotation in submitted(task)}
@@ -97,7 +98,7 @@ class Fixer:
             )
 
     def _undo_edits(self, action: Action, by: str) -> None:
-        control = self._mirror.live_control(fix.control_of(action.edits[0]).name)
+        control = self._mirror.live_control(action.scope.get("label_column") or action.edits[0].after[0]["from_name"])
         self._mirror.notice_renames(control, {control.label(r) for e in action.edits for r in (e.before, e.after)})
         edits = self._standing_edits(control, action)
         fix.check_revertible(control, edits)
@@ -171,7 +172,7 @@ class Fixer:
         """
         if not (edits := [edit for edit in action.edits if edit.sent_at or edit.state == Write.UNKNOWN]):
             return
-        control, store = fix.control_of(edits[0]), self._mirror.store  # the config may no longer have it
+        store = self._mirror.store
         found, user = self._annotations(edits), self._project.studio.get("current-user/whoami")["id"]
         rewritten = {e.annotation for later in store.actions() if later.id > action.id for e in later.edits if e.stands}
         settled = []
@@ -180,11 +181,9 @@ class Fixer:
             if not edit.query:
                 done = new_labels.took_effect(self._project, edit, step == "undo")
             elif edit.sent_at:
-                done = edit.annotation not in rewritten and fix.took_effect(
-                    control, annotation, edit, step == "undo", user
-                )
+                done = edit.annotation not in rewritten and fix.took_effect(annotation, edit, step == "undo", user)
             else:  # format 1 did not journal what was sent, so only an annotation that nobody saved was missed
-                done = not (fix.shows(control, annotation, edit.before) and _saved_before(annotation, action.at))
+                done = not (fix.holds(annotation, edit, undo=True) and _saved_before(annotation, action.at))
             in_doubt = not done and time.time() < (edit.sent_at or 0) + MAY_LAND_FOR
             settled.append(_with(edit, step, Write.DONE if done else Write.FAILED, edit.sent_at if in_doubt else None))
         store.save_states(action.id, *settled)

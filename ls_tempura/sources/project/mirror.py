@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import httpx
@@ -14,7 +15,8 @@ from ls_tempura.review.actions import NOBODY, Action, renaming
 from ls_tempura.review.store import Store
 from ls_tempura.review.verdicts import Rename
 from ls_tempura.studio.client import Json
-from ls_tempura.studio.config import Control, read_config
+from ls_tempura.studio.config import read_config
+from ls_tempura.studio.control import Control
 from ls_tempura.studio.project import IDS_A_READ, Project
 from ls_tempura.studio.pull import TaskCache
 from ls_tempura.studio.renames import Sentinels, new_names, pick_sentinels, rewritten
@@ -112,7 +114,11 @@ class Mirror:
         version, selected = self.options.prediction_column, details["model_version"] or ""
         corpus = to_corpus(list(tasks.values()), control, version, selected, names)
         if not len(corpus):
-            raise TempuraError(f"No task has a text under {control.text_key!r}. Check the labelling config.")
+            id, reason = corpus.skipped[0]
+            raise TempuraError(
+                f"No task has a text under {control.text_key!r}. Task {id} is skipped because {reason}. "
+                "Check the labelling config, and that the tasks' data holds the texts themselves."
+            )
         return _with_original_votes(corpus, actions, tasks, control, names)
 
     def no_tasks(self) -> TempuraError:
@@ -129,7 +135,9 @@ class Mirror:
 
     def _control_in(self, details: Json, name: str = "") -> Control:
         config = self._same_project(details)["label_config"] or ""
-        control = read_config(config, name or self.options.label_column, self.control_name)
+        control = read_config(config, name or self.options.label_column, self.control_name, self.options.speaker)
+        if control.text_tag.type == "paragraphs" and not self.options.speaker:  # the one that was last pushed
+            control = replace(control, text_tag=replace(control.text_tag, speaker=self.store.fact("speaker", "")))
         if not name:
             self._control = control
         return control

@@ -51,6 +51,10 @@ class ProjectOrigin(Origin):
             raise TempuraError("The control is fixed by --label-column. Start again without that option.")
         self.store.remember(control=self.mirror.live_control(name).name)
 
+    def notes(self) -> list[str]:
+        cache = self.mirror.cache
+        return cache.control.text_tag.notes(task.data for task in cache.tasks.values()) if cache.tasks else []
+
     def task_url(self, id: str) -> str:
         return f"{self.url}/data?task={id}"
 

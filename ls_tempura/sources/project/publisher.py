@@ -238,6 +238,8 @@ class Publisher:
 
         if not self._mirror.control_name:  # so that a control added to the config later does not stop us
             self._store.remember(control=self._mirror.cache.control.name)
+        if speaker := self._mirror.options.speaker:
+            self._store.remember(speaker=speaker)
         push.done.notes += plan.notes
         if plan.result().lines:
             with self._marked():
