@@ -132,13 +132,15 @@ def _control(tasks: list[Json], options: ReadOptions) -> tuple[Control, list[Jso
 def _implied_controls(tasks: list[Json]) -> dict[str, Control]:
     """The Choices and Taxonomy tags. With none, a Labels tag whose spans all cover a whole text."""
     classes, spans = defaultdict(list), defaultdict(list)
+    partial: set[str] = set()
     for task in tasks:
         for region in _every_region(task):
             if region.get("type") in CONTROL_TYPES and "start" not in (region.get("value") or ()):  # not a span's
                 classes[region["from_name"]].append(region)
             elif region.get("type") == "labels":
-                spans[region["from_name"]].append(region if _is_whole(region, task["data"]) else None)
-    regions = classes or {name: own for name, own in spans.items() if all(own)}
+                spans[region["from_name"]].append(region)
+                partial |= set() if _is_whole(region, task["data"]) else {region["from_name"]}
+    regions = classes or {name: own for name, own in spans.items() if name not in partial}
     controls = {
         name: Control(
             name=name,
@@ -167,8 +169,9 @@ def _is_whole(region: Json, data: Json) -> bool:
     value = region.get("value") or {}
     start, end = value.get("start"), value.get("end")
     texts = (text for text in data.values() if isinstance(text, str))
-    is_placed = isinstance(start, int) and isinstance(end, int)
-    return is_placed and any(text[start:end].strip() == text.strip() and end <= len(text) <= end + 2 for text in texts)
+    if not (isinstance(start, int) and isinstance(end, int)):
+        return False
+    return any(text[start:end].strip() == text.strip() and end <= len(text) <= end + 2 for text in texts)
 
 
 def _labelled_by_data(tasks: list[Task], control: Control, options: ReadOptions) -> tuple[Control, list[Task]]:

@@ -92,7 +92,7 @@ def _typed(task: Json) -> dict[str, str]:
     """What the last annotator typed into each TextArea."""
     typed: dict[str, str] = {}
     for annotation in submitted(task):
-        parts = defaultdict(list)
+        parts: dict[str, list[Any]] = defaultdict(list)
         for region in annotation.get("result") or ():
             if region.get("type") == "textarea" and (text := (region.get("value") or {}).get("text")):
                 parts[region["from_name"]] += text if isinstance(text, list) else [text]

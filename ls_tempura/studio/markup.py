@@ -18,7 +18,7 @@ def is_markup(text: str) -> bool:
 
 def visible_words(html: str) -> str:
     collector = _Collector()
-    parser = etree.HTMLParser(target=collector, encoding="utf-8")  # type: ignore[call-arg]
+    parser = etree.HTMLParser(target=collector, encoding="utf-8")  # type: ignore[arg-type]
     parser.feed(b"<body>" + html.encode())
     parser.close()
     return collector.close()

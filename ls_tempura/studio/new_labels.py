@@ -50,8 +50,8 @@ def took_effect(project: Project, edit: Edit, undo: bool) -> bool:
 def with_label(xml: str, control: Control, label: str) -> str:
     """The config with a Choice for the label after the control's last, indented like that one."""
     if control.branches:
-        tag, value = control.last_level(label)
-        return with_label(xml, read_controls(xml)[tag], value)
+        name, value = control.last_level(label)
+        return with_label(xml, read_controls(xml)[name], value)
     config = xml.encode()
     if control.options_key or control.options_elsewhere or not (choices := _choices(config, control)):
         raise TempuraError(f"The choices of {control.name!r} are not listed in the config, so none can be added there.")

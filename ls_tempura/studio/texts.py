@@ -113,7 +113,7 @@ class TextTag:
         if self.type == "hypertext" or not (isinstance(start, int) and isinstance(end, int)):  # an XPath says no place
             return Span(places[0], places[0] + len(words), labels[0]) if len(places) == 1 else None
         if places:
-            start = min(places, key=lambda place: (place > start, abs(place - start)))
+            start = max([place for place in places if place <= start] or places[:1])
             end = start + len(words)
         return Span(start, end, labels[0])
 
