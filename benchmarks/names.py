@@ -70,7 +70,7 @@ def scores(reference: list[list[Name]], found: list[list[Name]]) -> dict[str, ob
 @click.command(help=__doc__)
 @click.argument("files", type=Path, nargs=-1, required=True)
 def main(files: list[Path]) -> None:
-    nlp = spacy.load(find_pipeline(Language.model, silent).folder)
+    nlp = spacy.load(find_pipeline(Language().pipeline, silent).folder)
 
     def plain(texts: list[str]) -> Words:
         return unpack(texts, [pack(list(extract_words(doc))) for doc in nlp.pipe(texts)], ())

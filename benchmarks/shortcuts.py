@@ -24,14 +24,14 @@ VARIANTS = {"all shortcuts": set(NAMES), **{f"without {name}": set(NAMES) - {nam
 
 
 def measure(texts: list[str]) -> pd.DataFrame:
-    pipeline, parsers = find_pipeline(Language.model, silent), {}
+    pipeline, parsers = find_pipeline(Language().pipeline, silent), {}
     seconds, differing = Counter[str](), Counter[str]()
     Parser(pipeline)  # the first load also imports modules
     for name, shortcuts in VARIANTS.items():
         start = time.process_time()
         parsers[name] = Parser(pipeline, shortcuts)
         seconds[name] += time.process_time() - start
-    for batch in in_batches(Parsing(Language.model, pipeline.version), texts):
+    for batch in in_batches(Parsing(Language().pipeline, pipeline.version), texts):
         words = {}
         for name, parser in parsers.items():
             start = time.process_time()

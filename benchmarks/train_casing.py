@@ -21,10 +21,11 @@ import numpy as np
 from sklearn.neural_network import MLPClassifier
 
 from ls_tempura.corpus.text import tidy
-from ls_tempura.language.casing import DATA, TRAIT_STEP, TRAITS, CasingTable
+from ls_tempura.language.casing import CasingTable
 from ls_tempura.language.models import Language
 from ls_tempura.language.parsing import Parser
 from ls_tempura.language.pipelines import find_pipeline
+from ls_tempura.language.vocabulary import DATA, TRAIT_STEP, TRAITS
 from ls_tempura.progress import silent
 
 RAREST, UNSEEN = -18.5, -20.5
@@ -131,7 +132,7 @@ def main(corpora: Path, en_lexeme_prob: Path) -> None:
     lexicon = build_lexicon(corpora, json.loads(gzip.decompress(en_lexeme_prob.read_bytes())))
     cased = [text for text in training_texts(corpora) if text and text.isascii()]
     typed = [random.choice([text.lower(), text.capitalize()]) for text in cased]
-    nlp = Parser(find_pipeline(Language.model, silent)).nlp
+    nlp = Parser(find_pipeline(Language().pipeline, silent)).nlp
     features, capitals = [], []
     for text, doc in zip(cased, nlp.pipe(typed, disable=["parser", "attribute_ruler", "lemmatizer"]), strict=True):
         features.append(lexicon.features([doc]))

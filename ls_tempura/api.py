@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 def analyze(source: pd.DataFrame | pd.Series | list[str] | str | PathLike[str], **options: Any) -> Analysis:
     """Analyse a table, some texts, a file or "project:ID". The options are the command line's:
 
-    :param model: A spaCy pipeline's name or path.
-    :param encoder: A sentence encoder, if not the one that suits the pipeline's language.
+    :param model: A spaCy pipeline's name or path, or "none", if not the one for the queries' language.
+    :param encoder: A sentence encoder, if not the one that suits them.
     :param dask: The address of a Dask scheduler, to parse and embed on its workers.
     :param slots: Your own entity types with their words, or the path of a YAML file of them.
     :param patterns: Named patterns to use as "@name", beside those saved for the source.
@@ -75,7 +75,7 @@ def check(
 
 
 def _settings(
-    model: str = Language.model,
+    model: str = "",
     encoder: str = "",
     dask: str = "",
     slots: Mapping[str, Sequence[str]] | str | PathLike[str] | None = None,

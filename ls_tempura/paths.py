@@ -22,8 +22,8 @@ def model_cache() -> Path:
 def how_to_fetch() -> str:
     """The remedy for a model that cannot be downloaded."""
     return (
-        "Or run `ls-tempura fetch`, with the same --model and --encoder, on a machine that has a network, "
-        f"and copy the folder that it prints to {model_cache()}."
+        "Or run `ls-tempura fetch`, with the queries' languages (as in `fetch en de`) and the same --model and "
+        f"--encoder, on a machine that has a network, and copy the folder that it prints to {model_cache()}."
     )
 
 

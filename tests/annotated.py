@@ -54,6 +54,11 @@ class Annotated:
     """Stands in for `Language`."""
 
     parses: dict = field(default_factory=dict)
+    detected: None = None
+    note = ""
+
+    def fitted(self, keys):
+        return self
 
     def parse(self, texts, progress=None):
         parses = [self.parses[text_key(text)] for text in texts]

@@ -29,7 +29,7 @@ def rows(bench: Bench) -> Iterator[Row]:
 
 def unlabelled(bench: Bench, size: int) -> Iterator[Row]:
     file, home = bench.file(bench.labelled(size)[["text"]]), bench.folder()
-    pipeline = find_pipeline(Language.model, silent).folder
+    pipeline = find_pipeline(Language().pipeline, silent).folder
     peer = "`nlp.pipe`", run(sys.executable, peers.__file__, "spacy", file, pipeline, home=home)
     yield Row("`templates`, no labels, empty cache", "command", size, run(TEMPURA, "templates", file, home=home), *peer)
 

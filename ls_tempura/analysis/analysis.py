@@ -60,8 +60,13 @@ class Analysis:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What was assumed in reading, and what could not be judged."""
-        return (*self.corpus.notes, *self._results.judgement.notes)
+        """What was assumed in reading, what is reduced in the queries' language, and what could not be judged."""
+        return (*self.corpus.notes, *filter(None, [self.language_note]), *self._results.judgement.notes)
+
+    @property
+    def language_note(self) -> str:
+        """What is reduced for want of a pipeline that fits the queries, or ""."""
+        return self._results.text_index.language.note
 
     @property
     def model(self) -> str:
@@ -208,17 +213,18 @@ def analysis_of(
     return Analysis(Results(corpus, text_index, dict(patterns or {}), muted))
 
 
-def reanalysed(analysis: Analysis, corpus: Corpus, **changes: Any) -> Analysis:
+def reanalysed(analysis: Analysis, corpus: Corpus, language: Language | None = None, **changes: Any) -> Analysis:
     """The analysis of another corpus, with the same settings but for `changes` to `muted` or `patterns`.
 
-    While the texts are the same, the two share their text index.
+    While the texts are the same, the two share their text index. Other texts are taken to be in the same language,
+    unless a `language` is given to fit to them.
     """
     results = results_of(analysis)
     index = results.text_index
     if results.fits(corpus):
         corpus = corpus.sharing(index.distinct)
     else:
-        index = TextIndex.of(corpus, index.language, index.slots, index.progress)
+        index = TextIndex.of(corpus, language or index.language, index.slots, index.progress)
     return Analysis(replace(results, corpus=corpus, text_index=index, memo=Memo(), **changes))
 
 

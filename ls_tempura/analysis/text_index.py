@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -45,7 +44,7 @@ class TextIndex:
         cls, corpus: Corpus, language: Language, slots: Mapping[str, Sequence[str]], progress: Progress = silent
     ) -> Self:
         lists = {name: list(words) for name, words in slots.items()}
-        return cls(corpus.distinct, labelled_spans(corpus), language, lists, progress)
+        return cls(corpus.distinct, labelled_spans(corpus), language.fitted(corpus.distinct.keys), lists, progress)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process gets the inputs and the plain values, and reads the rest from the cache.
@@ -84,7 +83,7 @@ class TextIndex:
     @property
     @memoised
     def similarities(self) -> Similarities:
-        return Similarities(self.distinct.keys, self.vectors, partial(self.language.embed, any_language=True))
+        return Similarities(self.distinct.keys, self.vectors, self.language.embed)
 
     @property
     @memoised

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-TEXT_FORMATS = {"words": 3, "vectors": 2}
+TEXT_FORMATS = {"words": 3, "vectors": 2, "languages": 1}
 """Raise a version whenever the same model would give other results than those in users' caches."""
 
 
@@ -25,7 +25,7 @@ def fingerprint(files: Iterable[Path]) -> str:
 
 
 def model_key(kind: str, model_fingerprint: str) -> str:
-    """The key of the "words" or "vectors" that one model gives."""
+    """The key of the "words", "vectors" or "languages" that one model gives."""
     return f"{kind}{TEXT_FORMATS[kind]}-{model_fingerprint}"
 
 

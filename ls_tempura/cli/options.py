@@ -14,7 +14,7 @@ from ls_tempura.language.slots import read_slots
 from ls_tempura.settings import Settings
 
 model_option = click.option(
-    "--model", default=Language.model, show_default=True, envvar="TEMPURA_MODEL", help="A spaCy pipeline or path."
+    "--model", default="", envvar="TEMPURA_MODEL", help="A spaCy pipeline, its path or none, if not the language's."
 )
 encoder_option = click.option(
     "--encoder", default="", envvar="TEMPURA_ENCODER", help="A sentence encoder, if not the language's."

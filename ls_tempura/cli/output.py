@@ -29,8 +29,13 @@ format_option = click.option(
 
 
 def note(*lines: str) -> None:
+    """Tell the user, on standard error. A command says nothing twice."""
+    context = click.get_current_context(silent=True)
+    said = context.meta.setdefault("said", set()) if context else set()
     for line in lines:
-        click.echo(printable(line), err=True)
+        if line and line not in said:
+            click.echo(printable(line), err=True)
+            said.add(line)
 
 
 def print_table(table: pd.DataFrame, format: str, brief: list[str] | None = None) -> None:

@@ -1,6 +1,7 @@
 """How two corpora differ: in templates, in labels, and in the queries that both hold."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ def compare(first: Analysis, second: Analysis) -> pd.DataFrame:
     """The differences, by kind. Templates are mined from both sides together, so that they favour neither."""
     table = pd.concat([first.corpus.table, second.corpus.table], ignore_index=True)
     both = Corpus(table, label_sep=first.corpus.label_sep or second.corpus.label_sep)
-    analysis = reanalysed(first, both)
+    analysis = reanalysed(first, both, replace(results_of(first).text_index.language, detected=None))
     in_second = np.arange(len(table)) >= len(first.corpus)
     templates = {
         str(pick): analysis.corpus.rows_of(pick.texts)

@@ -6,7 +6,6 @@ written. `benchmarks/train_casing.py` makes the network and the table.
 
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -16,14 +15,10 @@ from spacy.tokens import Doc
 
 from ls_tempura.arrays import Bools, Floats, run_starts
 from ls_tempura.language.tokens import by_doc, read, spaced
+from ls_tempura.language.vocabulary import DATA, TRAIT_STEP, TRAITS
 
 PIPELINE = "en_core_web_md-3.8.0"
 """The network reads this pipeline's token vectors, so it works with no other."""
-DATA = Path(__file__).with_name("casing.npz")
-
-TRAITS = ("known", "capital_odds", "acronym_odds", "frequency", "common_noun", "other_common", "proper", "name_part")
-TRAIT_STEP = 0.25
-"""The table holds traits as integer multiples of this step."""
 
 SURE, LIKELY = 0.8, 0.5
 """A run of words with a probability over `LIKELY` is a name if one is over `SURE`. Both were tuned on 1,200 queries

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
+from ls_tempura.language.catalogue import BLANK
 from ls_tempura.language.encoders import EncoderFiles, find_encoder
 from ls_tempura.language.pipelines import Pipeline, find_pipeline
 from ls_tempura.progress import silent
 
 if TYPE_CHECKING:
+    from ls_tempura.language.blank import BlankParser
     from ls_tempura.language.parsing import Parser
     from ls_tempura.language.vectors import Encoder
 
@@ -81,10 +83,11 @@ def in_batches(job: Job, texts: list[str]) -> Iterator[list[str]]:
 
 
 @functools.lru_cache(maxsize=2)
-def _parser(pipeline: Pipeline) -> "Parser":
+def _parser(pipeline: Pipeline) -> "Parser | BlankParser":
+    from ls_tempura.language.blank import BlankParser
     from ls_tempura.language.parsing import Parser
 
-    return Parser(pipeline)
+    return BlankParser(pipeline.language) if pipeline.name.startswith(BLANK) else Parser(pipeline)
 
 
 @functools.lru_cache(maxsize=2)

@@ -33,7 +33,7 @@ class Parser:
         except Exception as error:  # a pipeline may need any library, and fail in any way
             cause = str(error).strip().partition("\n")[0][:200]
             raise TempuraError(
-                f"Cannot load the pipeline in {pipeline.folder} ({cause}). Repair it, or set --model to another."
+                f"Cannot load the pipeline in {pipeline.folder} ({cause}). Repair it, or set --model, if only to none."
             ) from error
         self.recaser = casing.Recaser.load() if is_default else None
 
@@ -42,7 +42,9 @@ class Parser:
         """Parse the texts, and return each one's words as `pack` encodes them."""
         docs = self._run([_without_all_caps(text[:MAX_CHARACTERS]) for text in texts])
         if not all(doc.has_annotation("POS") for doc in docs):
-            raise TempuraError(f"The pipeline {self.name} gives no parts of speech. Set --model to one that does.")
+            raise TempuraError(
+                f"The pipeline {self.name} gives no parts of speech. Set --model to one that does, or none."
+            )
         if self.recaser:
             recased = self.recaser.recase(docs)
             for place, doc in zip(recased, self._run(list(recased.values())), strict=True):

@@ -14,6 +14,7 @@ from ls_tempura import paths
 from ls_tempura.atomic import replacing
 from ls_tempura.cache.keys import fingerprint
 from ls_tempura.errors import TempuraError
+from ls_tempura.language.catalogue import BLANK
 from ls_tempura.progress import Progress
 
 SPACY_SERIES = "3.8"
@@ -38,6 +39,8 @@ class Pipeline:
 
 def find_pipeline(name: str, progress: Progress) -> Pipeline:
     """The pipeline at that path, in the installed package of that name, or else from conda-forge."""
+    if name.startswith(BLANK):
+        return _blank_pipeline(name)
     folder = _find_folder(name, progress)
     try:
         meta = json.loads((folder / "meta.json").read_bytes())
@@ -48,6 +51,14 @@ def find_pipeline(name: str, progress: Progress) -> Pipeline:
     entity_types = tuple(sorted({*labels.get("ner", ()), *labels.get("entity_ruler", ())}))
     full_name = f"{language}_{meta.get('name')}-{meta.get('version')}"
     return Pipeline(folder, full_name, fingerprint(folder.rglob("*")), language, entity_types)
+
+
+def _blank_pipeline(name: str) -> Pipeline:
+    """It has no files of its own. Its words come from ICU and its stop words from spaCy, so their releases count."""
+    if not re.fullmatch("[a-z]{2,3}", code := name.removeprefix(BLANK)):
+        raise _unknown_pipeline(name)
+    [icu], [spacy] = _package_folders("icu4py"), _package_folders("spacy")
+    return Pipeline(icu, name, f"{code}-{fingerprint([icu / '__init__.py', spacy / 'about.py'])}", code, ())
 
 
 def _find_folder(name: str, progress: Progress) -> Path:
@@ -78,7 +89,7 @@ def _pipeline_in(place: Path) -> Path | None:
 def _unknown_pipeline(name: str) -> TempuraError:
     return TempuraError(
         f"There is no spaCy pipeline {name!r} here or on conda-forge. "
-        "Set --model to a name such as de_core_news_md, an installed pipeline, or a pipeline's folder."
+        "Set --model to a name such as de_core_news_md, an installed pipeline, a pipeline's folder, or none."
     )
 
 

@@ -11,6 +11,7 @@ from ls_tempura.corpus.readers import read_text
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import carry_span, tidy
 from ls_tempura.errors import TempuraError
+from ls_tempura.language.segmenting import UNSPACED
 
 PARTS_OF_SPEECH = (
     *("NOUN", "VERB", "ADJ", "ADV", "PRON", "DET", "ADP"),
@@ -65,7 +66,7 @@ def labelled_spans(corpus: Corpus) -> list[Mention]:
 
 def listed_words(texts: list[str], lists: Mapping[str, Sequence[str]]) -> Iterator[Mention]:
     """Find the listed words in the texts. Within a text, the longer phrases come first."""
-    pieces = re.compile(r"\w+|[^\w\s]")
+    pieces = re.compile(rf"[^\W{UNSPACED}]+|\S")  # with no spaces to go by, a word may start at any character
     phrases = {
         tuple(pieces.findall(tidy(word).lower())): slot_name(name) for name, words in lists.items() for word in words
     }

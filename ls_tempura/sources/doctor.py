@@ -26,7 +26,7 @@ class Check(NamedTuple):
 
 def examine(settings: Settings, project: str, backend_url: str, progress: Progress) -> Iterator[Check]:
     """Each check runs only if those that it depends on have passed."""
-    subject = "server"
+    subject, language = "server", settings.language
     try:
         studio = Studio.from_environment()
         yield Check(subject, "ok", f"Label Studio {_release(studio)} at {studio.url} accepts the key.")
@@ -39,6 +39,7 @@ def examine(settings: Settings, project: str, backend_url: str, progress: Progre
             source.check()
             control = source.mirror.live_control()
             yield Check(subject, "ok", f"{source.title!r} has labels in {control.name!r} for ${control.text_key}.")
+            language = source.likely_language()
             if not source.project.user_names():
                 yield Check(subject, "note", "The key may not list users, so annotators are shown by their ids.")
             subject = "backend"
@@ -49,8 +50,10 @@ def examine(settings: Settings, project: str, backend_url: str, progress: Progre
         subject = "state"
         yield Check(subject, "ok", f"It is kept in {Store().path}.")
         subject = "models"
-        settings.language.parse(["ok"], progress), settings.language.embed(["ok"], progress)
-        yield Check(subject, "ok", f"{settings.language.model} and the sentence encoder are here.")
+        language.load(progress)
+        yield Check(subject, "ok", f"{language.pipeline} and the sentence encoder are here.")
+        if language.note:
+            yield Check(subject, "note", language.note)
     except TempuraError as error:
         yield Check(subject, "fault", str(error))
 

@@ -94,6 +94,10 @@ class Origin(ABC):
         """What the user should know about its stored state."""
         return []
 
+    def settings_for(self, corpus: Corpus) -> Settings:
+        """The settings to analyse its queries with."""
+        return self.settings
+
     def task_url(self, id: str) -> str:
         return ""
 
@@ -131,7 +135,8 @@ class Origin(ABC):
             if gold.kind != "pattern":
                 corpus = trusting(corpus, corpus.table["id"].isin(self.members(gold)))
         protected = tuple(gold.value for gold in effects.gold_sets if gold.kind == "pattern")
-        return SourceState(corpus, self.settings, self.patterns(), tuple(effects.muted), protected, revision)
+        settings = self.settings_for(corpus)
+        return SourceState(corpus, settings, self.patterns(), tuple(effects.muted), protected, revision)
 
     def read(self, progress: Progress = silent) -> Corpus:
         """The queries, with fixes and verdicts applied."""

@@ -31,7 +31,7 @@ class SourceState:
 
         rules: dict[str, Any] = {"patterns": self.patterns, "muted": self.muted}
         if previous:
-            analysis = reanalysed(previous, self.corpus, **rules)
+            analysis = reanalysed(previous, self.corpus, self.settings.language, **rules)
         else:
             language, slots = self.settings.language, self.settings.slots
             analysis = analysis_of(self.corpus, language, slots=slots, progress=progress, **rules)

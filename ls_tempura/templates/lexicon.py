@@ -10,6 +10,7 @@ import numpy as np
 
 from ls_tempura.arrays import Bools, Ints, ranges, scramble
 from ls_tempura.corpus.text import spelling
+from ls_tempura.language.segmenting import spaced
 from ls_tempura.language.units import Form, Units
 from ls_tempura.templates.notation import Literal, Position, Slot
 
@@ -53,7 +54,8 @@ class Lexicon:
         found = list(map(tuple, self._compounds.tokenisations.get(spelled, ())))
         if word := self._word(spelled):
             found.append((word,))
-        if not found and all(parts := tuple(map(self._word, re.findall(r"\w+", spelled)))) and len(parts) > 1:
+        pieces = apart.split() if (apart := spaced(spelled)) != spelled else re.findall(r"\w+", spelled)
+        if not found and all(parts := tuple(map(self._word, pieces))) and len(parts) > 1:
             found.append(parts)
         return found
 

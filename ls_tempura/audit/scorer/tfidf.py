@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from ls_tempura.arrays import Floats, Ints, pair_counts, scramble
+from ls_tempura.language.segmenting import spaced
 
 _WORD = re.compile(r"\w+|[^\w\s]")
 _CHARACTERS = 20_000  # read from each text, about seven pages, which bounds what a pasted document costs
@@ -22,7 +23,7 @@ _COLUMNS = 2**18  # for words, and again for pieces
 def terms(keys: list[str]) -> sparse.csr_array:
     """Which words, pairs of words and pieces of words each text has, hashed into columns."""
     # An empty word at each end makes pairs of their own for the first word and the last.
-    text, word, words = _numbered([["", *_WORD.findall(key[:_CHARACTERS]), ""] for key in keys])
+    text, word, words = _numbered([["", *_WORD.findall(spaced(key[:_CHARACTERS])), ""] for key in keys])
     whole, piece, pieces = _numbered([_pieces(word) for word in words])
     hashes, is_word, is_pair = _hashes(words)[word], (words != "")[word], text[1:] == text[:-1]
     pairs = (hashes[:-1] << 32 | hashes[1:])[is_pair]

@@ -1,9 +1,16 @@
 """A Label Studio project as a source."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+import pandas as pd
 
 from ls_tempura.corpus.table import Corpus
+from ls_tempura.corpus.text import text_key
 from ls_tempura.errors import TempuraError
+from ls_tempura.language.detection import Detected, detect
+from ls_tempura.language.models import Language
 from ls_tempura.progress import Progress, silent
 from ls_tempura.review.actions import Action, Edit
 from ls_tempura.review.store import Store
@@ -15,8 +22,8 @@ from ls_tempura.sources.project.mirror import Mirror
 from ls_tempura.sources.project.publisher import Publisher
 from ls_tempura.sources.review import settle_if_idle
 from ls_tempura.studio.config import read_controls
-from ls_tempura.studio.project import Project
-from ls_tempura.studio.tasks import members
+from ls_tempura.studio.project import PAGE, Project
+from ls_tempura.studio.tasks import members, read_task
 
 
 class ProjectOrigin(Origin):
@@ -29,6 +36,7 @@ class ProjectOrigin(Origin):
         self.project, self.url, self.name = project, project.url, f"project:{project.id}"
         self.mirror = Mirror(project, settings.read)
         self.fixer, self.publisher = Fixer(self.mirror), Publisher(self.mirror)
+        self._fitted: tuple[pd.Series, Settings] | None = None
 
     @property
     def store(self) -> Store:
@@ -54,6 +62,25 @@ class ProjectOrigin(Origin):
     def notes(self) -> list[str]:
         cache = self.mirror.cache
         return cache.control.text_tag.notes(task.data for task in cache.tasks.values()) if cache.tasks else []
+
+    def settings_for(self, corpus: Corpus) -> Settings:
+        """The language is remembered and changes only on clear evidence, since a change rewrites columns and tabs."""
+        if not (self._fitted and self._fitted[0].equals(corpus.table["text"])):
+            earlier = self.store.fact("language")
+            detected = detect(corpus.distinct.keys, earlier and Detected(*earlier))
+            if list(detected) != earlier:
+                self.store.remember(language=detected)
+            language = replace(self.settings.language, detected=detected)
+            self._fitted = corpus.table["text"], replace(self.settings, language=language)
+        return self._fitted[1]
+
+    def likely_language(self) -> Language:
+        """As remembered or, without reading the whole project, that of its first tasks."""
+        if earlier := self.store.fact("language"):
+            return replace(self.settings.language, detected=Detected(*earlier))
+        control = self.mirror.live_control()
+        keys = {text_key(read_task(task, control).text) for task in islice(self.project.tasks(), PAGE)}
+        return self.settings.language.fitted(sorted(keys))
 
     def task_url(self, id: str) -> str:
         return f"{self.url}/data?task={id}"

@@ -164,6 +164,7 @@ def describe(live: LiveSource) -> dict[str, Any]:
         "error": error,
         "needs_control": live.needs_control and not step,
         "notes": [*live.notes, *(skip_notes(snapshot.analysis.corpus.skipped) if snapshot else ())],
+        "language_note": snapshot.analysis.language_note if snapshot else "",
         "version": snapshot.version if snapshot else 0,
         "pending": len(snapshot.pending) if snapshot else 0,
         "journal": _digest(live.origin.store.revision()) if snapshot else "",

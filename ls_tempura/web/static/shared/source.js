@@ -17,6 +17,7 @@ function draw() {
   fill(byId("state"), activity).className = `state is-${state}`;
   fill(byId("flag-count"), counts?.flags > 0 && number(counts.flags));
   fill(byId("failure"), error).hidden = !error;
+  if (byId("language")) fill(byId("language"), source.language_note).hidden = !source.language_note;
   fill(
     byId("waiting"),
     !version && [
