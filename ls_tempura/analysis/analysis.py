@@ -12,6 +12,7 @@ from ls_tempura.analysis.memo import Memo
 from ls_tempura.analysis.results import Results
 from ls_tempura.analysis.text_index import TextIndex
 from ls_tempura.arrays import Ints
+from ls_tempura.audit.dismissals import Subject
 from ls_tempura.audit.explanations import Evidence
 from ls_tempura.audit.items import one_per_item
 from ls_tempura.audit.status import AUDIT, ReviewStatus, audit_rows
@@ -179,6 +180,13 @@ class Analysis:
         """What is wrong with whole groups of queries, the weightiest first."""
         return self._results.findings.copy()
 
+    def label_health(self) -> pd.DataFrame:
+        """Each label's held-out recall and precision with 95% intervals, and what it is confused with, weakest first.
+
+        A grab bag also has the `groups` that it would split into.
+        """
+        return self._results.health.copy()
+
     # The inbox
 
     def inbox(self, next: int | None = None, like: str | int | None = None) -> pd.DataFrame:
@@ -207,14 +215,15 @@ def analysis_of(
     slots: Mapping[str, Sequence[str]] | None = None,
     patterns: Mapping[str, str] | None = None,
     muted: Collection[frozenset[str]] = (),
+    dismissed: Collection[Subject] = (),
     progress: Progress = silent,
 ) -> Analysis:
     text_index = TextIndex.of(corpus, language or Language(), slots or {}, progress)
-    return Analysis(Results(corpus, text_index, dict(patterns or {}), muted))
+    return Analysis(Results(corpus, text_index, dict(patterns or {}), muted, dismissed=dismissed))
 
 
 def reanalysed(analysis: Analysis, corpus: Corpus, language: Language | None = None, **changes: Any) -> Analysis:
-    """The analysis of another corpus, with the same settings but for `changes` to `muted` or `patterns`.
+    """The analysis of another corpus, with the same settings but for `changes` to `muted`, `dismissed` or `patterns`.
 
     While the texts are the same, the two share their text index. Other texts are taken to be in the same language,
     unless a `language` is given to fit to them.
@@ -226,6 +235,17 @@ def reanalysed(analysis: Analysis, corpus: Corpus, language: Language | None = N
     else:
         index = TextIndex.of(corpus, language or index.language, index.slots, index.progress)
     return Analysis(replace(results, corpus=corpus, text_index=index, memo=Memo(), **changes))
+
+
+def held_out(analysis: Analysis) -> Analysis:
+    """The same analysis, with our held-out predictions in the place of those of the user's model."""
+    results, corpus = results_of(analysis), analysis.corpus
+
+    def without_model() -> Analysis:
+        plain = replace(corpus, model="").sharing(corpus.distinct)
+        return Analysis(replace(results, corpus=plain, memo=Memo({("judgement",): results.judgement})))
+
+    return results.memo.get(("held_out",), without_model) if corpus.model else analysis
 
 
 def _counted(rows: int) -> int:

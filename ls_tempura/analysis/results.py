@@ -10,8 +10,10 @@ import pandas as pd
 from ls_tempura.analysis.memo import Memo, memoised
 from ls_tempura.analysis.text_index import TextIndex
 from ls_tempura.arrays import Ints
+from ls_tempura.audit.dismissals import Subject
 from ls_tempura.audit.evidence import EvidenceFinder
 from ls_tempura.audit.explanations import Evidence, Explainer, Explanation, with_reasons
+from ls_tempura.audit.health import Mistakes, health_table
 from ls_tempura.audit.items import Minority, consistent_minorities, ranked
 from ls_tempura.audit.judgement import Judgement, judge
 from ls_tempura.audit.scorer.similarities import Similarities
@@ -38,9 +40,10 @@ class Results:
     patterns: Mapping[str, str]
     muted: Collection[frozenset[str]]
     memo: Memo = field(default_factory=Memo)
+    dismissed: Collection[Subject] = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Results, (self.corpus, self.text_index, self.patterns, self.muted, self.portable())
+        return Results, (self.corpus, self.text_index, self.patterns, self.muted, self.portable(), self.dismissed)
 
     def portable(self) -> Memo:
         """The parts computed so far that are plain values, which another process can start from."""
@@ -142,11 +145,25 @@ class Results:
 
     @property
     @memoised
-    def findings(self) -> pd.DataFrame:
-        from ls_tempura.audit.findings import find  # SciPy's special functions are slow to import
+    def mistakes(self) -> Mistakes:
+        return Mistakes(self.corpus, self._judge_while_parsing().held_out)
 
-        judgement, text_index = self._judge_while_parsing(), self.text_index
-        return find(self.corpus, judgement, lambda: text_index.grouping, lambda: text_index.families, self.muted)
+    @property
+    @memoised
+    def health(self) -> pd.DataFrame:
+        index = self.text_index
+        return health_table(self.mistakes, self.muted, lambda: index.vectors, lambda texts: index.namer.topic(texts))
+
+    @property
+    @memoised
+    def findings(self) -> pd.DataFrame:
+        from ls_tempura.audit.findings import COLUMNS, GroupStats, find  # SciPy's special functions are slow to import
+
+        judgement, index = self._judge_while_parsing(), self.text_index
+        if np.isnan(judgement.score).all():  # no label and no vote
+            return pd.DataFrame([], columns=COLUMNS)
+        stats = GroupStats(self.mistakes, self.health, index.grouping, judgement, lambda: index.families)
+        return find(stats, self.muted, self.dismissed)
 
     @property
     @memoised

@@ -9,6 +9,7 @@ import pandas as pd
 from ls_tempura.arrays import Floats, Ints, scramble
 from ls_tempura.audit.judgement import Judgement
 from ls_tempura.corpus.table import Corpus
+from ls_tempura.intervals import wilson
 
 RECENT = 20
 """The verdicts over which the yield is counted. With fewer, there is no range, advice or audit result."""
@@ -67,7 +68,7 @@ class ReviewStatus:
             expected,
             len(audit),
             int(audit.sum()),
-            _wilson(int(audit.sum()), len(audit)) if len(audit) else None,
+            _range(int(audit.sum()), len(audit)) if len(audit) else None,
             bool(enough and expected <= LOW_YIELD and (recent.mean() <= LOW_YIELD or not len(ahead))),
             is_estimated,
         )
@@ -124,7 +125,6 @@ def _shuffled(queries: pd.DataFrame) -> pd.DataFrame:
     return queries.iloc[np.argsort(scramble(queries["text"].to_numpy(np.int64) << 32 | labels))]
 
 
-def _wilson(hits: int, trials: int) -> tuple[float, float]:
-    """The Wilson score interval of a share."""
-    centre, half = hits + _Z**2 / 2, _Z * np.sqrt(hits * (trials - hits) / trials + _Z**2 / 4)
-    return max(float(centre - half), 0) / (trials + _Z**2), float(centre + half) / (trials + _Z**2)
+def _range(hits: int, trials: int) -> tuple[float, float]:
+    _, low, high = wilson(hits, trials, 0.9)
+    return float(low), float(high)

@@ -28,11 +28,11 @@ COMMANDS = {
     },
     "Review": {
         "flags": ("audit", "List the labels that look wrong, likeliest first."),
-        "findings": ("audit", "List what is wrong with whole groups of queries."),
+        "findings": ("audit", "List weak labels, and what is wrong with whole groups."),
         "accept": ("review", "Apply the suggestion, or another label."),
         "inbox": ("label", "List the unlabelled queries in batches, or those to label next."),
         "label": ("label", "Label a batch or a pattern; merge, split or add labels."),
-        "dismiss": ("review", "Keep a flagged label."),
+        "dismiss": ("review", "Keep a flagged label, or dismiss a finding."),
         "defer": ("review", "Put a flag off, with a note."),
         "undo": ("review", "Revert the last action."),
         "history": ("review", "List what reviewers did."),

@@ -1,7 +1,11 @@
 """Commands that list what looks wrong."""
 
-import click
+from itertools import islice
 
+import click
+import pandas as pd
+
+from ls_tempura.audit.health import standing, with_interval
 from ls_tempura.audit.status import AUDIT
 from ls_tempura.cli.analysing import analysed
 from ls_tempura.cli.options import source_options
@@ -37,14 +41,32 @@ def flags(source: str, all: bool, limit: int | None, audit: bool, format: str, s
 
 @click.command()
 @click.argument("source")
+@click.option("--labels", is_flag=True, help="List every label's health instead, the weakest first.")
 @format_option
 @source_options
-def findings(source: str, format: str, settings: Settings) -> None:
+def findings(source: str, labels: bool, format: str, settings: Settings) -> None:
     """List what is wrong with whole templates, labels, annotators and the model, the weightiest first.
 
-    Example: ls-tempura findings queries.csv
+    Example: ls-tempura findings queries.csv --labels
     """
     with analysed(source, settings) as analysis:
-        table = analysis.findings()
-    print_table(table, format, brief=["kind", "summary"])
+        health = analysis.label_health()
+        table = health if labels else analysis.findings()
+    if labels:
+        print_table(_for_reading(table) if format == "table" else table, format)
+    else:
+        print_table(table, format, brief=["id", "kind", "summary"])
     note(*analysis.notes)
+    if not labels and (weakest := next(health.dropna(subset="recall").itertuples(), None)):
+        recall, precision = (with_interval(weakest, measure) or "none" for measure in ("recall", "precision"))
+        note(f"--labels ranks every label. The weakest is {weakest.label}: recall {recall}, precision {precision}.")
+
+
+def _for_reading(health: pd.DataFrame) -> pd.DataFrame:
+    rows = list(health.itertuples())
+    return health[["label", "queries"]].assign(
+        **{measure: [with_interval(row, measure) for row in rows] for measure in ("recall", "precision")},
+        health=list(map(standing, rows)),
+        read_as=[dict(islice(counts.items(), 2)) for counts in health["read_as"]],
+        groups=["; ".join(f"{one['name']} ({one['queries']:,})" for one in groups) for groups in health["groups"]],
+    )

@@ -46,15 +46,21 @@ def accept(
 @source_argument
 @ids_argument
 @together_option
+@click.option("--finding", is_flag=True, help="The id is that of a finding, which is then never listed again.")
 @reviewer_option
 @source_options
-def dismiss(name: str, ids: tuple[str, ...], together: bool, reviewer: str, settings: Settings) -> None:
+def dismiss(name: str, ids: tuple[str, ...], together: bool, finding: bool, reviewer: str, settings: Settings) -> None:
     """Keep queries' labels. They are not flagged again until their text or label changes.
 
     Example: ls-tempura dismiss queries.csv 17 18
     """
+    if finding and (together or len(ids) > 1):
+        raise click.UsageError("--finding takes one id, and no --together.")
     with opened(name, settings) as source:
-        action = source.dismiss(source.together(ids) if together else ids, reviewer)
+        if finding:
+            action = source.dismiss_finding(ids[0], reviewer)
+        else:
+            action = source.dismiss(source.together(ids) if together else ids, reviewer)
     _report(action)
 
 

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura.arrays import Floats, Ints
+from ls_tempura.audit.linkage import means
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import unknown_label
 from ls_tempura.inbox.choosing import doubts, most_informative
 from ls_tempura.inbox.guesses import Guesses
 from ls_tempura.inbox.names import Namer, made_unique
-from ls_tempura.inbox.novelty import group, means
+from ls_tempura.inbox.novelty import group
 from ls_tempura.inbox.space import Space
 
 COLUMNS = {

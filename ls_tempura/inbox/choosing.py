@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura.arrays import Floats, Ints, runs
+from ls_tempura.audit.linkage import sample
 from ls_tempura.inbox.guesses import Guesses
-from ls_tempura.inbox.space import sample
 
 # These were chosen on BANKING77 and CLINC150, by the labels that a logistic regression then needed.
 _FOCUS = 0.2  # doubt falls by a factor of e with each such share of the texts, from the smallest margin up

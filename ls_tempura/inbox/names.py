@@ -30,10 +30,10 @@ class Namer:
         """Such as `card_arrival: card, arrived`, with a question mark after an uncertain suggestion."""
         if status == "outlier":
             return "outliers"
-        parts = suggestion + "?" * (status == "uncertain"), self._topic(texts, not suggestion)
+        parts = suggestion + "?" * (status == "uncertain"), self.topic(texts, not suggestion)
         return ": ".join(filter(None, parts)) or "no words"
 
-    def _topic(self, texts: Ints, required: bool) -> str:
+    def topic(self, texts: Ints, required: bool = True) -> str:
         """The template of most of these texts if it has their first key word, or else their key words."""
         words = self._key_words(texts, required)
         [(template, count)] = Counter(self.templates[texts].tolist()).most_common(1)

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ls_tempura.arrays import Bools, Floats, Ints, pair_counts, runs
-from ls_tempura.inbox.space import Space, sample
+from ls_tempura.arrays import Bools, Floats, Ints, runs
+from ls_tempura.audit.linkage import average_linkage, means, sample
+from ls_tempura.inbox.space import Space
 
 # A logistic regression, fitted on BANKING77 and CLINC150 with a fifth of their labels withheld and 5% to 90% of the
 # rest labelled. `_SHARE` of those unlabelled texts were novel.
@@ -96,7 +97,7 @@ def _add_groups(groups: Ints, points: Floats, texts: Ints, sizes: Floats, radius
         if not len(rest := texts[groups[texts] < 0]):
             break
         linked = sample(rest, _LINKED)
-        found = _average_linkage(points[linked], radius)
+        found = average_linkage(points[linked], radius)
         is_kept = np.bincount(found, sizes[linked])[found] > 0.999
         groups[linked[is_kept]] = groups.max() + 1 + np.unique(found[is_kept], return_inverse=True)[1]
         if groups.max() < 0:
@@ -107,19 +108,3 @@ def _add_groups(groups: Ints, points: Floats, texts: Ints, sizes: Floats, radius
             groups[part] = np.where(1 - cosines.max(axis=1) <= radius, cosines.argmax(axis=1), -1)
         if len(linked) == len(rest) or not is_kept.any():
             break
-
-
-def means(points: Floats, groups: Ints) -> Floats:
-    """The mean of each group's points. Its product with a point is that point's mean cosine with the group."""
-    members = pair_counts(groups, np.arange(len(groups)), (groups.max() + 1, len(groups))).astype(np.float32)
-    return members @ points / members.sum(axis=1).clip(1)[:, None]
-
-
-def _average_linkage(points: Floats, radius: float) -> Ints:
-    from scipy.cluster.hierarchy import fcluster, linkage
-    from scipy.spatial.distance import squareform
-
-    if len(points) < 2:
-        return np.zeros(len(points), int)
-    distances = squareform(1 - points @ points.T, checks=False).clip(0)
-    return fcluster(linkage(distances, "average"), radius, "distance")

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ls_tempura.arrays import Floats, Ints, runs
+from ls_tempura.audit.linkage import sample
 from ls_tempura.audit.scorer import cells, tfidf
 
 # These three were chosen on BANKING77 and CLINC150, where accuracy is flat around them.
@@ -47,11 +48,6 @@ class Space:
     def walk(self) -> sparse.csr_array:
         """One step of a random walk on the graph of neighbours."""
         return _walk(self.nearest, self.similarity)
-
-
-def sample(texts: Ints, count: int) -> Ints:
-    """At most `count` of the texts, chosen at random but always alike."""
-    return np.sort(np.random.default_rng(0).permutation(texts)[:count])
 
 
 def _walk(nearest: Ints, similarity: Floats) -> sparse.csr_array:

@@ -52,7 +52,7 @@ class Worker:
         index = shared or update.text_index
         assert index
         corpus = state.corpus.sharing(index.distinct).assign(trusted=update.trusted)
-        results = Results(corpus, index, state.patterns, state.muted, update.computed)
+        results = Results(corpus, index, state.patterns, state.muted, update.computed, state.dismissed)
         index.prepare()
         results.prepare()
         return Analysis(results)

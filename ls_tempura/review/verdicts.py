@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
+from ls_tempura.audit.dismissals import Subject
 from ls_tempura.errors import TempuraError
 
 NAMED_IDS = 5
@@ -85,6 +86,7 @@ class Effects:
     outcomes: dict[tuple[str, str, str], Outcome] = field(default_factory=dict)
     muted: list[frozenset[str]] = field(default_factory=list)
     gold_sets: list[GoldSet] = field(default_factory=list)
+    dismissed: list[Subject] = field(default_factory=list)
 
     def key(self, id: str, text: str, label: str) -> tuple[str, str, str]:
         return id if self.by_id else "", text, label
@@ -255,6 +257,23 @@ class Mute(Verdict):
 
     def renamed(self, rename: Callable[[str], str]) -> Self:
         return replace(self, detail=sorted(map(rename, self.detail)))
+
+
+class DismissFinding(Verdict):
+    """`detail` holds the finding's `id`, its `title`, and the fields of its `Subject`."""
+
+    kind = "dismiss_finding"
+
+    def summary(self) -> str:
+        title, template, labels, annotator = (self.detail[key] for key in ("title", "template", "labels", "annotator"))
+        about = [annotator, template, *labels[:NAMED_IDS], "..." * (len(labels) > NAMED_IDS)]
+        return f"Dismissed the finding {title!r}" + f" ({', '.join(filter(None, about))})" * any(about)
+
+    def apply(self, effects: Effects, action: int) -> None:
+        effects.dismissed.append(Subject(*(self.detail[key] for key in Subject._fields)))
+
+    def renamed(self, rename: Callable[[str], str]) -> Self:
+        return replace(self, detail=self.detail | {"labels": list(map(rename, self.detail["labels"]))})
 
 
 class Protect(Verdict):

@@ -135,8 +135,8 @@ class Origin(ABC):
             if gold.kind != "pattern":
                 corpus = trusting(corpus, corpus.table["id"].isin(self.members(gold)))
         protected = tuple(gold.value for gold in effects.gold_sets if gold.kind == "pattern")
-        settings = self.settings_for(corpus)
-        return SourceState(corpus, settings, self.patterns(), tuple(effects.muted), protected, revision)
+        settings, muted, dismissed = self.settings_for(corpus), tuple(effects.muted), tuple(effects.dismissed)
+        return SourceState(corpus, settings, self.patterns(), muted, protected, revision, dismissed)
 
     def read(self, progress: Progress = silent) -> Corpus:
         """The queries, with fixes and verdicts applied."""

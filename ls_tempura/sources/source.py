@@ -10,10 +10,22 @@ from typing import TYPE_CHECKING, BinaryIO
 import pandas as pd
 
 from ls_tempura.analysis.analysis import Analysis, results_of
+from ls_tempura.audit.dismissals import Subject
 from ls_tempura.errors import TempuraError, unknown_label
 from ls_tempura.progress import Progress, silent
 from ls_tempura.review.actions import Action
-from ls_tempura.review.verdicts import Choice, Defer, Dismiss, GoldSet, Label, Move, Mute, Protect, Rename
+from ls_tempura.review.verdicts import (
+    Choice,
+    Defer,
+    Dismiss,
+    DismissFinding,
+    GoldSet,
+    Label,
+    Move,
+    Mute,
+    Protect,
+    Rename,
+)
 from ls_tempura.sources import labelling, shown
 from ls_tempura.sources.arguments import Ids, as_ids, as_label
 from ls_tempura.sources.file import FileOrigin
@@ -150,6 +162,16 @@ class Source:
         """Keep queries' labels, and trust them."""
         choices, seen = self._chosen(ids, reviewer, seen)
         return self._review.answer(Dismiss(tuple(choices)), reviewer, seen)
+
+    def dismiss_finding(self, finding: str | pd.Series, reviewer: str = "") -> Action:
+        """Never list a finding again. Give its `id`, or its row of `findings()`."""
+        if not isinstance(finding, pd.Series):
+            if (found := (table := self._current().findings())[table["id"] == finding]).empty:
+                raise TempuraError(f"There is no finding {str(finding)[:80]!r}. `ls-tempura findings` lists their ids.")
+            finding = found.iloc[0]
+        return self._review.record(
+            DismissFinding(detail=finding[["id", "title", *Subject._fields]].to_dict()), reviewer
+        )
 
     def defer(self, ids: Ids, note: str = "", reviewer: str = "", *, seen: Seen | None = None) -> Action:
         """Put flags off for later."""

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ls_tempura.audit.dismissals import Subject
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.progress import Progress, silent
 from ls_tempura.settings import Settings
@@ -24,12 +25,14 @@ class SourceState:
     protected: tuple[str, ...]
     """Patterns whose queries are trusted, which only an analysis can match."""
     revision: object = field(compare=False)
+    dismissed: tuple[Subject, ...] = ()
+    """The findings that are not to be listed."""
 
     def analyse(self, progress: Progress = silent, previous: "Analysis | None" = None) -> "Analysis":
         """With a `previous` analysis of the same texts, only the scoring is done again."""
         from ls_tempura.analysis.analysis import analysis_of, reanalysed
 
-        rules: dict[str, Any] = {"patterns": self.patterns, "muted": self.muted}
+        rules: dict[str, Any] = {"patterns": self.patterns, "muted": self.muted, "dismissed": self.dismissed}
         if previous:
             analysis = reanalysed(previous, self.corpus, self.settings.language, **rules)
         else:

@@ -9,6 +9,7 @@ from scipy import sparse
 from ls_tempura.arrays import Ints, pair_counts
 from ls_tempura.audit.findings.kinds import Finding, FindingKind
 from ls_tempura.audit.findings.stats import GroupStats
+from ls_tempura.corpus.table import Vote
 from ls_tempura.significance import fisher_test
 
 # These thresholds are judgements of what is worth reporting. Significance is tested separately.
@@ -21,7 +22,7 @@ handed different queries would seem to disagree."""
 
 
 def outliers(stats: GroupStats) -> Iterator[Finding]:
-    """Annotators who label a template unlike the others."""
+    """Annotators who label a template unlike the others. It lasts until each such label is fixed or kept."""
     votes = _votes(stats)
     cast = votes.drop_duplicates(["text", "annotator"])
     annotators = sorted(set(cast["annotator"]))
@@ -38,12 +39,20 @@ def outliers(stats: GroupStats) -> Iterator[Finding]:
         inside = votes[votes["text"].isin(template.texts)]
         theirs, others = inside[inside["annotator"] == annotator], inside[inside["annotator"] != annotator]
         rows, usual = theirs["row"][theirs["label"] == label].to_numpy(), others["label"].mode()[0]
+        if not len(left := _unanswered(stats, rows, Vote(annotator, stats.names[label]))):
+            continue
         summary = (
             f"Annotator {annotator} labels `{template}` unlike the others: {stats.names[label]} on {len(rows)} of "
             f"{len(theirs)} queries ({stats.example(rows)}), where {(others['label'] == usual).sum()} of the "
             f"others' {len(others)} labels are {stats.names[usual]}."
-        )
-        yield Finding(str(template), summary, (stats.names[label], stats.names[usual]), rows)
+        ) + f" Not yet fixed or kept: {len(left)}." * (len(left) < len(rows))
+        yield Finding(str(template), summary, (stats.names[label], stats.names[usual]), left, annotator)
+
+
+def _unanswered(stats: GroupStats, rows: Ints, vote: Vote) -> Ints:
+    """Those of the rows that still have this vote, and that nobody has confirmed."""
+    table = stats.corpus.table.iloc[rows]
+    return rows[np.array([vote in votes for votes in table["votes"]]) & ~table["trusted"].to_numpy(bool)]
 
 
 def _preferences(stats: GroupStats, own: pd.DataFrame, everyone: sparse.csr_array) -> pd.DataFrame:
@@ -83,5 +92,13 @@ def _count(stats: GroupStats, votes: pd.DataFrame) -> sparse.csr_array:
 
 
 KINDS = [
-    FindingKind("annotator", "Annotator differs", "Agree on the guideline for this form.", 4, outliers, needs="votes"),
+    FindingKind(
+        "annotator",
+        "Annotator differs",
+        "Agree on the guideline for this form, then relabel these queries.",
+        4,
+        outliers,
+        needs="votes",
+        actions=("relabel",),
+    ),
 ]

@@ -56,6 +56,13 @@ def unlabelled_templates(stats: GroupStats) -> Iterator[Finding]:
 
 
 KINDS = [
-    FindingKind("unlabelled", "Not labelled yet", "Label a few queries of this form.", 0.5, unlabelled_templates),
+    FindingKind(
+        "unlabelled",
+        "Not labelled yet",
+        "Label a few queries of this form.",
+        0.5,
+        unlabelled_templates,
+        actions=("relabel",),
+    ),
     FindingKind("narrow_label", "Narrow label", "Add queries that say it in other ways.", 0.1, narrow_labels),
 ]

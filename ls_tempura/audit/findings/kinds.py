@@ -13,6 +13,7 @@ class Finding(NamedTuple):
     labels: tuple[str, ...]
     rows: Ints
     """The queries that it affects."""
+    annotator: str = ""
 
 
 class FindingKind(NamedTuple):
@@ -25,5 +26,9 @@ class FindingKind(NamedTuple):
     """Findings are ranked by their number of queries times this. It is a judgement of the harm to each query."""
     finder: Callable[[GroupStats], Iterable[Finding]]
     needs: Literal["votes", "labels", "predictions"] = "labels"
-    can_be_muted: bool = False
-    """Whether it is left out once the user has muted its pair of labels."""
+    actions: tuple[Literal["relabel", "merge", "mute"], ...] = ()
+    """What a page offers for its labels: to give one to all its queries, to merge the two, or to mute the pair."""
+    is_fault: bool = True
+    """Findings that say that nothing is wrong come last."""
+    is_single: bool = False
+    """Whether a source has at most one, which then keeps its id when its labels change."""

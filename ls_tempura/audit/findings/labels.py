@@ -207,7 +207,7 @@ KINDS = [
         "Decide which label this form should have, then relabel the rest.",
         4,
         inconsistent_templates,
-        can_be_muted=True,
+        actions=("relabel", "mute"),
     ),
     FindingKind(
         "overlap",
@@ -215,7 +215,7 @@ KINDS = [
         "Merge the two labels, redefine them, or allow both.",
         2,
         overlaps,
-        can_be_muted=True,
+        actions=("merge", "mute"),
     ),
     FindingKind(
         "paraphrase", "Wording sways the label", "Add queries so that each wording has every label.", 1, paraphrases
@@ -226,5 +226,6 @@ KINDS = [
         "Nothing is wrong: the mixed labels follow the slot's word.",
         0.02,
         deciding_slots,
+        is_fault=False,
     ),
 ]

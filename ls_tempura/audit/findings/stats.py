@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from ls_tempura.arrays import Bools, Floats, Ints, pair_counts, row_of
+from ls_tempura.audit.health import Mistakes
 from ls_tempura.audit.judgement import Judgement
-from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Cells
 from ls_tempura.corpus.text import quoted
 from ls_tempura.templates.families import Family
@@ -28,9 +29,15 @@ class GroupStats:
     """
 
     def __init__(
-        self, corpus: Corpus, grouping: TemplateIndex, judgement: Judgement, families: Callable[[], list[Family]]
+        self,
+        mistakes: Mistakes,
+        health: pd.DataFrame,
+        grouping: TemplateIndex,
+        judgement: Judgement,
+        families: Callable[[], list[Family]],
     ) -> None:
-        self.corpus, self.grouping, self.families = corpus, grouping, families
+        self.mistakes, self.health, self.grouping, self.families = mistakes, health, grouping, families
+        self.corpus = corpus = mistakes.corpus
         table = corpus.table
         columns = table["label"].to_numpy(object), judgement.held_out, table["prediction"].to_numpy(object)
         voted = np.array(

@@ -1,7 +1,5 @@
 """Findings, and the confusions between labels."""
 
-import hashlib
-
 import numpy as np
 import pandas as pd
 from flask import Blueprint, Response, abort
@@ -63,9 +61,5 @@ def _cell(analysis: Analysis) -> Ints:
 
 
 def _findings(slug: str) -> tuple[pd.DataFrame, bool]:
-    """The findings and whether they are current. Each gets an `id` for links, from its kind, template and labels."""
     table, current = sources().jobs.findings(live := source_named(slug), live.ready())
-    subjects = table["kind"] + table["template"] + table["labels"].map(str).astype("str")
-    numbered = subjects + subjects.groupby(subjects).cumcount().astype("str")
-    ids = [hashlib.sha256(subject.encode(errors="replace")).hexdigest()[:8] for subject in numbered]
-    return table.assign(id=ids, queries=table["ids"].map(len)), current
+    return table.assign(queries=table["ids"].map(len)), current

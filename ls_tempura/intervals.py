@@ -1,0 +1,31 @@
+"""Confidence intervals of shares, for many counts at once."""
+
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ls_tempura.arrays import Floats
+
+CONFIDENCE = 0.95
+
+
+def wilson(hits: ArrayLike, trials: ArrayLike, confidence: float = CONFIDENCE) -> tuple[Floats, Floats, Floats]:
+    """A share, and the ends of its Wilson score interval. All are nan where there is no trial."""
+    z, count = _quantile(confidence), np.where(trials, trials, np.nan)
+    share = np.divide(hits, count)
+    centre, half = share * count + z**2 / 2, z * np.sqrt(count * share * (1 - share) + z**2 / 4)
+    return share, np.clip((centre - half) / (count + z**2), 0, 1), np.clip((centre + half) / (count + z**2), 0, 1)
+
+
+def paired_change(
+    gained: ArrayLike, lost: ArrayLike, trials: ArrayLike, confidence: float = CONFIDENCE
+) -> tuple[Floats, Floats, Floats]:
+    """The change in a share between two tests on the same items, and the ends of its Agresti-Min interval."""
+    net, padded = np.subtract(gained, lost), np.add(trials, 2)
+    half = _quantile(confidence) * np.sqrt(np.add(gained, lost) + 1 - net**2 / padded)
+    return net / np.asarray(trials), np.clip((net - half) / padded, -1, 1), np.clip((net + half) / padded, -1, 1)
+
+
+def _quantile(confidence: float) -> float:
+    return NormalDist().inv_cdf((1 + confidence) / 2)
