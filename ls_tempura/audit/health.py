@@ -11,7 +11,6 @@ from ls_tempura.arrays import Bools, Floats, Ints, pair_counts, row_of, sets
 from ls_tempura.audit.grab_bags import grab_bags
 from ls_tempura.audit.scorer.labels import LEAST_TEXTS, Strings
 from ls_tempura.corpus.table import Corpus
-from ls_tempura.errors import unknown_label
 from ls_tempura.intervals import wilson
 
 # These are judgements of what is worth a person's attention.
@@ -49,10 +48,7 @@ class Mistakes:
         """The queries whose prediction misses `label`, and adds `read_as`. One of the two may be left out."""
         kept = self.judged.copy()
         for name, matrix in (label, self.missed), (read_as, self.added):
-            if name and name not in self.names:
-                raise unknown_label(name, self.names)
-            if name:
-                kept &= matrix @ (self.names == name) > 0
+            kept &= matrix @ (self.names == name) > 0 if name else True
         return np.flatnonzero(kept)
 
     def totals(self, forgiven: Bools | None = None) -> tuple[Ints, Ints, Ints]:

@@ -67,6 +67,6 @@ def _for_reading(health: pd.DataFrame) -> pd.DataFrame:
     return health[["label", "queries"]].assign(
         **{measure: [with_interval(row, measure) for row in rows] for measure in ("recall", "precision")},
         health=list(map(standing, rows)),
-        read_as=[dict(islice(counts.items(), 2)) for counts in health["read_as"]],
+        read_as=health["read_as"].map(lambda counts: dict(islice(counts.items(), 2))),
         groups=["; ".join(f"{one['name']} ({one['queries']:,})" for one in groups) for groups in health["groups"]],
     )

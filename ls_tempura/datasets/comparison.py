@@ -9,6 +9,7 @@ import pandas as pd
 
 from ls_tempura.analysis.analysis import Analysis, reanalysed, results_of
 from ls_tempura.arrays import Bools, Ints
+from ls_tempura.corpus.frames import label_key
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import quoted
 from ls_tempura.diagnostics.seeds import nearest
@@ -47,9 +48,8 @@ def default_filters(has_two_sources: bool, first: str, second: str) -> tuple[str
 
 def compare(first: Analysis, second: Analysis) -> pd.DataFrame:
     """The differences, by kind. Templates are mined from both sides together, so that they favour neither."""
-    table = pd.concat([first.corpus.table, second.corpus.table], ignore_index=True)
-    both = Corpus(table, label_sep=first.corpus.label_sep or second.corpus.label_sep)
-    analysis = reanalysed(first, both, replace(results_of(first).text_index.language, detected=None))
+    both = _joined(first.corpus, second.corpus)
+    analysis, table = reanalysed(first, both, replace(results_of(first).text_index.language, detected=None)), both.table
     in_second = np.arange(len(table)) >= len(first.corpus)
     templates = {
         str(pick): analysis.corpus.rows_of(pick.texts)
@@ -66,6 +66,18 @@ def compare(first: Analysis, second: Analysis) -> pd.DataFrame:
     ]
     columns = ["kind", "template", "label", "first", "second", "id", "text", "summary"]
     return pd.DataFrame(found, columns=list(Difference._fields))[columns]
+
+
+def _joined(*sides: Corpus) -> Corpus:
+    """One corpus, in which labels that differ only in case or in their separator are spelled as they first were."""
+    separator, spellings, tables = sides[0].label_sep or sides[1].label_sep, dict[str, str](), []
+    for side in sides:
+        cells = {
+            cell: separator.join(sorted({spellings.setdefault(label_key(name), name) for name in side.split(cell)}))
+            for cell in sorted(side.table["label"].unique())
+        }
+        tables.append(side.table.assign(label=side.table["label"].map(cells).astype("str")))
+    return Corpus(pd.concat(tables, ignore_index=True), label_sep=separator)
 
 
 def _shares(what: str, groups: dict[str, Ints], in_second: Bools, sizes: Ints) -> Iterator[Difference]:

@@ -106,6 +106,15 @@ class LiveSource:
         """Whether the source or its verdicts differ from what was last read."""
         return self.origin.revision() != self._read_at
 
+    def why_outdated(self) -> str:
+        """A sentence if the snapshot is known to be behind the source. A file is looked at now."""
+        if self.error:
+            return f"This shows {self.title} as it was when it was last read. {self.error}"
+        is_behind = self.ready().pending or self.step or (not self.origin.url and self.has_changed())
+        if is_behind:
+            self.hasten()
+        return f"{self.title} is being analysed again, and this follows when it is done." if is_behind else ""
+
     def start(self) -> None:
         self._thread.start()
 

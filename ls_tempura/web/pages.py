@@ -27,6 +27,7 @@ PAGES = {
     "templates": Page("Templates", "api.templates.overview", "templates"),
     "clusters": Page("Clusters", "api.clusters.subclusters", "clusters"),
     "findings": Page("Findings", "api.findings.findings", "findings"),
+    "labels": Page("Labels", "api.findings.health", "findings"),
     "confusions": Page("Confusions", "api.findings.confusions", "findings"),
     "diagnostics": Page("Diagnostics", "api.diagnostics.index", "diagnostics"),
     "compare": Page("Compare", "api.diagnostics.compare", "diagnostics"),

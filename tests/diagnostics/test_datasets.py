@@ -42,6 +42,14 @@ def test_like_halves_do_not_differ(queries):
     assert set(found["kind"]) <= {"near_leak"}
 
 
+def test_labels_that_differ_only_in_case_or_separator_do_not_differ(queries):
+    first, second = (
+        queries.assign(label=queries["label"] + "|x"),
+        queries.assign(label="X;" + queries["label"].str.upper()),
+    )
+    assert set(compare(analyze(first, label_sep="|"), analyze(second, label_sep=";"))["kind"]) == {"leak"}
+
+
 def test_a_missing_template_a_changed_label_and_a_leak_are_found(cli, queries):
     first, second = queries[::2], queries[1::2].query("label != 'timer'").replace({"label": {"weather": "forecast"}})
     first = pd.concat([first, queries[1::2].query("label == 'timer'")])

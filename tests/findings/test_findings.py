@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from ls_tempura.analysis.analysis import analysis_of, reanalysed
+from ls_tempura.audit.dismissals import Subject
 from ls_tempura.audit.findings import coverage
 from ls_tempura.audit.findings.kinds import Finding, FindingKind
 from ls_tempura.corpus.table import Corpus, Vote
@@ -33,9 +34,9 @@ def changed(clean, texts, values, column="label"):
     return {column: cells}
 
 
-def findings(clean, kind=None, muted=(), **columns):
+def findings(clean, kind=None, muted=(), dismissed=(), **columns):
     corpus = Corpus(clean.corpus.table.assign(**columns), model="v1" if "prediction" in columns else "")
-    found = reanalysed(clean, corpus, muted=muted).findings()
+    found = reanalysed(clean, corpus, muted=muted, dismissed=dismissed).findings()
     return found[found["kind"] == kind] if kind else found
 
 
@@ -62,12 +63,14 @@ def test_clean_labels_and_a_perfect_model_have_no_fault(clean):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_shuffles_find_nothing(clean, seed):
+def test_shuffles_find_only_that_the_labels_do_not_follow_the_texts(clean, seed):
     rng = np.random.default_rng(seed)
     labels = rng.permutation(clean.corpus.table["label"].to_numpy(object, copy=True))
     labels[rng.random(len(labels)) < 0.2] = ""
     votes = [(Vote(rng.choice(["a", "b", "c"]), label),) if label else () for label in labels]
-    assert findings(clean, label=labels, prediction=rng.permutation(labels), votes=votes).empty
+    assert findings(clean, label=labels, prediction=rng.permutation(labels), votes=votes)["kind"].tolist() == [
+        "unpredictable"
+    ]
 
 
 def test_a_template_labelled_inconsistently(clean):
@@ -77,6 +80,22 @@ def test_a_template_labelled_inconsistently(clean):
     assert set(finding.labels) == {"recipe", "general_question"}
     assert "12 of its 24 labelled queries" in finding.summary
     assert findings(clean, "inconsistent", muted=[frozenset(finding.labels)], **mixed).empty
+
+
+def test_a_dismissal_covers_a_similar_template_but_no_other(clean):
+    mixed = changed(clean, STORING, ["recipe", "general_question"] * 6 + ["general_question", "recipe"] * 6)
+    for template, left in ("... store ...", 0), ("book ...", 1), ("$GONE", 1):
+        dismissed = [Subject("inconsistent", template, ("general_question", "recipe"), "")]
+        assert len(findings(clean, "inconsistent", dismissed=dismissed, **mixed)) == left
+
+
+def test_findings_that_report_no_fault_come_last(clean):
+    labels = changed(clean, BOOKINGS[12:], "directions")["label"]
+    labels[0] = "lonely"
+    kinds = findings(clean, label=labels)["kind"].tolist()
+    assert "thin_labels" in kinds
+    assert kinds[-1] == "slot_decides"
+    assert kinds == sorted(kinds, key=lambda kind: kind == "slot_decides")
 
 
 def test_a_slot_word_that_decides_is_named_and_is_no_inconsistency(clean):
@@ -131,14 +150,19 @@ def test_paraphrases_form_a_family_and_different_labels_are_reported(clean):
     assert any(set(clean.match(pattern)["text"]) >= set(STORING[::6]) for pattern in found["template"])
 
 
-def test_an_annotator_who_labels_a_template_unlike_the_others_even_after_our_fixes(clean):
+def test_an_annotator_who_labels_a_template_unlike_the_others_until_each_label_is_fixed_or_kept(clean):
     table = clean.corpus.table
     odd = changed(clean, BOOKINGS, "directions")["label"]
     fixed = [(Vote("ann", label), Vote("bo", label), Vote("cy", label)) for label in table["label"]]
     before = [(*votes[:2], Vote("cy", label)) for votes, label in zip(fixed, odd, strict=True)]
-    (summary,) = findings(clean, "annotator", votes=fixed, original_votes=before)["summary"]
-    assert summary.startswith("Annotator cy labels")
-    assert "directions on 24 of 24" in summary
+    is_left = table["text"].isin(BOOKINGS[:2])
+    partly = [(old if left else new) for old, new, left in zip(before, fixed, is_left, strict=True)]
+    (finding,) = findings(clean, "annotator", votes=partly, original_votes=before).itertuples()
+    assert finding.summary.startswith("Annotator cy labels")
+    assert "directions on 24 of 24" in finding.summary
+    assert finding.ids == table["id"][is_left].tolist()
+    assert findings(clean, "annotator", votes=fixed, original_votes=before).empty
+    assert findings(clean, "annotator", votes=partly, original_votes=before, trusted=is_left).empty
 
 
 def test_annotators_who_were_handed_different_labels_are_not_reported(clean):

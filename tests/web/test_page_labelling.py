@@ -121,7 +121,7 @@ def test_all_matches_are_those_that_the_search_shows_less_the_unticked(page, vis
     expect(page.locator("#actions tbody tr").first).to_contain_text("Undone")
 
 
-@pytest.mark.parametrize("name", ["findings", "confusions"])
+@pytest.mark.parametrize("name", ["findings", "labels", "confusions"])
 def test_a_findings_or_a_cells_query_can_be_labelled(page, visit, live, name):
     visit(name)
     page.locator("#queries td input").first.check()
@@ -130,8 +130,6 @@ def test_a_findings_or_a_cells_query_can_be_labelled(page, visit, live, name):
     page.locator("#preview .primary").click()
     expect(page.locator("#labelled")).to_contain_text("added 'something else' to the labels")
     assert live.source.actions()[0].texts == [text]
-    page.goto("about:blank")
-    page.errors[:] = [error for error in page.errors if "status of 400" not in error]  # the finding may no longer hold
 
 
 def test_a_row_opens_twice_and_the_export_follows_the_search(page, visit, api):

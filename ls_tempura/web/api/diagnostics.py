@@ -119,12 +119,13 @@ def compare(slug: str) -> Response:
     sides = (source_named(slug), optional("first", "")), (source_named(optional("other", slug)), optional("second", ""))
     if sides[0] == sides[1]:
         abort(400, "Both sides are the same. Choose another source, or give each side a filter.")
-    key = sides, tuple(live.ready().version for live, _ in sides)
-    analyses = [live.ready().analysis for live, _ in sides]
+    outdated = " ".join(dict.fromkeys(live.why_outdated() for live, _ in sides)).strip()
+    snapshots = [live.ready() for live, _ in sides]
+    key, analyses = (sides, *(one.version for one in snapshots)), [one.analysis for one in snapshots]
     subsets = [part_of(one.corpus, live.origin, filter) for one, (live, filter) in zip(analyses, sides, strict=True)]
     table = sources().jobs.run(partial(_compared, analyses, subsets), key)
     beside = {"sizes": list(map(len, subsets)), "kinds": table["kind"].value_counts().to_dict()}
-    return listing(table.drop(columns="text"), "kind", beside=beside)
+    return listing(table.drop(columns="text"), "kind", beside=beside | {"outdated": outdated, "current": not outdated})
 
 
 def _stored(slug: str) -> sets.StoredSets:

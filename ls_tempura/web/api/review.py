@@ -14,6 +14,7 @@ from ls_tempura.analysis import browsing
 from ls_tempura.analysis.analysis import results_of
 from ls_tempura.corpus.writers import to_records
 from ls_tempura.errors import TempuraError
+from ls_tempura.live.findings import open_findings
 from ls_tempura.live.follower import LiveSource
 from ls_tempura.live.snapshot import Snapshot
 from ls_tempura.live.submissions import Receipt, Submission, receipt
@@ -131,6 +132,14 @@ def submit(slug: str) -> dict[str, Any]:
     browser, sent = field("browser", str), [_submission(live, body) for body in field("submissions", list)]
     ended = {one.key: sources().submissions.submit(live, browser, one) for one in sent}
     return {"receipts": {key: _receipt_as_json(live, one) for key, one in ended.items() if one}}
+
+
+@bp.post("/findings/dismiss")
+def dismiss_finding(slug: str) -> dict[str, Any]:
+    table = open_findings(source_named(slug), sources().jobs)[0]
+    if (found := table[table["id"] == field("finding", str)]).empty:
+        abort(400, "That finding no longer holds, or someone has dismissed it.")
+    return _record(slug, lambda source: source.dismiss_finding(found.iloc[0], _reviewer()))
 
 
 @bp.post("/mute")

@@ -1,11 +1,12 @@
 // How two sources, or two parts of one, differ.
 import { go, href, offerCounts, picked, state, watchParameters } from "../shared/address.js";
-import { route } from "../shared/api.js";
+import { get, repeat, route } from "../shared/api.js";
 import { figure } from "../shared/columns.js";
 import { byId, fill, h } from "../shared/dom.js";
 import "../shared/source.js";
 import { table } from "../shared/table.js";
 import { number, queries, sentence } from "../shared/text.js";
+import { refresh } from "../shared/view.js";
 
 const SIDES = ["first", "other", "second"];
 const KINDS = {
@@ -34,10 +35,21 @@ watchParameters(SIDES, () => {
   byId("unasked").hidden = isAsked();
   byId("result").hidden = !isAsked();
 });
+// The page hears of its own source's changes in any case.
+let otherWas = null;
+repeat(async () => {
+  if (!state.other) return;
+  const { version, error } = await get(`../${encodeURIComponent(state.other)}`).catch(() => ({}));
+  if (otherWas !== (otherWas = JSON.stringify([state.other, version, error]))) refresh();
+});
 table(byId("differences"), {
   url: () => isAsked() && route("compare", picked(...SIDES, "kind")),
-  empty: "No difference is statistically significant, and no query leaks from the first into the second.",
-  onAnswer: ({ sizes, kinds }) => {
+  empty: () =>
+    state.kind
+      ? "No difference is of this kind. Choose “Any kind” to see the others."
+      : "No difference is statistically significant, and no query leaks from the first into the second.",
+  onAnswer: ({ sizes, kinds, outdated }) => {
+    fill(byId("outdated"), outdated).hidden = !outdated;
     fill(byId("sizes"), `${queries(sizes[0])} against ${number(sizes[1])}`);
     offerCounts(byId("kinds"), kinds, (kind) => KINDS[kind]);
   },

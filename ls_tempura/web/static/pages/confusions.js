@@ -2,16 +2,17 @@
 import { go, href, link, picked, state, watch } from "../shared/address.js";
 import { route } from "../shared/api.js";
 import { queryTable } from "../shared/choosing.js";
-import { coverage, figure, modelNote, ofQueries, statistics } from "../shared/columns.js";
+import { coverage, figure, ofQueries, statistics } from "../shared/columns.js";
 import { byId, fill, h } from "../shared/dom.js";
 import { rate } from "../shared/glyphs.js";
+import { source } from "../shared/source.js";
 import { table } from "../shared/table.js";
 import { label, number, percent, queries, template } from "../shared/text.js";
 import { view } from "../shared/view.js";
 
 const pair = (cell) => ({ label: cell.label, prediction: cell.prediction });
 const isChosen = (cell) => cell.label === state.label && cell.prediction === state.prediction;
-const ofCell = (path) => state.label && state.prediction && route(path, picked("label", "prediction"));
+const ofCell = (path) => state.label && state.prediction && route(path, picked("label", "prediction", "held_out"));
 
 function square(cell, worst) {
   if (!cell) return h("td");
@@ -32,14 +33,14 @@ function markChosen() {
   for (const node of byId("picture").querySelectorAll("a")) node.ariaCurrent = String(isChosen(node.cell));
 }
 
-function picture({ picture: { labels, of, cells }, rows: [worst] }) {
+function picture({ picture: { labels, of, cells }, rows: [worst], model }) {
   if (!labels.length) return h("p.nothing", "No query has both a label and a prediction.");
   const at = (row, column) => cells.find((cell) => cell.label === row && cell.prediction === column);
   const which = labels.length < of ? `The ${labels.length} most confused of ${number(of)} labels. ` : "";
   if (!state.label && worst) go(pair(worst), true);
   queueMicrotask(markChosen);
   return [
-    h("p.quiet", `${which}Rows are labels, and columns their predictions. ${modelNote()}.`),
+    h("p.quiet", `${which}Rows are labels, and columns their predictions. Model: ${model}.`),
     h(
       "table.matrix",
       h(
@@ -58,9 +59,9 @@ function picture({ picture: { labels, of, cells }, rows: [worst] }) {
   ];
 }
 
-view(byId("picture"), () => route("confusions", { limit: 1 }), picture);
+view(byId("picture"), () => route("confusions", { limit: 1, ...picked("held_out") }), picture);
 table(byId("pairs"), {
-  url: () => route("confusions"),
+  url: () => route("confusions", picked("held_out")),
   limit: 15,
   empty: "No label is mistaken for another.",
   isCurrent: isChosen,
@@ -94,10 +95,11 @@ queryTable(byId("queries"), {
   name: "queries",
   url: () => ofCell("confusions/queries"),
   limit: 25,
-  empty: "No query.",
+  empty: "No query has this label and this prediction any more.",
   columns: () => ofQueries().slice(0, 1),
 });
 watch(() => {
+  byId("whose").hidden = !source.has_model;
   byId("cell").hidden = !state.label;
   fill(byId("cell-title"), label(state.label), h("span.quiet", " predicted as "), label(state.prediction));
   markChosen();

@@ -26,7 +26,7 @@ export function labelQueries(rows, onDone) {
   const note = ({ total }) =>
     total !== rows.length &&
     `You chose ${number(rows.length)}. Repeats of a query are included, and queries that have the label are left out.`;
-  start(selection, { title: `Label ${queries(rows.length)}`, note, onDone });
+  pickAndLabel(selection, { title: `Label ${queries(rows.length)}`, note, onDone });
 }
 
 const asChoice = ({ id, text, label, action }) => ({ id, text, label, action });
@@ -34,12 +34,16 @@ const asChoice = ({ id, text, label, action }) => ({ id, text, label, action });
 /** Give all the queries of one label another label: a present one to merge them, or a new one to rename it. */
 export function replaceLabel(name) {
   const note = () => source.url && `“${name}” stays in the project's config, where you can remove it afterwards.`;
-  start({ from: name }, { title: `Merge or rename “${name}”`, note });
+  pickAndLabel({ from: name }, { title: `Merge or rename “${name}”`, note });
 }
 
-function start(selection, options) {
+/** `selection` holds the API's filters. */
+export function pickAndLabel(selection, options) {
   pickLabel((name, isNew) => preview({ ...selection, label: name, new: isNew }, options), { allowNew: true });
 }
+
+/** The same, when the label is known. */
+export const labelAs = (selection, name, options) => preview({ ...selection, label: name }, options);
 
 const send = (request) => post("label", { ...request, reviewer: reviewer() });
 
