@@ -37,6 +37,11 @@ def run_starts(values: NDArray[Any]) -> Bools:
     return starts
 
 
+def leading_first(may_lead: Bools, count: int) -> Ints:
+    """The order that brings the first `count` true entries to the front, and moves nothing else."""
+    return np.argsort(~may_lead | (np.cumsum(may_lead) > count), kind="stable")
+
+
 def scramble(numbers: Ints) -> Ints:
     """Hash integers to 64 bits with SplitMix64. The sum of the hashes serves as a hash of their set."""
     mixed = numbers.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)

@@ -50,7 +50,7 @@ class Analysis:
         flags, templates = self.flags(), self.templates()
         shown = {
             f"{len(flags):,} flags": flags[["id", "text", "label", "suggestion", "reason"]],
-            f"{len(templates):,} templates": templates[["template", "coverage", "majority"]],
+            f"{len(templates):,} templates": templates.filter(["template", "coverage", "example", "majority"]),
         }
         parts = [f"<h4>{title}</h4>{rows.head().to_html(index=False)}" for title, rows in shown.items() if len(rows)]
         return f"<p>{escape(' '.join([repr(self)[1:-1] + '.', *self.notes]))}</p>{''.join(parts)}"
@@ -111,7 +111,7 @@ class Analysis:
         terms = tuple(term for term in parsed if not isinstance(term, Group))
         if terms != parsed:
             raise TempuraError("Only a template has parents and children. Leave out the ( ) groups.")
-        return tables.traversal_table(terms, self._grouping, positions)
+        return tables.traversal_table(terms, self._grouping, self.corpus, positions)
 
     def forms(self, query: str | int) -> pd.DataFrame:
         """Every form of each unit of a query, given by its id or as any text."""
@@ -124,12 +124,7 @@ class Analysis:
 
     def families(self) -> pd.DataFrame:
         """Patterns that each join templates of one meaning."""
-        grouping = self._grouping
-        rows = [
-            (show(pattern), grouping.coverage(grouping.matcher.members(pattern)), [str(one) for one in templates])
-            for pattern, templates in self._results.text_index.families
-        ]
-        return pd.DataFrame(rows, columns=["pattern", "coverage", "templates"])
+        return tables.families_table(self._results.text_index.families, self._grouping, self.corpus)
 
     # Clusters
 

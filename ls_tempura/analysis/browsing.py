@@ -61,10 +61,13 @@ def holding(analysis: Analysis, rows: Ints, cover: float, objective: str) -> Int
     return np.array([counts[pick.texts].sum() for pick in results_of(analysis).picks(cover, objective)], int)
 
 
-def statistics(analysis: Analysis, patterns: pd.Series) -> pd.DataFrame:
-    """For each pattern, what the overview says of a template."""
-    rows = [results_of(analysis).tally.of(analysis.rows(pattern)) for pattern in patterns]
-    return pd.DataFrame(rows, patterns.index, _STATISTICS)
+def described(analysis: Analysis, table: pd.DataFrame) -> pd.DataFrame:
+    """A table of templates that have members, with all that the overview says of each."""
+    results, corpus, grouping = results_of(analysis), analysis.corpus, results_of(analysis).text_index.grouping
+    rows = [results.tally.of(analysis.rows(template)) for template in table["template"]]
+    illustrations = [tables.illustration_of(results.parse(template), grouping) for template in table["template"]]
+    table = tables.illustrated(table, illustrations, corpus)
+    return corpus.without_unused(table.join(pd.DataFrame(rows, table.index, _STATISTICS)))
 
 
 def positions(analysis: Analysis, pattern: str) -> pd.DataFrame:
@@ -143,8 +146,8 @@ def templates_behind(analysis: Analysis, rows: Ints) -> pd.DataFrame:
     found = []
     for pick in overview.typical_of(grouping, np.unique(corpus.distinct.of_row[rows])):
         own = corpus.rows_of(pick.texts)
-        found.append({"template": str(pick), "among": int(chosen[own].sum())} | results_of(analysis).tally.of(own))
-    table = pd.DataFrame(found, columns=["template", "among", "coverage", *_STATISTICS])
+        found.append((str(pick), int(chosen[own].sum()), len(own)))
+    table = described(analysis, pd.DataFrame(found, columns=["template", "among", "coverage"]))
     return table.sort_values("among", ascending=False, kind="stable")
 
 

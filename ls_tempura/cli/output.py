@@ -66,7 +66,7 @@ def print_statistics(statistics: dict[str, Any], format: str) -> None:
         elif isinstance(value, dict):
             commonest = list(value.items())[: None if format == "csv" else 8]
             rows += [(measure, name, count, "") for name, count in commonest]
-        else:
+        elif value not in (None, ""):
             rows.append((measure, "", value, ""))
     print_table(pd.DataFrame(rows, columns=["measure", "name", "value", "labels"], dtype=object), format)
 

@@ -8,8 +8,9 @@ from ls_tempura.cli.analysing import analysed, opened
 from ls_tempura.cli.options import source_options
 from ls_tempura.cli.output import format_option, note, print_statistics, print_table
 from ls_tempura.settings import Settings
+from ls_tempura.templates.tables import NEIGHBOURS_SHOWN
 
-NEIGHBOURS_SHOWN = 4
+_ILLUSTRATION = ["example", "slot_words"]
 
 
 @click.command()
@@ -25,7 +26,8 @@ def templates(source: str, cover: float, objective: str, format: str, settings: 
     """
     with analysed(source, settings) as analysis:
         table = analysis.templates(cover, objective)
-    print_table(table, format, brief=["template", "coverage", "new", "majority", "purity", "error_rate", "flags"])
+    brief = ["template", "coverage", "new", *_ILLUSTRATION, "majority", "purity", "error_rate", "flags"]
+    print_table(table, format, brief=[column for column in brief if column in table])
     reached = table.attrs
     note(
         f"{len(table):,} templates cover {reached['cover']:.1%} of {len(analysis.corpus):,} queries: "
@@ -33,7 +35,7 @@ def templates(source: str, cover: float, objective: str, format: str, settings: 
     )
     if round(reached["cover"], 9) < cover:
         note(f"A cover of {cover:.0%} cannot be reached: the other queries share no template under this objective.")
-    if table["error_rate"].notna().any():
+    if "error_rate" in table and table["error_rate"].notna().any():
         note(f"Error rates count: {analysis.model}.")
 
 
@@ -86,7 +88,7 @@ def traverse(source: str, template: str, format: str, settings: Settings) -> Non
     elif format == "table":
         table = table.groupby(["position", "direction", "move"]).head(NEIGHBOURS_SHOWN)
         note(f"The {NEIGHBOURS_SHOWN} largest of each move. --format csv gives them all.")
-    print_table(table, format, brief=["position", "direction", "move", "score", "template", "coverage"])
+    print_table(table, format, brief=["position", "direction", "move", "score", "template", "coverage", *_ILLUSTRATION])
 
 
 @click.command()
@@ -115,7 +117,7 @@ def families(source: str, format: str, settings: Settings) -> None:
     """
     with analysed(source, settings) as analysis:
         table = analysis.families()
-    print_table(table, format, brief=["pattern", "coverage"])
+    print_table(table, format, brief=["pattern", "coverage", *_ILLUSTRATION])
 
 
 @click.command()

@@ -54,6 +54,8 @@ DEFAULTS: dict[str, Any] = {
     "former_label": "",  # the label before the first standing fix; empty when there was no fix
 }
 """The columns beside `id` and `text`, which are both strings."""
+_OF_LABELS = ("label", "labels", "majority", "purity", "error_rate", "flags")
+_OF_PREDICTIONS = ("prediction", "predictions", "predicted", "agreement")
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +140,19 @@ class Corpus:
     def as_indexed(self, rows: pd.DataFrame) -> pd.DataFrame:
         """A table of rows under the index of the user's DataFrame, if there is one, so that `.loc` finds them there."""
         return rows if self.index is None or self.places is None else rows.set_axis(self.index[self.places[rows.index]])
+
+    def without_unused(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table of its queries or groups, less the columns that a source with no labels leaves empty."""
+        if (self.table["label"] != "").any():
+            return table
+        return table.drop(columns=[*_OF_LABELS, *(() if self.model else _OF_PREDICTIONS)], errors="ignore")
+
+    def written(self, texts: Ints) -> list[str]:
+        """Each of these distinct texts as one of its rows has it. Which one does not depend on the rows' order."""
+        rows = self.rows_of(np.unique(texts))
+        spellings = pd.DataFrame({"text": self.table["text"].array[rows], "number": self.distinct.of_row[rows]})
+        chosen = spellings.drop_duplicates("text").sort_values("text").drop_duplicates("number", keep="last")
+        return chosen.set_index("number")["text"].loc[texts].tolist()
 
     def rows_of(self, texts: Ints) -> Ints:
         """The rows that have these distinct texts, in order."""

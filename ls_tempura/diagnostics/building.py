@@ -78,7 +78,7 @@ class _Builder:
         seeds, failing, tests = self.seeds, self._failing(), self.size // self.per_template
         for template in failing[: tests // 4]:
             self._add(self._slice(template, self.analysis.rows(template), self.per_template))
-        for pattern, _, templates in self.analysis.families().head(tests // 10).to_numpy():
+        for pattern, templates in self.analysis.families().head(tests // 10)[["pattern", "templates"]].to_numpy():
             self._add(self._reworded(pattern, templates))
         own = self.analysis.own_templates().groupby(seeds.corpus.distinct.of_row).first().to_numpy()
         overview = {template: np.flatnonzero(own == template) for template in self.analysis.templates()["template"]}

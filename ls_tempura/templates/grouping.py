@@ -9,10 +9,11 @@ from scipy import sparse
 from ls_tempura.arrays import Ints, offsets_of, ranges, row_of, sets
 from ls_tempura.cache.records import RecordCache
 from ls_tempura.language.units import Form, Units
+from ls_tempura.templates.examples import Illustration, illustrate
 from ls_tempura.templates.lexicon import Compounds, Lexicon
 from ls_tempura.templates.matcher import Matcher
 from ls_tempura.templates.miner import mine
-from ls_tempura.templates.notation import GAP, Template, show
+from ls_tempura.templates.notation import GAP, Pattern, Template, show
 from ls_tempura.templates.proposals import Picks, Proposals
 from ls_tempura.templates.readability import Readability
 
@@ -40,6 +41,7 @@ class TemplateIndex:
         """How many queries have each text."""
         self.matcher = Matcher(Lexicon(units, cache.get(Compounds, lambda: Compounds.of(units))))
         self._recounted: dict[int, Members] = {}
+        self._illustrated: dict[Pattern, Illustration] = {}
 
     @cached_property
     def proposals(self) -> Proposals:
@@ -86,6 +88,12 @@ class TemplateIndex:
 
     def members(self, template: Template) -> Members:
         return Members(template, self.matcher.members(template))
+
+    def illustration(self, pattern: Pattern, texts: Ints) -> Illustration:
+        """That of a pattern with these members. It is kept, since the overview is listed again after each verdict."""
+        if pattern not in self._illustrated:
+            self._illustrated[pattern] = illustrate(pattern, texts, self.matcher, self.repeats)
+        return self._illustrated[pattern]
 
     def content_words(self, text: int) -> tuple[Ints, sparse.csc_array]:
         """The places of a text's content words, and for each a column that marks the texts that have it too."""

@@ -21,13 +21,15 @@ class Fillers:
     name: Callable[[int], Position]
     numbers: Ints
     coverages: Ints
+    examples: Ints
+    """A text that each template holds."""
 
     def __iter__(self) -> Iterator[Template]:
         return ((self.name(number),) for number in self.numbers.tolist())
 
     def without(self, term: Term, coverage: int) -> "Fillers":
         same = [at for at in np.flatnonzero(self.coverages == coverage) if self.name(self.numbers[at]) == term]
-        return Fillers(self.name, np.delete(self.numbers, same), np.delete(self.coverages, same))
+        return Fillers(self.name, *(np.delete(each, same) for each in (self.numbers, self.coverages, self.examples)))
 
 
 def hole_between(before: Template, after: Template, grouping: TemplateIndex) -> "Hole":
@@ -138,7 +140,7 @@ class Hole:
         for number in np.flatnonzero(self.matcher.lexicon.are_ambiguous(starts, ends)) if form == Form.TEXT else ():
             coverages[number] = self.coverage(name(int(number)))
         order = np.argsort(-coverages, kind="stable")
-        return Fillers(name, order, coverages[order])
+        return Fillers(name, order, coverages[order], self.units.text_of[starts[order]])
 
 
 class _FloatingHole(Hole):

@@ -11,9 +11,10 @@ from itertools import islice, repeat
 
 import numpy as np
 
-from ls_tempura.arrays import Floats, Ints, ranges, row_of
+from ls_tempura.arrays import Floats, Ints, leading_first, ranges, row_of
 from ls_tempura.corpus.tally import Tally
 from ls_tempura.templates.grouping import Members, TemplateIndex
+from ls_tempura.templates.notation import GAP
 from ls_tempura.templates.readability import SMALL_GROUP
 from ls_tempura.templates.traversal import instabilities
 
@@ -22,8 +23,13 @@ DEFAULT_COVER = 0.75
 FOCUSES = (2.0, 1.75, 1.5, 1.25, 1.0, 0.75, 0.5)
 LENGTH = 5
 """The overview of n queries uses the highest focus (see `Readability.at`) that needs at most LENGTH * √n templates."""
-PARTIAL_RANK = 0.2
-"""A partial template says less about its queries, so it is listed as if it had this share of them."""
+BARE = 0.7
+"""The factor on the weight of a template with no content word. On Natural Questions, it leaves a third fewer of
+them, and a lower one mostly trades whole templates for partial ones."""
+OPEN_END, OPEN_START = 0.4, 0.25
+"""A partial template says less about its queries, so it is listed as if it had this share of them for each `...`."""
+LEADING = 30
+"""This many templates with a content word are listed before any without. That is about a screen of them."""
 TYPICAL = 8
 """The most templates that `typical_of` gives."""
 SHORTLIST = 2000, 0.005
@@ -34,21 +40,21 @@ Chooser = Callable[[Ints], Iterator[int]]
 
 
 def readable(grouping: TemplateIndex, cover: float) -> list[int]:
-    """The narrowest groups that still make a short list, the large and whole ones first."""
-    longest = int(LENGTH * np.sqrt(grouping.repeats.sum()))
-    for focus in FOCUSES[:-1]:
-        picks = list(islice(_by_weight(grouping, grouping.readability.at(focus), cover), longest + 1))
+    """The narrowest groups that still make a short list. Those that say most, about most queries, come first."""
+    longest, readability = int(LENGTH * np.sqrt(grouping.repeats.sum())), grouping.readability
+    for focus in FOCUSES:
+        weight = readability.at(focus) * np.where(readability.has_content, 1, BARE)
+        found = _by_weight(grouping, weight, cover)
+        picks = list(found if focus == FOCUSES[-1] else islice(found, longest + 1))
         if len(picks) <= longest:
             break
-    else:
-        picks = list(_by_weight(grouping, grouping.readability.at(FOCUSES[-1]), cover))
 
-    def rank(pick: Members) -> float:
-        return -grouping.coverage(pick.texts) * (PARTIAL_RANK if pick.is_partial else 1)
+    def rank(proposal: int) -> float:
+        template, texts = grouping.recount(proposal)
+        return -grouping.coverage(texts) * OPEN_END ** (template[-1] == GAP) * OPEN_START ** (template[0] == GAP)
 
-    picks.sort(key=lambda proposal: rank(grouping.recount(proposal)))
-    news = newly_covered(map(grouping.recount, picks), len(grouping.units))
-    return [proposal for proposal, new in zip(picks, news, strict=True) if len(new)]
+    listed = np.array(sorted(_needed(grouping, picks, cover), key=rank), int)
+    return list(listed[leading_first(readability.has_content[listed], LEADING)].tolist())
 
 
 def by_mixed_labels(grouping: TemplateIndex, tally: Tally, cover: float) -> list[Members]:
@@ -106,6 +112,27 @@ def newly_covered(picks: Iterable[Members], text_count: int) -> Iterator[Ints]:
     for pick in picks:
         yield pick.texts[~covered[pick.texts]]
         covered[pick.texts] = True
+
+
+def _needed(grouping: TemplateIndex, picks: list[int], cover: float) -> list[int]:
+    """Reverse deletion: while the cover can spare one, drop the pick that holds the fewest queries alone."""
+    holders = np.zeros(len(grouping.units), np.int32)
+    for pick in picks:
+        holders[grouping.recount(pick).texts] += 1
+    spare = max(grouping.repeats[holders > 0].sum() - round(cover * grouping.repeats.sum(), 6), 0)
+    queue, needed = [(0.0, -place) for place in reversed(range(len(picks)))], []
+    while queue:  # a pick's worth only grows, so it is updated only at the top of the heap
+        known, place = heapq.heappop(queue)
+        texts = grouping.recount(pick := picks[-place]).texts
+        own = grouping.coverage(texts[holders[texts] == 1])
+        if own > spare:
+            needed.append(pick)
+        elif (worth := own * (1 if grouping.readability.has_content[pick] else BARE)) > known:
+            heapq.heappush(queue, (worth, place))
+        else:
+            holders[texts] -= 1
+            spare -= own
+    return sorted(needed)
 
 
 def _by_interest(grouping: TemplateIndex, of_interest: Floats, cover: float) -> list[Members]:

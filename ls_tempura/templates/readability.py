@@ -7,7 +7,7 @@ import numpy as np
 
 from ls_tempura.arrays import Bools, Floats, Ints, batches, offsets_of, pair_counts
 from ls_tempura.language.units import Form, Units
-from ls_tempura.templates.proposals import ENTITY, LEMMA, Proposals
+from ls_tempura.templates.proposals import ENTITY, LEMMA, TEXT, Proposals
 
 # These weights are judgements of what reads well. `benchmarks/templates.py` measures the result.
 WHOLE_COHESION = 0.3
@@ -32,6 +32,8 @@ class Readability:
     """How alike its queries are. Their vocabulary is compared only if the template is legible."""
     is_plain: Bools
     """Whether anyone could read it: it is legible, with no slot for a lemma or for a function word."""
+    has_content: Bools
+    """Whether it names a content word, as a literal or a lemma. If not, it is *bare*: `what $be $NOUN of $NOUN`."""
 
     @classmethod
     def of(cls, proposals: Proposals, units: Units) -> Self:
@@ -41,11 +43,21 @@ class Readability:
         cohesion[legibility > 0] += _shared_vocabulary(proposals, np.flatnonzero(legibility), units)
         is_function = units.words.rows["stop"].take(units.head[proposals.piece_starts])
         obscure = (proposals.piece_forms == LEMMA) | ((proposals.piece_forms >= ENTITY) & is_function)
-        return cls(bits, legibility, cohesion, (legibility > 0) & (proposals.total(obscure) == 0))
+        is_plain = (legibility > 0) & (proposals.total(obscure) == 0)
+        return cls(bits, legibility, cohesion, is_plain, _has_content(proposals, units))
 
     def at(self, focus: float) -> Floats:
         """Each template's weight in the overview. The higher the focus, the more narrow groups are preferred."""
         return self.legibility * self.cohesion**focus
+
+
+def _has_content(proposals: Proposals, units: Units) -> Bools:
+    forms, starts = proposals.piece_forms, proposals.piece_starts
+    content_before = np.concatenate([[0], np.cumsum(units.is_content, dtype=np.int32)], dtype=np.int32)
+    in_literal = (forms == TEXT) & (content_before[proposals.piece_ends] > content_before[starts])
+    is_stop_word = np.bincount(units.words.rows["text"], units.words.rows["stop"], len(units.strings)) > 0
+    is_lemma = (forms == LEMMA) & units.is_content[units.head[starts]] & ~is_stop_word[units.forms[Form.LEMMA][starts]]
+    return proposals.total(in_literal | is_lemma) > 0
 
 
 def _legibility(proposals: Proposals, units: Units, bits: Floats) -> Floats:

@@ -1,7 +1,8 @@
 """Templates as the tables that people read."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Cells, Tally
 from ls_tempura.corpus.text import carry_span
 from ls_tempura.language.units import Form
+from ls_tempura.templates.examples import Illustration, illustrate
+from ls_tempura.templates.families import Family
 from ls_tempura.templates.grouping import Members, TemplateIndex
 from ls_tempura.templates.matcher import Capture
 from ls_tempura.templates.notation import GAP, Pattern, Slot, Template, show
@@ -19,6 +22,8 @@ from ls_tempura.templates.overview import newly_covered
 from ls_tempura.templates.traversal import traverse
 
 SLOT_WORDS = 10  # the words that are listed for each slot
+NEIGHBOURS_SHOWN = 4
+"""Of each move. Only these get their slots' words, which takes a pass of the matcher for each of thousands."""
 _OVERVIEW = ["template", "coverage", "new", "majority", "purity", "error_rate", "flags"]
 
 
@@ -31,6 +36,7 @@ def overview_table(picks: list[Members], grouping: TemplateIndex, corpus: Corpus
     ]
     columns = [*_OVERVIEW, "partial", "traffic", "predicted", "agreement", "labels", "predictions"]
     table = pd.DataFrame(rows, columns=columns).astype({"purity": float, "agreement": float, "error_rate": float})
+    table = corpus.without_unused(illustrated(table, [grouping.illustration(*pick) for pick in picks], corpus))
     whole = sum(map(grouping.coverage, newly_covered((p for p in picks if not p.is_partial), len(grouping.units))))
     covered = int(table["new"].sum())
     table.attrs = {
@@ -41,12 +47,24 @@ def overview_table(picks: list[Members], grouping: TemplateIndex, corpus: Corpus
     return table
 
 
+def illustrated(table: pd.DataFrame, illustrations: Sequence[Illustration], corpus: Corpus) -> pd.DataFrame:
+    """A table of patterns, with an `example` and the `slot_words` of each."""
+    examples = corpus.written(np.array([one.example for one in illustrations], int))
+    words = [one.slot_words for one in illustrations]
+    return table.assign(example=pd.array(examples, "str"), slot_words=pd.array(words, "str"))
+
+
+def illustration_of(pattern: Pattern, grouping: TemplateIndex) -> Illustration:
+    """That of any pattern that has members."""
+    return illustrate(pattern, grouping.matcher.members(pattern), grouping.matcher, grouping.repeats)
+
+
 def match_table(pattern: Pattern, rows: Ints, grouping: TemplateIndex, corpus: Corpus) -> pd.DataFrame:
     """These rows, which match the pattern, each with the words that its slots captured, in order."""
     texts = corpus.distinct.of_row[rows]
     taken = _taken(pattern, np.unique(texts), grouping)
     slots = {text: [grouping.units.quote(start, end) for start, end, _ in spans] for text, spans in taken.items()}
-    table = corpus.table[["id", "text", "label", "prediction"]].iloc[rows]
+    table = corpus.without_unused(corpus.table[["id", "text", "label", "prediction"]].iloc[rows])
     return table.assign(slots=pd.Series([slots.get(text, []) for text in texts.tolist()], table.index, object))
 
 
@@ -92,14 +110,29 @@ def slot_words(
     return slots
 
 
-def traversal_table(template: Template, grouping: TemplateIndex, positions: Collection[int]) -> pd.DataFrame:
-    rows = []
+def traversal_table(
+    template: Template, grouping: TemplateIndex, corpus: Corpus, positions: Collection[int]
+) -> pd.DataFrame:
+    rows, illustrations = [], []
     for moved in traverse(template, grouping, positions):
         before, after = show(moved.before), show(moved.after)
         for middle, coverage in zip(map(show, moved.middles), moved.coverages.tolist(), strict=True):
             neighbour = " ".join(filter(None, (before, middle, after)))
             rows.append((moved.position, moved.direction, moved.score, neighbour, coverage, str(moved.move), middle))
-    return pd.DataFrame(rows, columns=["position", "direction", "score", "template", "coverage", "move", "term"])
+        largest = islice(moved.middles, NEIGHBOURS_SHOWN)
+        illustrations += [illustration_of(moved.before + middle + moved.after, grouping) for middle in largest]
+        illustrations += [Illustration(text, "") for text in moved.examples[NEIGHBOURS_SHOWN:].tolist()]
+    table = pd.DataFrame(rows, columns=["position", "direction", "score", "template", "coverage", "move", "term"])
+    return illustrated(table, illustrations, corpus)
+
+
+def families_table(families: list[Family], grouping: TemplateIndex, corpus: Corpus) -> pd.DataFrame:
+    rows, illustrations = [], []
+    for pattern, templates in families:
+        texts = grouping.matcher.members(pattern)
+        rows.append((show(pattern), grouping.coverage(texts), [str(one) for one in templates]))
+        illustrations.append(grouping.illustration(pattern, texts))
+    return illustrated(pd.DataFrame(rows, columns=["pattern", "coverage", "templates"]), illustrations, corpus)
 
 
 def forms_table(text: int, grouping: TemplateIndex) -> pd.DataFrame:

@@ -34,6 +34,8 @@ class Neighbours(NamedTuple):
     middles: Iterable[Template]
     after: Template
     coverages: Ints
+    examples: Ints
+    """A text that each of them holds."""
 
 
 def traverse(template: Template, grouping: TemplateIndex, positions: Collection[int] = ()) -> Iterator[Neighbours]:
@@ -132,9 +134,6 @@ class _Walk:
             self._holes[index] = hole_between(self.template[:index], self.template[index + 1 :], self.grouping)
         return self._holes[index]
 
-    def _count(self, template: Template) -> int:
-        return self.grouping.coverage(self.matcher.members(template))
-
     def _cover(self, hole: Hole, form: Form, starts: Ints) -> Slot | None:
         """The slot of this form that keeps every member, if there is one."""
         values = self.units.forms[form][starts]
@@ -145,19 +144,27 @@ class _Walk:
 
     def _anchoring(self, index: int, direction: str, middle: Template) -> Iterator[Neighbours]:
         before, after = self.template[:index], self.template[index + 1 :]
-        if coverage := self._count(before + middle + after):
-            yield Neighbours(index + 1, direction, "anchor", 0.0, before, [middle], after, np.array([coverage]))
+        if len(texts := self.matcher.members(before + middle + after)):
+            coverages = np.array([self.grouping.coverage(texts)])
+            yield Neighbours(index + 1, direction, "anchor", 0.0, before, [middle], after, coverages, texts[:1])
 
     def _down(self, index: int, move: str, hole: Hole, children: Fillers) -> Iterator[Neighbours]:
         if len(children.coverages):
-            score = entropy(children.coverages)
-            yield Neighbours(index + 1, "child", move, score, hole.before, children, hole.after, children.coverages)
+            yield _filled(index, "child", move, entropy(children.coverages), hole, children)
 
     def _up(
         self, index: int, move: str, hole: Hole, parent: Template, coverage: int, siblings: Fillers
     ) -> Iterator[Neighbours]:
-        score = entropy(siblings.coverages)
-        yield Neighbours(index + 1, "parent", move, score, hole.before, [parent], hole.after, np.array([coverage]))
+        score, coverages = entropy(siblings.coverages), np.array([coverage])
+        yield Neighbours(
+            index + 1, "parent", move, score, hole.before, [parent], hole.after, coverages, self.members[:1]
+        )
         others = siblings.without(self.template[index], self.grouping.coverage(self.members))
         if len(others.coverages):
-            yield Neighbours(index + 1, "sibling", move, score, hole.before, others, hole.after, others.coverages)
+            yield _filled(index, "sibling", move, score, hole, others)
+
+
+def _filled(index: int, direction: str, move: str, score: float, hole: Hole, terms: Fillers) -> Neighbours:
+    return Neighbours(
+        index + 1, direction, move, score, hole.before, terms, hole.after, terms.coverages, terms.examples
+    )

@@ -117,6 +117,7 @@ def test_every_neighbour_typed_back_gives_its_coverage_and_parents_keep_all(quer
     for neighbour in analysis.traverse(template).itertuples():
         theirs = members(results_of(analysis).parse(neighbour.template), queries)
         assert len(theirs) == neighbour.coverage > 0
+        assert neighbour.example in set(analysis.corpus.table["text"].iloc[list(theirs)])
         assert neighbour.direction != "parent" or own <= set(theirs)
 
 

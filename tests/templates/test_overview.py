@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 
 from ls_tempura import TempuraError
 from ls_tempura.analysis.analysis import reanalysed, results_of
-from tests.annotated import analysis_of
+from ls_tempura.analysis.browsing import templates_behind
+from tests.annotated import analysis_of, matching
 
 NOUNS = ["jazz", "rock", "soul", "funk", "news", "chess", "golf", "polo"]
 PLAY = [f"play/VERB [{noun}/NOUN]" for noun in NOUNS]
@@ -69,3 +71,28 @@ def test_a_change_of_labels_keeps_the_templates(analysis):
 def test_bad_arguments_are_refused(arguments):
     with pytest.raises(TempuraError):
         analysis_of(*PLAY).templates(**arguments)
+
+
+def test_templates_with_a_content_word_lead_larger_bare_ones():
+    asked = [
+        f"what/PRON is/AUX/be [{one}/NOUN] of/ADP [{other}/NOUN]" for one, other in zip(NOUNS, NOUNS[::-1], strict=True)
+    ]
+    table = analysis_of(*asked, *PLAY[:3]).templates(1.0)
+    assert table[["template", "coverage"]].to_numpy().tolist() == [["play $NOUN", 3], ["what is $NOUN of $NOUN", 8]]
+
+
+def test_every_listing_has_an_example_and_each_slots_commonest_words():
+    analysis = analysis_of(*PLAY, *PLAY[3:4] * 2, PLAY[4], "PLAY/VERB [funk/NOUN]")
+    wanted = ["play funk", "$NOUN: funk, news, chess"]
+    assert analysis.templates()[["example", "slot_words"]].to_numpy().tolist() == [wanted]
+    assert templates_behind(analysis, np.arange(12))[["example", "slot_words"]].to_numpy().tolist() == [wanted]
+    neighbours = analysis.traverse("play $NOUN").set_index("template")
+    assert neighbours.loc["$play $NOUN", "slot_words"] == "$play: play; $NOUN: funk, news, chess"
+    assert all(example in matching(analysis, template) for template, example in neighbours["example"].items())
+
+
+def test_a_source_with_no_labels_has_no_label_columns():
+    plain, predicted = analysis_of(*PLAY), analysis_of(*PLAY, prediction=["music"] * 8)
+    assert list(plain.templates()) == ["template", "coverage", "new", "partial", "traffic", "example", "slot_words"]
+    assert list(plain.match("...")) == ["id", "text", "slots"]
+    assert set(predicted.templates()) - set(plain.templates()) == {"predicted", "agreement", "predictions"}

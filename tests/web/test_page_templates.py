@@ -23,8 +23,11 @@ def test_the_tempura_papers_usage_scenario(page, visit, live):
     """From the overview to a template, up to a sibling with other labels, and down to where the model errs."""
     analysis = live.snapshot.analysis
     visit("templates")
-    page.get_by_label("Search (regex)").fill("^how long .* $VERB")
-    page.locator("#overview").get_by_role("link", name="how long should i $VERB $NOUN", exact=True).click()
+    page.get_by_label("Search (regex)").fill("^how do .* $VERB")
+    page.locator("#overview").get_by_role("link", name="how do i $VERB $NOUN", exact=True).click()
+    expect(page.locator("#queries-count")).to_have_text(str(len(analysis.rows("how do i $VERB $NOUN"))))
+    page.get_by_label("Pattern", exact=True).fill("how long should i $VERB $NOUN")
+    page.keyboard.press("Enter")
     expect(page.locator("#queries-count")).to_have_text(str(len(analysis.rows("how long should i $VERB $NOUN"))))
     page.get_by_role("link", name="Widen should: $should").click()
     rows(page, "neighbours").filter(has_text="wider").get_by_role("link").click()

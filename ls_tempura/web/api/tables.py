@@ -107,7 +107,7 @@ def _window() -> tuple[int, int]:
 
 def selected(table: pd.DataFrame, filters: tuple[str, ...]) -> pd.DataFrame:
     for column in filters:
-        if column in request.args:
+        if column in request.args and column in table:
             table = table[table[column].astype("str").isin(request.args.getlist(column))]
     for column in table.select_dtypes("number").columns:
         if request.args.get(f"min_{column}"):

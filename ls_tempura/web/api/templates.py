@@ -68,7 +68,7 @@ def traverse(slug: str) -> Response:
     analysis = live.ready().analysis
 
     def with_statistics(shown: pd.DataFrame) -> pd.DataFrame:
-        return shown.join(browsing.statistics(analysis, shown["template"])) if optional("stats", False) else shown
+        return browsing.described(analysis, shown) if optional("stats", False) else shown
 
     neighbours = analysis.traverse(_spelled_out(live, required("template")), request.args.getlist("position", int))
     return listing(neighbours, "position", "direction", "move", complete=with_statistics)
