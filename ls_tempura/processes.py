@@ -32,6 +32,7 @@ class ProcessPool:
         idle_seconds: float | None = None,
         environment: Mapping[str, str] | None = None,
     ) -> None:
+        self.size = size
         self._options = {"max_workers": size, "timeout": idle_seconds, "env": environment}
         self._start = niceness, setup
         self._executor: loky.ProcessPoolExecutor | None = None

@@ -3,10 +3,12 @@
 import gc
 import multiprocessing
 import re
+import threading
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import partial
 
 import loky
 
@@ -21,6 +23,8 @@ TEXTS_FOR_DASK = 10
 """Fewer texts, as when a page asks about one query, stay on this machine. The number is a judgement."""
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+_FREE_CORES = threading.Semaphore(loky.cpu_count())
+"""Parsing in the background takes its cores from embedding until it is done, or it would finish last and alone."""
 
 
 @contextmanager
@@ -35,12 +39,28 @@ def running(job: Job, batches: list[list[str]], dask: str, in_background: bool) 
     if pool is None:
         yield map(job, batches)
         return
-    with pool as executor:
-        work = remote.checked(job) if is_remote else job
+    with pool as executor, ExitStack() as reserved:
+        work = remote.checked(job) if is_remote else partial(_on_free_core, job) if isinstance(job, Embedding) else job
         # Not `executor.map`: it cancels its futures when interrupted, and loky then fails noisily on shutdown.
         futures = deque(executor.submit(work, batch) for batch in batches)
+        if in_background and isinstance(executor, ProcessPool):
+            _reserve(executor.size, reserved)
+            futures[-1].add_done_callback(lambda _: reserved.close())
         in_turn = (futures.popleft() for _ in batches)  # so that each result is freed once it is used
         yield (_result(future, job) for future in (remote.watched(in_turn, dask) if is_remote else in_turn))
+
+
+def _reserve(cores: int, until: ExitStack) -> None:
+    """Take cores from embedding, but never its last one."""
+    with _FREE_CORES:
+        for _ in range(cores):
+            if _FREE_CORES.acquire(blocking=False):
+                until.callback(_FREE_CORES.release)
+
+
+def _on_free_core(job: Job, texts: list[str]) -> list[bytes]:
+    with _FREE_CORES:
+        return job(texts)
 
 
 def _result(future: Future[list[bytes]], job: Job) -> list[bytes]:
