@@ -1,18 +1,16 @@
 """Files of named arrays in the cache folder. A missing or damaged file is a cache miss, and never an error."""
 
 import logging
-import os
 import shutil
 import zipfile
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ls_tempura import paths
 from ls_tempura.atomic import replacing
+from ls_tempura.cache import eviction
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +29,7 @@ def load(kind: str, key: str) -> Arrays | None:
     except Exception as error:  # damage shows in many ways, both in the archive and in an array's header
         log.debug("Skipping the cache %s: %s", file, error)
         return None
-    with suppress(OSError):
-        os.utime(file)
+    eviction.mark_used(file)
     return arrays
 
 
@@ -52,6 +49,7 @@ def save(kind: str, key: str, arrays: Arrays) -> None:
             shutil.rmtree(stale) if stale.is_dir() else stale.unlink()  # a killed writer leaves a folder
     except OSError as error:
         log.info("Skipping the cache %s: %s", folder, error)
+    eviction.evict()
 
 
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> tuple[str, NDArray[Any]]:
@@ -64,4 +62,4 @@ def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> tuple[str, NDArr
 
 
 def _folder(kind: str) -> Path:
-    return paths.home() / "cache" / kind
+    return eviction.folder() / kind
