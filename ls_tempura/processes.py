@@ -1,5 +1,6 @@
 """Process pools. Unlike multiprocessing, loky neither forks our threads nor runs the user's script again."""
 
+import gc
 import os
 import signal
 import sys
@@ -86,6 +87,7 @@ def _start_worker(parent: int, niceness: int, setup: Callable[[], None] | None) 
     if sys.platform != "win32":  # there, a launcher may stand between a worker and its parent
         os.nice(niceness)
         threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
+    gc.set_threshold(100_000)  # otherwise, a fifth of the time that spaCy takes to load goes on looking for cycles
     if setup:
         setup()
 

@@ -1,7 +1,7 @@
 """What an `Analysis` computes from the labels. Only ls-tempura's own modules use it directly."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from ls_tempura.audit.explanations import Evidence, Explainer, Explanation, with
 from ls_tempura.audit.health import Mistakes, health_table
 from ls_tempura.audit.items import Minority, consistent_minorities, ranked
 from ls_tempura.audit.judgement import Judgement, judge
+from ls_tempura.audit.scorer.doubts import Doubts, find_doubts
 from ls_tempura.audit.scorer.similarities import Similarities
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Tally
@@ -88,7 +89,22 @@ class Results:
             self.text_index.progress("Judging labels", 0, 0)
             return found
 
-        return judge(self.corpus, similarities, self.muted)
+        def doubts(*inputs: Any) -> Doubts:
+            return self.memo.get(("doubts",), lambda: find_doubts(*inputs))
+
+        return judge(self.corpus, similarities, self.muted, doubts)
+
+    def draft(self, earlier: "Results") -> "Results | None":
+        """These results without the slow refit: the `earlier` doubts, steered by the verdicts given since.
+
+        There is none unless each label that has changed is now trusted, and so needs no judging of its own.
+        """
+        if self.text_index is not earlier.text_index or not earlier.memo.has("doubts"):
+            return None
+        old, new = earlier.corpus.table, self.corpus.table
+        changed = (old["label"] != new["label"]) | (old["trusted"] != new["trusted"])
+        is_settled = new["trusted"] & (old["label"] != "") & (new["label"] != "")
+        return replace(self, memo=earlier.memo.only("doubts")) if is_settled[changed].all() else None
 
     @property
     @memoised

@@ -115,11 +115,11 @@ class EvidenceFinder:
     def _bears_out(self, row: int) -> Bools:
         """For each label cell, whether it bears out the row's suggestion."""
         if (key := (self._codes[row], self.judgement.suggestion[row])) not in self._bearing:
-            codes, (added, dropped) = np.arange(len(self._cells.names)), self.change(row)
-            agreements = [
-                np.isin(codes, self._cells_having.get(name, [])) == (name in added) for name in added | dropped
-            ]
-            self._bearing[key] = np.all([codes > 0, *agreements], axis=0)
+            (added, dropped), bears = self.change(row), np.arange(len(self._cells.names)) > 0
+            for name in added | dropped:
+                having = np.bincount(np.array(self._cells_having.get(name, []), int), minlength=len(bears)) > 0
+                bears &= having == (name in added)
+            self._bearing[key] = bears
         return self._bearing[key]
 
     def _mined(self, rows: Ints) -> list[list[int]]:

@@ -9,7 +9,8 @@ import pandas as pd
 
 from ls_tempura.arrays import Bools, Floats, Ints
 from ls_tempura.audit.scorer.annotators import consensus
-from ls_tempura.audit.scorer.label_scores import LabelScores, score_labels
+from ls_tempura.audit.scorer.doubts import find_doubts
+from ls_tempura.audit.scorer.label_scores import FindDoubts, LabelScores, score_labels
 from ls_tempura.audit.scorer.labels import LEAST_TEXTS, LabelMatrices, Strings
 from ls_tempura.audit.scorer.similarities import Similarities
 from ls_tempura.corpus.table import Corpus
@@ -43,7 +44,10 @@ class Judgement:
 
 
 def judge(
-    corpus: Corpus, similarities: Callable[[], Similarities], muted: Collection[frozenset[str]] = ()
+    corpus: Corpus,
+    similarities: Callable[[], Similarities],
+    muted: Collection[frozenset[str]] = (),
+    find: FindDoubts = find_doubts,
 ) -> Judgement:
     """Judge every label. The `similarities` of `corpus.distinct.keys` are computed only if they can be used.
 
@@ -51,7 +55,8 @@ def judge(
     """
     label, votes, trusted = (corpus.table[column].to_numpy() for column in ("label", "votes", "trusted"))
     labels = LabelMatrices(corpus)
-    scores = score_labels(corpus, labels, similarities()) if labels.judged.sum() > 1 else LabelScores.none(corpus)
+    can_learn = labels.judged.sum() > 1
+    scores = score_labels(corpus, labels, similarities(), find) if can_learn else LabelScores.none(corpus)
     score, kind = np.where(label == "", np.nan, scores.wrong), np.full(len(corpus), "", object)
     suggestion, clashing = np.where(scores.wrong > 0, scores.better, ""), _clashing_repeats(corpus, label)
     doubted = _doubted(scores, labels.text, ~labels.reviewed) & ~clashing

@@ -1,6 +1,5 @@
 """Runs a job on its batches: in this thread, on every core, or on a Dask cluster."""
 
-import gc
 import multiprocessing
 import re
 import threading
@@ -82,7 +81,7 @@ def _local_pool(job: Job, texts: int, in_background: bool) -> AbstractContextMan
     count = min(cores // 2 if in_background else cores, texts // TEXTS_PER_PROCESS)
     if count + in_background < 2 or multiprocessing.current_process().daemon:  # a daemon may have no children
         return None
-    return closing(ProcessPool(count, _collect_garbage_rarely, environment=_ONE_THREAD))
+    return closing(ProcessPool(count, environment=_ONE_THREAD))
 
 
 @contextmanager
@@ -92,7 +91,3 @@ def _threads(count: int) -> Iterator[Executor]:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def _collect_garbage_rarely() -> None:
-    gc.set_threshold(100_000)  # otherwise, a fifth of the time that spaCy takes to load goes on looking for cycles

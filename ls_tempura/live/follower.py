@@ -210,24 +210,31 @@ class LiveSource:
     def _analyse(self) -> None:
         self._report("Reading queries", 0, 0)
         self._stale, self._due = False, math.inf
-        before = self.snapshot
-        verdicts = before.pending if before else ()
+        verdicts = self.snapshot.pending if self.snapshot else ()
         try:
             state = self._read(self._report, () if self.error else verdicts)
             self.title, labels = self.origin.title, self.origin.labels()
             self._report("Analysing", 0, 0)
-            analysis = self._worker.analyse(state, before.analysis if before else None, self._report)
+            is_draft = self._publish(state, labels, len(verdicts))
+            if is_draft and not self._at_once.is_set():  # or else the next verdict's draft comes first
+                self._publish(state, labels, 0)
         except Exception:
             self._stale = True
             raise
+        if verdicts:  # only the answered queries were read again
+            self.hasten()
+
+    def _publish(self, state: SourceState, labels: list[str], verdicts: int) -> bool:
+        """Analyse a state that includes this many of the pending verdicts. Returns whether it gave only a draft."""
+        previous, version = (self.snapshot.analysis, self.snapshot.version) if self.snapshot else (None, 0)
+        analysis, is_draft = self._worker.analyse(state, previous, self._report, verdicts > 0)
         self._analysed = state
         with self._swap:
             # An action taken during the analysis may be missing from it, so it stays pending.
-            late = self.snapshot.pending[len(verdicts) :] if self.snapshot else ()
-            self.snapshot = Snapshot(analysis, labels, before.version + 1 if before else 1, late)
-        if verdicts:  # only the answered queries were read again
-            self.hasten()
+            late = self.snapshot.pending[verdicts:] if self.snapshot else ()
+            self.snapshot = Snapshot(analysis, labels, version + 1, late)
         log.debug("%s: analysis %d is ready", self.origin.name, self.snapshot.version)
+        return is_draft
 
     def _report(self, stage: str, done: int, total: int) -> None:
         if self.stopped:

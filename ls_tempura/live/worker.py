@@ -21,6 +21,8 @@ NICENESS = 10
 """Below the server's priority, so that pages stay quick, and above that of `jobs`."""
 REPORT_SECONDS = 0.1
 """Between reports of progress: about as often as a bar is redrawn."""
+DRAFTS_FROM = 2000
+"""Smaller sources are refitted in about a tenth of a second, so a draft would gain nothing."""
 
 
 class Update(NamedTuple):
@@ -31,6 +33,7 @@ class Update(NamedTuple):
     """The corpus's column, with the protected patterns matched."""
     text_index: TextIndex | None
     """Only if the server asked for it."""
+    is_draft: bool
 
 
 class Worker:
@@ -41,10 +44,16 @@ class Worker:
         self._process = jobs.background_process(NICENESS, partial(_Process.start, sender))
         self._used_at = time.monotonic()
 
-    def analyse(self, state: SourceState, previous: Analysis | None, progress: Progress) -> Analysis:
-        """While the texts are the same, the result shares the text index of the `previous` analysis."""
+    def analyse(
+        self, state: SourceState, previous: Analysis | None, progress: Progress, in_haste: bool = False
+    ) -> tuple[Analysis, bool]:
+        """The analysis, and whether it is only a draft, which it may be `in_haste`.
+
+        While the texts are the same, it shares the text index of the `previous` one.
+        """
         shared = results_of(previous).text_index if previous and results_of(previous).fits(state.corpus) else None
-        job = self._process.submit(_Process.analyse, state, shared is None)
+        may_draft = in_haste and len(state.corpus) >= DRAFTS_FROM
+        job = self._process.submit(_Process.analyse, state, shared is None, may_draft)
         while not wait([job], REPORT_SECONDS).done:
             self._relay(progress)
         self._relay(progress)
@@ -53,9 +62,10 @@ class Worker:
         assert index
         corpus = state.corpus.sharing(index.distinct).assign(trusted=update.trusted)
         results = Results(corpus, index, state.patterns, state.muted, update.computed, state.dismissed)
-        index.prepare()
-        results.prepare()
-        return Analysis(results)
+        if not update.is_draft:
+            index.prepare()
+            results.prepare()
+        return Analysis(results), update.is_draft
 
     def stay_ready(self, state: SourceState) -> None:
         """Keep the process from exiting. If it has, a new one catches up with the state that was analysed last."""
@@ -77,18 +87,23 @@ class _Process:
     reports: Any
     reported = "", 0.0
     last: Analysis | None = None
+    """It is never a draft."""
 
     @classmethod
     def start(cls, reports: Any) -> None:
         cls.reports = reports
 
     @classmethod
-    def analyse(cls, state: SourceState, send_index: bool) -> Update:
-        cls.last = state.analyse(cls.report, cls.last)
-        results = results_of(cls.last)
+    def analyse(cls, state: SourceState, send_index: bool, may_draft: bool = False) -> Update:
+        results = results_of(analysis := state.analyse(cls.report, cls.last))
+        trusted = results.corpus.table["trusted"]
+        if may_draft and cls.last and not send_index and (draft := results.draft(results_of(cls.last))):
+            draft.flags(False)
+            return Update(draft.portable(), trusted, None, is_draft=True)
+        cls.last = analysis
         results.prepare()
         _ = results.text_index.hierarchy  # so that the server finds it in the cache
-        return Update(results.portable(), results.corpus.table["trusted"], results.text_index if send_index else None)
+        return Update(results.portable(), trusted, results.text_index if send_index else None, is_draft=False)
 
     @classmethod
     def catch_up(cls, state: SourceState) -> None:

@@ -46,6 +46,7 @@ class FileOrigin(Origin):
         super().__init__(settings)
         self.name, self.path = str(path), path.expanduser().resolve()
         self._read: tuple[object, Content] | None = None
+        self._fixed: tuple[Corpus, list[Action], Corpus] | None = None
 
     @cached_property
     def store(self) -> Store:
@@ -74,7 +75,13 @@ class FileOrigin(Origin):
         return self._stamped(progress)[0]
 
     def corpus(self, actions: Sequence[Action]) -> Corpus:
-        return with_fixes(self.content.corpus, actions)
+        """The last result is kept, since the checks of one verdict each ask for it."""
+        given, last = self.content.corpus, self._fixed
+        if not actions:
+            return given
+        if not (last and last[0] is given and last[1] == list(actions)):
+            last = self._fixed = given, list(actions), with_fixes(given, actions)
+        return last[2]
 
     def labels(self) -> list[str]:
         """The file's own, and those that its verdicts added or gave back."""

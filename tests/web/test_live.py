@@ -13,6 +13,7 @@ from ls_tempura.analysis.analysis import results_of
 from ls_tempura.analysis.text_index import TextIndex
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.demo.sample import read_sample
+from ls_tempura.live import worker
 from ls_tempura.settings import Settings
 from ls_tempura.sources.opening import open_origin
 from tests.web.support import NEVER_POLLS, TOKEN, choice, eventually, server, settled
@@ -58,9 +59,9 @@ def test_the_worker_has_low_priority_and_is_replaced_when_killed(path):
     with server() as (sources, _):
         live = sources.follow(open_origin(str(path)))
         settled(live)
-        (worker,) = set(multiprocessing.active_children()) - others
-        assert os.getpriority(os.PRIO_PROCESS, worker.pid) > os.getpriority(os.PRIO_PROCESS, 0)
-        worker.terminate()
+        (process,) = set(multiprocessing.active_children()) - others
+        assert os.getpriority(os.PRIO_PROCESS, process.pid) > os.getpriority(os.PRIO_PROCESS, 0)
+        process.terminate()
         live.refresh()
         eventually(lambda: live.snapshot.version > 1)
     assert set(multiprocessing.active_children()) <= others
@@ -76,6 +77,22 @@ def test_a_verdict_is_analysed_without_a_pause_and_as_a_new_process_would(path):
         last = live.snapshot.analysis
         assert live.snapshot.version == 3 and results_of(last).text_index is results_of(first).text_index
         pd.testing.assert_frame_equal(last.flags(all=True), analyze(path).flags(all=True))
+
+
+def test_a_large_source_shows_a_draft_after_a_verdict_and_then_the_refit(path, monkeypatch):
+    monkeypatch.setattr(worker, "DRAFTS_FROM", 0)
+    with server(NEVER_POLLS) as (sources, _):
+        live, analyses, analyse = sources.follow(open_origin(str(path))), [], worker.Worker.analyse
+        flag = settled(live).flags().query("kind == 'conflict'").iloc[0]
+        monkeypatch.setattr(worker.Worker, "analyse", lambda *given: analyses.append(analyse(*given)) or analyses[-1])
+        live.record(lambda source: source.accept(flag["id"], flag["suggestion"]))
+        last = settled(live, after=2).analysis
+        pd.testing.assert_frame_equal(last.flags(all=True), analyze(path).flags(all=True))
+        live.record(lambda source: source.undo())  # the label is in doubt again, which takes a refit
+        assert flag["id"] in settled(live, after=3).flags()["id"].tolist()
+    assert [is_draft for _, is_draft in analyses] == [True, False, False]
+    draft, refit = (analysis.flags(all=True).set_index("id")["score"] for analysis, _ in analyses[:2])
+    assert draft[flag["id"]] == 0 and draft.corr(refit) > 0.98
 
 
 def test_a_worker_that_has_exited_is_brought_back_before_a_verdict(path, monkeypatch):

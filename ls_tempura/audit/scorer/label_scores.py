@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from ls_tempura.arrays import Bools, Floats, Ints
 from ls_tempura.audit.scorer import annotators, single_label
-from ls_tempura.audit.scorer.doubts import even_chances, find_doubts
+from ls_tempura.audit.scorer.doubts import Doubts, even_chances
 from ls_tempura.audit.scorer.labels import LabelMatrices, Strings
 from ls_tempura.audit.scorer.odds import sigmoid, tempered
 from ls_tempura.audit.scorer.similarities import Similarities
@@ -21,6 +21,8 @@ from ls_tempura.corpus.table import Corpus
 
 NEAREST = 5
 """How many neighbours of a text are cited, and counted in the doubt around it."""
+
+FindDoubts = Callable[[LabelMatrices, Similarities, Ints], Doubts]
 
 
 class LabelScores(NamedTuple):
@@ -49,12 +51,12 @@ class LabelScores(NamedTuple):
         return cls(zeros, nothing, nothing, zeros > 0, np.zeros((len(corpus.distinct.keys), 0), int))
 
 
-def score_labels(corpus: Corpus, labels: LabelMatrices, similarities: Similarities) -> LabelScores:
+def score_labels(corpus: Corpus, labels: LabelMatrices, similarities: Similarities, find: FindDoubts) -> LabelScores:
     """Learn from all the labels and verdicts, and judge each label without sight of itself."""
     labelled, judged = np.diff(labels.known.indptr) > 0, labels.first @ labels.judged > 0
     with threadpool_limits(1):  # on a busy machine, BLAS threads spend most of their time waiting for each other
         nearest = similarities.neighbours(labelled).nearest[:, :NEAREST]
-        doubts = find_doubts(labels, similarities, nearest)
+        doubts = find(labels, similarities, nearest)
         prior = np.where(judged, doubts.log_odds, -np.inf)
         records = _records(corpus, prior, judged)
         prior += records.sum(axis=1)
