@@ -5,10 +5,8 @@ from itertools import product
 
 import pandas as pd
 
-from benchmarks.speed.measure import TEMPURA, Bench, Row, run, with_wrong_labels
+from benchmarks.speed.measure import LARGE, TEMPURA, Bench, Row, run, with_wrong_labels
 from benchmarks.speed.recombining import labelled_queries, query_log
-
-LARGE = 100_000
 
 
 def rows(bench: Bench) -> Iterator[Row]:

@@ -17,8 +17,10 @@ import psutil
 
 TEMPURA = str(Path(sys.executable).with_name("ls-tempura"))
 WRONG_SHARE = 0.05
-SIZES = (500, 10_000)
+SIZES = SMALL, PROJECT = 500, 10_000
+LARGE, MILLION = 100_000, 1_000_000
 TEMPLATE = "how do i $VERB my $NOUN"
+_REAL = ("nq", "clinc150", "banking77", "simplequestions")
 
 
 @dataclass
@@ -38,6 +40,8 @@ class Row:
     cost: Cost
     peer: str = ""
     peer_cost: Cost | None = None
+    required: str = ""
+    """What the project holds itself to, if anything."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,11 @@ class Bench:
         """`id`, `text` and `label` of distinct queries. A few labels are replaced at random, and marked `planted`."""
         rows = pd.read_csv(self.data / self.labelled_set, dtype=str, usecols=["text", "label"]).drop_duplicates("text")
         return with_wrong_labels(rows.sample(count, random_state=self.seed).assign(id=range(count)), self.seed)
+
+    def real(self) -> pd.DataFrame:
+        """`text` and `label` of a large source of real queries, about a third of them labelled."""
+        data = pd.concat(pd.read_csv(self.data / f"{name}.csv", keep_default_na=False) for name in _REAL)
+        return data.drop_duplicates("text").sample(LARGE, random_state=1)[["text", "label"]]
 
     def folder(self) -> Path:
         """A new folder. As a `TEMPURA_HOME`, it has an empty cache."""

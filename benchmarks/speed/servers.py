@@ -48,7 +48,7 @@ def served(*arguments: object, home: Path, **environment: str) -> Iterator[tuple
     with psutil.Popen(command, env=settings, stdout=PIPE, stderr=DEVNULL, text=True) as server:
         try:
             address, token = server.stdout.readline().split()[1], {"Authorization": f"Bearer {TOKEN}"}
-            with httpx.Client(base_url=address, headers=token, timeout=120, event_hooks=hooks) as site:
+            with httpx.Client(base_url=address, headers=token, timeout=600, event_hooks=hooks) as site:
                 yield server, site
         finally:
             server.terminate()

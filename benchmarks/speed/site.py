@@ -8,31 +8,34 @@ from typing import Any
 
 import httpx
 import numpy as np
-import pandas as pd
 
-from benchmarks.speed.measure import Bench, Cost, Row, watching
+from benchmarks.speed.measure import LARGE, Bench, Cost, Row, watching
 from benchmarks.speed.servers import eventually, served
 from ls_tempura.web.pages import PAGES
 
-NAMES = ("nq", "clinc150", "banking77", "simplequestions")
-QUERIES, ROUNDS, SEED = 100_000, 40, 1
+ROUNDS, SEED = 40, 1
 WORDS = ["card", "film", "be", "alarm", "the"]
 SEARCHES = ["card", "how (do|can)", "^what", r"\d+", "refund|money back"]
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    data = pd.concat(pd.read_csv(bench.data / f"{name}.csv", keep_default_na=False) for name in NAMES)
-    file = bench.file(data.drop_duplicates("text").sample(QUERIES, random_state=SEED)[["text", "label"]])
-    with served(file, home=bench.folder()) as (server, site):
+    visitor, whole = visit(bench, ROUNDS)
+    yield from visitor.rows(LARGE, whole.gigabytes)
+
+
+def visit(bench: Bench, rounds: int) -> tuple["Visitor", Cost]:
+    """Use every page of a large source. The cost covers the server's whole life, from an empty cache."""
+    with served(bench.file(bench.real()), home=bench.folder()) as (server, site), watching(server.pid) as whole:
         visitor = Visitor(site)
-        with watching(server.pid) as whole:
-            visitor.wait_for_findings()
-            for _ in range(ROUNDS):
-                visitor.summary(), visitor.templates(), visitor.clusters(), visitor.findings(), visitor.review()
-            visitor.overviews({"cover": 0.5}, {"cover": 0.9}, {"objective": "errors"}, {"objective": "labels"})
-            for _ in range(ROUNDS):
-                visitor.verdicts()
-    yield from visitor.rows(QUERIES, whole.gigabytes)
+        visitor.wait_for_findings()
+        for _ in range(rounds):
+            visitor.summary(), visitor.templates(), visitor.clusters(), visitor.findings(), visitor.review()
+        visitor.overviews({"cover": 0.5}, {"cover": 0.9}, {"objective": "errors"}, {"objective": "labels"})
+        visitor.call("the inbox, the first time", "inbox/batches", limit=25)
+        for _ in range(rounds):
+            visitor.verdicts()
+        eventually(lambda: site.get(visitor.api).json()["state"] != "refreshing")
+    return visitor, whole
 
 
 class Visitor:

@@ -30,18 +30,29 @@ def rows(bench: Bench) -> Iterator[Row]:
 
 
 def commands(studio: LocalStudio, project: Project, size: int, home: Path) -> Iterator[Row]:
-    def command(name: str, *arguments: object) -> Cost:
-        return run(TEMPURA, name, f"project:{project.id}", *arguments, home=home, **studio.environment)
-
     reading = run(sys.executable, "-c", READ_WITH_SDK, project.id, size, home=home, **studio.environment)
-    peer = "only reading, with the SDK", reading
-    yield Row("`sync`, the first", "command", size, command("sync"), *peer)
-    yield Row("`sync`, nothing to write", "command", size, command("sync"), *peer)
-    yield Row("`tab`", "command", size, command("tab", PATTERN))
+    for when in "the first", "nothing to write":
+        cost = command(studio, project, home, "sync")
+        yield Row(f"`sync`, {when}", "command", size, cost, "only reading, with the SDK", reading)
+    yield from small_changes(studio, project, size, home)
+
+
+def small_changes(studio: LocalStudio, project: Project, size: int, home: Path) -> Iterator[Row]:
+    """In a project that has been synced."""
     task, (label,) = next((p["task"], p["result"][0]["value"]["choices"]) for p in project.predictions())
-    yield Row("`accept` the suggestion, in a project", "command", size, command("accept", task))
-    yield Row("`undo`, in a project", "command", size, command("undo"))
-    yield Row("`accept --label`, in a project", "command", size, command("accept", task, "--label", label))
+    for work, required, *arguments in (
+        ("`tab`", "1.5 s", "tab", PATTERN),
+        ("`accept` the suggestion", "1.5 s", "accept", task),
+        ("`undo`", "", "undo"),
+        ("`accept --label`", "1.5 s", "accept", task, "--label", label),
+    ):
+        yield Row(
+            f"{work}, in a project", "command", size, command(studio, project, home, *arguments), required=required
+        )
+
+
+def command(studio: LocalStudio, project: Project, home: Path, name: str, *arguments: object) -> Cost:
+    return run(TEMPURA, name, f"project:{project.id}", *arguments, home=home, **studio.environment)
 
 
 def predictions(studio: LocalStudio, project: Project, size: int, home: Path) -> Iterator[Row]:
