@@ -76,9 +76,12 @@ class Analysis:
 
     # Templates
 
-    def templates(self, cover: float = DEFAULT_COVER, objective: str = "readable") -> pd.DataFrame:
-        """The overview. `attrs` says how much it covers: `cover`, of which `whole_cover` and `partial_cover`."""
-        return self._results.overview(cover, objective).copy()
+    def templates(self, cover: float = DEFAULT_COVER, objective: str = "readable", scores: bool = True) -> pd.DataFrame:
+        """The overview. `attrs` says how much it covers: `cover`, of which `whole_cover` and `partial_cover`.
+
+        Without `scores`, it lacks the flags and our predictions, and so is ready sooner.
+        """
+        return self._results.overview(cover, objective, scores).copy()
 
     def own_templates(self) -> pd.Series:
         """For each row, the overview's template that it is shown under: a whole one if any, and the narrowest."""

@@ -52,7 +52,7 @@ class Results:
 
     def prepare(self) -> None:
         """Compute now all that a push and the first pages need."""
-        _ = self.flags(False), self.overview(overview.DEFAULT_COVER, "readable"), self.tally
+        _ = self.flags(False), self.overview(overview.DEFAULT_COVER, "readable", True), self.tally
 
     def fits(self, corpus: Corpus) -> bool:
         """Whether a corpus can share the text index: it has the same texts and spans, in the same order."""
@@ -67,19 +67,24 @@ class Results:
         """The overview's templates, with their texts."""
         if objective in ("readable", "paper"):
             return self.text_index.overview(cover, objective == "paper")
-        if not self.tally.labels.codes.any():
+        if not self._unscored.labels.codes.any():
             raise TempuraError(f"The objective {objective} needs labels. Name their column with --label-column.")
-        choose = overview.by_mixed_labels if objective == "labels" else overview.by_errors
-        return choose(self.text_index.grouping, self.tally, cover)
+        if objective == "labels":
+            return overview.by_mixed_labels(self.text_index.grouping, self._unscored, cover)
+        return overview.by_errors(self.text_index.grouping, self.tally, cover)
 
     @memoised
-    def overview(self, cover: float, objective: str) -> pd.DataFrame:
+    def overview(self, cover: float, objective: str, scores: bool) -> pd.DataFrame:
         if not 0 < cover <= 1:
             raise TempuraError(f"The cover is a share of the queries, not {cover}. Give one above 0, up to 1.")
         if objective not in OBJECTIVES:
             raise TempuraError(f"There is no objective {objective[:40]!r}. Choose from {', '.join(OBJECTIVES)}.")
-        self._judge_while_parsing()
-        return tables.overview_table(self.picks(cover, objective), self.text_index.grouping, self.corpus, self.tally)
+        if scores or objective == "errors":
+            self._judge_while_parsing()
+        tally = self.tally if scores else self._unscored
+        table = tables.overview_table(self.picks(cover, objective), self.text_index.grouping, self.corpus, tally)
+        of_scorer = ["flags", *["error_rate", "predicted", "agreement", "predictions"] * (not self.corpus.model)]
+        return table if scores else table.drop(columns=of_scorer, errors="ignore")
 
     @property
     @memoised
@@ -202,6 +207,12 @@ class Results:
         if self.inbox.empty:
             return self.inbox
         return batches.by_worth(self.inbox, self.corpus, self.text_index.vectors, self.text_index.space, self.guesses)
+
+    @property
+    @memoised
+    def _unscored(self) -> Tally:
+        """The tally of what the source itself holds, for which no label is judged."""
+        return Tally(self.corpus, self.corpus.table["prediction"].to_numpy(object), np.zeros(len(self.corpus), bool))
 
     @property
     @memoised

@@ -17,15 +17,17 @@ _ILLUSTRATION = ["example", "slot_words"]
 @click.argument("source")
 @click.option("--cover", default=DEFAULT_COVER, show_default=True, help="The share of the queries to cover.")
 @click.option("--objective", type=click.Choice(OBJECTIVES), default="readable", help="Which templates come first.")
+@click.option("--scores/--no-scores", default=None, help="Count flags and held-out errors. csv and json do by default.")
 @format_option
 @source_options
-def templates(source: str, cover: float, objective: str, format: str, settings: Settings) -> None:
+def templates(source: str, cover: float, objective: str, scores: bool | None, format: str, settings: Settings) -> None:
     """List the templates that sum up SOURCE.
 
     Example: ls-tempura templates queries.csv --objective errors
     """
+    by_default = format != "table" or objective == "errors"
     with analysed(source, settings) as analysis:
-        table = analysis.templates(cover, objective)
+        table = analysis.templates(cover, objective, by_default if scores is None else scores)
     brief = ["template", "coverage", "new", *_ILLUSTRATION, "majority", "purity", "error_rate", "flags"]
     print_table(table, format, brief=[column for column in brief if column in table])
     reached = table.attrs
@@ -37,6 +39,8 @@ def templates(source: str, cover: float, objective: str, format: str, settings: 
         note(f"A cover of {cover:.0%} cannot be reached: the other queries share no template under this objective.")
     if "error_rate" in table and table["error_rate"].notna().any():
         note(f"Error rates count: {analysis.model}.")
+    if "majority" in table and "flags" not in table and scores is None:
+        note("Add --scores to judge the labels too, and count each template's flags and errors.")
 
 
 @click.command()

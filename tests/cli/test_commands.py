@@ -119,6 +119,18 @@ def test_shuffled_rows_give_the_same_flags_and_templates():
     assert one.templates().equals(other.templates())
 
 
+def test_a_table_of_templates_judges_no_label_unless_asked(monkeypatch):
+    assert "flags" in run("templates", SAMPLE, "--scores").stdout
+    whole = table("templates", "--objective", "labels")
+    monkeypatch.setattr("ls_tempura.analysis.results.judge", None)
+    printed = run("templates", SAMPLE)
+    assert "purity" in printed.stdout and "flags" not in printed.stdout and "--scores" in printed.stderr
+    quick = table("templates", "--objective", "labels", "--no-scores")
+    assert quick.equals(whole.drop(columns="flags"))  # the sample has predictions of its own
+    bare = ls_tempura.analyze(read_sample()[["text", "label"]]).templates(scores=False)
+    assert "purity" in bare and not {"flags", "error_rate", "predicted"} & set(bare)
+
+
 def test_an_unreachable_cover_says_how_far_it_got():
     assert "cannot be reached" in run("templates", SAMPLE, "--cover", "1").stderr
 
