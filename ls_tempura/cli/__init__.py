@@ -40,6 +40,7 @@ COMMANDS = {
         "protect": ("review", "Never flag a gold set."),
         "rename": ("review", "Make verdicts follow a renamed label."),
         "export": ("export", "Write out the corrected data, the fixes, or a guideline."),
+        "report": ("report", "Write a page on the data, its fixes and their effect."),
     },
     "Test": {
         "diagnose": ("diagnose", "Build, run and send diagnostic sets."),

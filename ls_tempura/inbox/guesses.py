@@ -58,6 +58,17 @@ def guess(corpus: Corpus, space: Space) -> Guesses:
     )
 
 
+def leave_one_out(corpus: Corpus, space: Space) -> tuple[np.ndarray, np.ndarray]:
+    """Each text's commonest label cell, and the one that is guessed for it from the other texts' labels."""
+    given = _given_labels(corpus)[0]
+    guessed = np.full(len(given), "", object)
+    if (given != "").any():
+        names, targets = _targets(corpus, given)
+        for run, scores in _ridge_scores(space.features, targets, given != ""):
+            guessed[run] = _decide(scores, names, corpus.label_sep)[0]
+    return given, guessed
+
+
 def _given_labels(corpus: Corpus) -> tuple[np.ndarray, Floats]:
     """Each text's commonest label cell, and the share of its labelled queries that have it."""
     codes, cells = pd.factorize(corpus.table["label"], sort=True)

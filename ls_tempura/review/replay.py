@@ -57,7 +57,7 @@ def replay(steps: Sequence[Relabelling], rows: Sequence[Row]) -> tuple[dict[str,
     for step in pending:
         new_labels = {choice.label: choice.new_label for choice in reversed(step.choices)}
         reached = {id: old for id, old in labels.items() if old in new_labels and held.get(id, 0) < step.action}
-        changed[step.action] = list(reached if step.reaches_all else _matched(step.choices, reached))
+        changed[step.action] = list(reached if step.reaches_all else matched(step.choices, reached))
         labels |= {id: new_labels[labels[id]] for id in changed[step.action]}
     return labels, changed
 
@@ -67,7 +67,7 @@ def restored(steps: Sequence[Relabelling], rows: Sequence[Row], undone: Relabell
     labels, changed = replay(steps, rows)
     without, _ = replay([step for step in steps if step is not undone], rows)
     overlaid = set(changed.get(undone.action, ()))
-    held = _matched([c.reversed() for c in undone.choices], {id: labels[id] for id in labels if id not in overlaid})
+    held = matched([c.reversed() for c in undone.choices], {id: labels[id] for id in labels if id not in overlaid})
     missing = len(undone.choices) - len(overlaid)
     return [
         choice._replace(id=id)
@@ -76,7 +76,7 @@ def restored(steps: Sequence[Relabelling], rows: Sequence[Row], undone: Relabell
     ]
 
 
-def _matched(choices: Sequence[Choice], labels: dict[str, str]) -> dict[str, Choice]:
+def matched(choices: Sequence[Choice], labels: dict[str, str]) -> dict[str, Choice]:
     """For each choice, the id of a row that has its label: its own row if that has, and else the last that is free."""
     found = {choice.id: choice for choice in choices if labels.get(choice.id) == choice.label}
     free: dict[str, list[str]] = {}

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ls_tempura.analysis.analysis import Analysis, results_of
 from ls_tempura.audit.dismissals import Subject
+from ls_tempura.corpus.saving import check_outputs, write_file
 from ls_tempura.errors import TempuraError, unknown_label
 from ls_tempura.progress import Progress, silent
 from ls_tempura.review.actions import Action
@@ -284,6 +285,21 @@ class Source:
             made = exporting.export(self._origin, format, history, self._progress)
             output.write(made.content)
         return made.notes
+
+    def report(self, output: str | PathLike[str] | None = None) -> str:
+        """One HTML page on the state of the data and on what the fixes changed. It is also written to any `output`."""
+        from ls_tempura.sources.reporting import report_job
+
+        path = None if output is None else Path(output)
+        check_outputs(path, inputs=[self._origin.path if isinstance(self._origin, FileOrigin) else None])
+        if path and path.suffix.lower() not in ("", ".html", ".htm"):
+            raise TempuraError(
+                f"The report is HTML, not {path.suffix}. Name it report.html; a browser prints it as PDF."
+            )
+        page = report_job(self._origin, self._analysed and self._analysed[1], self._progress)()
+        if path:
+            write_file(path, page)
+        return page
 
     # Our footprint in a project
 

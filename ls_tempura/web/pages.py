@@ -2,14 +2,19 @@
 
 from typing import NamedTuple
 
-from flask import Blueprint, abort, render_template, url_for
+from flask import Blueprint, Response, abort, render_template, url_for
 
+from ls_tempura.sources.reporting import report_job
 from ls_tempura.web.access import require_site_access
 from ls_tempura.web.api.sources import describe
+from ls_tempura.web.api.tables import download
 from ls_tempura.web.context import source_named, sources
+from ls_tempura.web.requests import optional
 
 bp = Blueprint("pages", __name__)
 bp.before_request(require_site_access)
+
+_REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
 class Page(NamedTuple):
@@ -37,6 +42,16 @@ PAGES = {
 @bp.get("/")
 def home() -> str:
     return render_template("home.html", name="home", title="Sources", twin=url_for("api.sources.index"))
+
+
+@bp.get("/sources/<slug>/report")
+def report(slug: str) -> Response:
+    """The page that `ls-tempura report` writes, with every verdict so far."""
+    live = source_named(slug)
+    page = sources().jobs.run(report_job(live.origin, live.ready().analysis)).encode(errors="replace")
+    if optional("download", False):
+        return download("report.html", page)
+    return Response(page, headers={"Content-Security-Policy": _REPORT_POLICY})
 
 
 @bp.get("/sources/<slug>/", defaults={"name": "summary"})

@@ -129,3 +129,12 @@ def test_a_comparison_follows_the_other_file_and_a_filter_hides_no_leak(page, tm
         two.write_text("text\nplay jazz\nwill it rain today\n")
         expect(page.locator("#differences tbody tr")).to_have_count(1)
         page.goto("about:blank")
+
+
+def test_the_report_opens_with_its_styles_and_the_latest_verdict(page, visit, live):
+    live.record(lambda source: source.accept("1", "recipe", "ada"))
+    visit("")
+    page.goto(page.get_by_role("link", name="Open the report").evaluate("link => link.href"))
+    expect(page.locator(".brief")).to_contain_text("1 reviewer corrected 1 label")
+    expect(page.locator("h2").first).to_have_css("border-top-style", "solid")
+    assert_accessible(page)
