@@ -1,8 +1,9 @@
-"""How many findings come back on real labels, and on shuffled ones, where any is a false alarm.
+"""How many findings come back on real labels, and on shuffled ones, where any about a group is a false alarm.
 
     python benchmarks/findings.py LABELLED.csv...
 
 Shuffled runs also get shuffled predictions, three annotators at random, and a fifth of their labels removed at random.
+They should get only `unpredictable` and `thin_labels`, which are true of them.
 """
 
 import sys

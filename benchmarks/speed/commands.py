@@ -19,7 +19,7 @@ CACHED = [
     *("flags {file}", "templates {file}", "match {file} {template}", "traverse {file} {template}", "clusters {file}"),
     *("families {file}", "findings {file}", "dismiss {file} 1", "undo {file}", "export {file} -o {folder}/fixed.csv"),
     *("diagnose build {file} -o {folder}/set.jsonl", "split {file}", "compare {file} {file}", "augment {file}"),
-    "check {file} --update",
+    *("check {file} --update", "report {file} -o {folder}/report.html"),
 ]
 WRITERS = {
     ".json": partial(pd.DataFrame.to_json, orient="records"),

@@ -91,6 +91,8 @@ def health_table(
     confusions = mistakes.missed.T @ mistakes.added
     table["missed"], table["read_as"] = mistakes.missed.sum(axis=0), _commonest(confusions.tocsr(), names)
     table["attracted"], table["attracts"] = mistakes.added.sum(axis=0), _commonest(confusions.T.tocsr(), names)
+    partners = [sorted({one for pair in muted if name in pair for one in pair} - {name}) for name in names]
+    table["muted_with"] = pd.Series(partners, dtype=object)
     rows_of = mistakes.given.T.tocsr()
     groups = [
         [_group(corpus, row_of(rows_of, label), texts, name_of(texts)) for texts in bags.get(label, ())]

@@ -24,7 +24,7 @@ def find(stats: GroupStats, muted: Collection[frozenset[str]], dismissed: Collec
     has = {"votes": True, "labels": stats.label.any(), "predictions": stats.label.any() and stats.corpus.model}
     kinds = [kind for module in _MODULES for kind in module.KINDS if has[kind.needs]]
     found = [(kind, one) for kind in kinds for one in kind.finder(stats)]
-    found.sort(key=lambda pair: (not pair[0].is_fault, -pair[0].weight * len(pair[1].rows), pair[1].summary))
+    found.sort(key=lambda pair: _rank(*pair))
     ids, repeats, rows = stats.corpus.table["id"].to_numpy(object), Counter[str](), []
     for kind, one in found:
         subject = ascii((kind.kind, one.template, () if kind.is_single else sorted(one.labels), one.annotator))
@@ -35,6 +35,10 @@ def find(stats: GroupStats, muted: Collection[frozenset[str]], dismissed: Collec
             about = one.template, one.summary, list(one.labels), ids[one.rows].tolist()
             rows.append((kind.kind, *about, kind.title, kind.remedy, id, one.annotator, list(kind.actions)))
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _rank(kind: FindingKind, one: Finding) -> tuple[bool, float, str]:
+    return not kind.is_fault, -kind.weight * one.severity * len(one.rows), one.summary
 
 
 def _is_about(earlier: Subject, kind: FindingKind, one: Finding, stats: GroupStats) -> bool:

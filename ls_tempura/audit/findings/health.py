@@ -1,13 +1,14 @@
 """Findings about single labels, from their health. They state measurements, so they need no test of significance."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from ls_tempura.arrays import Ints
 from ls_tempura.audit.findings.kinds import Finding, FindingKind
 from ls_tempura.audit.findings.stats import GroupStats
-from ls_tempura.audit.health import THIN, with_interval
+from ls_tempura.audit.health import THIN, WEAK, with_interval
 from ls_tempura.corpus.text import quoted
 
 # These are judgements.
@@ -31,15 +32,17 @@ def weak_labels(stats: GroupStats) -> Iterator[Finding]:
     """The labels with the lowest held-out recall or precision."""
     if _kappa(stats) < LEAST_KAPPA:
         return
-    for one in stats.health[stats.health["weak"]].head(WEAKEST).itertuples():
-        name, precision = str(one.label), with_interval(one, "precision")
+    weakest: list[Any] = list(stats.health.query("weak").head(WEAKEST).itertuples())
+    for one in weakest:
+        name, precision = one.label, with_interval(one, "precision")
         summary = (
             f"{name} is weak, with a held-out recall of {with_interval(one, 'recall')}"
             f"{f' and a precision of {precision}' * bool(precision)}. Another label fits {one.missed:,} of its "
             f"{one.queries:,} queries better{_most_often(one.read_as)}, and it attracts {one.attracted:,} of "
             f"other labels{_most_often(one.attracts)}."
         )
-        yield Finding("", summary, (name,), np.union1d(stats.mistakes.rows(name), stats.mistakes.rows(read_as=name)))
+        rows = np.union1d(stats.mistakes.rows(name), stats.mistakes.rows(read_as=name))
+        yield Finding("", summary, (name,), rows, severity=(1 - np.fmin(one.recall, one.precision)) / (1 - WEAK))
 
 
 def grab_bags(stats: GroupStats) -> Iterator[Finding]:
@@ -71,8 +74,7 @@ def _kappa(stats: GroupStats) -> float:
     return float(1 - missed.sum() / (right + missed).sum() / (1 - by_chance))
 
 
-def _most_often(counts: object) -> str:
-    assert isinstance(counts, dict)
+def _most_often(counts: dict[str, int]) -> str:
     return next((f" (most often {label}, {count:,})" for label, count in counts.items()), "")
 
 
@@ -93,7 +95,7 @@ KINDS = [
         "weak_label",
         "Weak label",
         "Relabel the queries that are wrong, merge it with its rival, or add queries that tell the two apart.",
-        2,
+        1.5,
         weak_labels,
     ),
     FindingKind(

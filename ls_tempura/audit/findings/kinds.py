@@ -14,6 +14,8 @@ class Finding(NamedTuple):
     rows: Ints
     """The queries that it affects."""
     annotator: str = ""
+    severity: float = 1
+    """Multiplies the weight of its kind."""
 
 
 class FindingKind(NamedTuple):

@@ -21,13 +21,14 @@ let listed = [];
 const showFirst = () => go({ finding: listed.find(({ id }) => id !== state.finding)?.id }, true);
 const leadTo = (page, changes, title) => h("a.button", { href: href(changes, page) }, title);
 
-function remedies({ id, ids, actions, annotator, labels: own }) {
+function remedies({ id, kind, ids, actions, annotator, labels: own }) {
   const [one, other] = own;
   const isPair = own.length === 2 && own.every((name) => labels().includes(name)); // and no sets of labels
   return [
     actions.includes("relabel") && [own.slice(annotator ? 1 : 0).map((name) => relabel(ids, name)), relabel(ids)],
     actions.includes("merge") && isPair && [merge(one, other), merge(other, one)],
     actions.includes("mute") && isPair && mute(own, showFirst),
+    ABOUT_ONE_LABEL.includes(kind) && mergeOrRename(one),
     dismiss(id, showFirst),
   ];
 }
@@ -48,14 +49,15 @@ function about({ rows: [finding] }) {
   queueMicrotask(notify);
   if (!finding) {
     const next = h("p", h("button", { onclick: showFirst }, "Show the next"));
-    return h("div.gone", h("h2", "This finding no longer holds"), h("p.lead", "It was mended, muted or dismissed."), next);
+    const why = h("p.lead", "It was dismissed or muted, or the labels have changed.");
+    return h("div.gone", h("h2", "This finding no longer holds"), why, next);
   }
   const thin = (name) => h("li", label(name), h("span"), mergeOrRename(name));
   return [
     h("h2", finding.title),
     h("p.lead", sentence(finding.summary)),
     h("p.quiet", finding.remedy),
-    h("p.row", remedies(finding), ABOUT_ONE_LABEL.includes(finding.kind) && mergeOrRename(finding.labels[0])),
+    h("p.row", remedies(finding)),
     h("p.row", links(finding)),
     finding.kind === "thin_labels" && h("ul.remedies", finding.labels.slice(0, THIN_SHOWN).map(thin)),
   ];
@@ -94,8 +96,8 @@ table(byId("findings"), {
 view(byId("about"), () => state.finding && route("findings", { id: state.finding }), about);
 view(
   byId("details"),
-  () => isShown() && ABOUT_ONE_LABEL.includes(shown.kind) && route("health", { label: shown.labels[0] }),
-  ({ rows: [row] }) => row && details(row, false),
+  () => isShown() && ABOUT_ONE_LABEL.includes(shown.kind) && route("health", { label: shown.labels[0], finding: shown.id }),
+  ({ rows: [row] }) => row && details(row, shown?.kind),
 );
 queryTable(byId("queries"), {
   name: "queries",

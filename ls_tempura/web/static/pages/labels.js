@@ -19,21 +19,22 @@ function offerStandings({ standings, rows, current }) {
 
 function about({ rows: [row] }) {
   if (!row) return h("div.gone", h("h2", label(state.label)), h("p.lead", "No query has this label any more."));
-  return [h("header.row", h("h2", label(row.label)), tags(row), h("span.end"), mergeOrRename(row.label)), details(row, true)];
+  const heading = h("header.row", h("h2", label(row.label)), tags(row), h("span.end"), mergeOrRename(row.label));
+  return [heading, details(row)];
 }
 
 /** The parameters of the list of queries, and its heading. */
 function listed() {
-  const [own, other] = [label(state.label), state.other ? label(state.other) : "another label"];
+  const named = (name) => (name ? label(name) : "another label");
   if (state.group) return [picked("label", "group"), `Group ${state.group}`];
-  if (state.show) return [{ label: state.other, read_as: state.label }, ["Queries of ", other, " that read like ", own]];
-  return [{ label: state.label, read_as: state.other }, ["Queries of ", own, " that read like ", other]];
+  const [given, read] = state.show ? [state.other, state.label] : [state.label, state.other];
+  return [{ label: given, read_as: read }, ["Queries of ", named(given), " that read like ", named(read)]];
 }
 
 const measure = (title, name) => ({
   title,
   hint: `${MEASURES[name]}, with a 95% interval`,
-  kind: "spread",
+  kind: "interval",
   sort: name,
   cell: (row) => interval(row, name),
 });

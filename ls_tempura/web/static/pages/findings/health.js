@@ -7,6 +7,7 @@ import { replaceLabel } from "../../shared/labelling.js";
 import { label, number, percent, queries } from "../../shared/text.js";
 import { merge, mute, split } from "./remedies.js";
 
+const RIVALS_OF_A_FINDING = 3;
 export const STANDINGS = { weak: "Weak", grab_bag: "Grab bag", thin: "Thin" };
 export const MEASURES = {
   recall: "The share of its different queries that are recognised when their own label is hidden",
@@ -30,17 +31,20 @@ export function interval(row, measure) {
 export const withModel = ({ model }) =>
   ofQueries().map((column) => (column.note ? { ...column, note: `Model: ${model}` } : column));
 
-/** `isHome` is true on the Labels page, where its links change the list of queries in place. */
-export function details(row, isHome) {
+/** With a `kind` of finding, only what bears on it is shown, and the links lead to the Labels page. */
+export function details(row, kind) {
   function listed(changes, count) {
     const all = { label: row.label, show: "", other: "", group: "", ...changes };
-    return isHome ? link(all, queries(count)) : h("a", { href: href(all, "labels") }, queries(count));
+    return kind ? h("a", { href: href(all, "labels") }, queries(count)) : link(all, queries(count));
   }
-  const rival = (show) => (entry) => {
-    const [other, count] = entry;
-    const buttons = h("span.row", merge(row.label, other, "Merge into it"), mute([row.label, other]));
-    return h("li", label(other), listed({ show, other }, count), buttons);
-  };
+  const rivals = (counts, show) =>
+    Object.entries(counts)
+      .slice(0, kind ? RIVALS_OF_A_FINDING : undefined)
+      .map(([other, count]) => {
+        const allow = row.muted_with.includes(other) ? h("span.quiet", "Both allowed") : mute([row.label, other]);
+        const buttons = h("span.row", merge(row.label, other, "Merge into it"), allow);
+        return h("li", label(other), listed({ show, other }, count), buttons);
+      });
   const group = (one, i) =>
     h(
       "li",
@@ -56,12 +60,14 @@ export function details(row, isHome) {
       ["Queries", number(row.queries)],
       ["Different texts", number(row.texts)],
     ),
-    section("It would split into", row.groups.map(group)),
-    section(["Another label fits ", listed({}, row.missed), " better"], Object.entries(row.read_as).map(rival(""))),
-    section(
-      ["It attracts ", listed({ show: "attracted" }, row.attracted), " of other labels"],
-      Object.entries(row.attracts).map(rival("attracted")),
-    ),
+    kind !== "weak_label" && section("It would split into", row.groups.map(group)),
+    kind !== "grab_bag" && [
+      section(["Another label fits ", listed({}, row.missed), " better"], rivals(row.read_as, "")),
+      section(
+        ["It attracts ", listed({ show: "attracted" }, row.attracted), " of other labels"],
+        rivals(row.attracts, "attracted"),
+      ),
+    ],
   ];
 }
 
