@@ -96,6 +96,10 @@ class Analysis:
         table = tables.match_table(self._results.parse(pattern), self.rows(pattern)[page], self._grouping, self.corpus)
         return self.corpus.as_indexed(table)
 
+    def keywords(self, pattern: str) -> list[str]:
+        """The content words that a pattern names, as literals or as lemmas."""
+        return tables.keywords(self._results.parse(pattern), self._grouping)
+
     def why_none(self, pattern: str) -> str:
         """What to try when a pattern matches nothing."""
         return tables.why_none(self._results.parse(pattern), self._grouping)

@@ -27,7 +27,7 @@ class Explanation(NamedTuple):
     template: str
     reason: str
     summary: str
-    """The reason without its counts, the same for all flags of one kind, template and suggestion."""
+    """The reason without its counts, the same for all flags of one kind, template, label and suggestion."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,7 @@ class Explainer:
             facts.append(self._about_nearest(row) or f"The annotators' records and its text favour {suggestion}.")
         if suggestion and self._prediction[row] == suggestion != self._label[row] and not group:
             facts.append("Your model predicts the suggestion too.")
-        summary = f"Suggested: {suggestion}. {cause}".strip() if suggestion else cause
+        summary = f"{_contrast(self._label[row], suggestion)} {cause}".strip()
         return Explanation(members, str(members or ""), " ".join(facts), summary)
 
     def _disputes(self, row: int) -> tuple[list[str], Counter[str]]:
@@ -145,6 +145,12 @@ def with_reasons(rows: pd.DataFrame, said: dict[int, Explanation]) -> pd.DataFra
     explained = pd.DataFrame([why[1:] for why in said.values()], list(said), Explanation._fields[1:], dtype="str")
     columns = ["id", "text", "label", "kind", "score", "suggestion", *explained, "deferred", "item", "queries"]
     return rows.assign(**explained.reindex(rows.index, fill_value=""))[columns]
+
+
+def _contrast(label: str, suggestion: str) -> str:
+    if suggestion in ("", label):
+        return f"Labelled {label}." if label else ""
+    return f"Labelled {label}, but looks like {suggestion}." if label else f"Looks like {suggestion}."
 
 
 def _listed(counts: Counter[str]) -> str:

@@ -15,7 +15,7 @@ from ls_tempura.sources.doctor import examine
 from ls_tempura.web.config import DEFAULT_HOST, DEFAULT_PORT, backend_credentials
 
 FOOTPRINT = (
-    "While `ls-tempura serve` runs, it adds tempura_* data columns, a Label conflicts tab, tabs for the largest "
+    "While `ls-tempura serve` runs, it adds tempura_* data columns, a Label conflicts tab, tabs for a few "
     "templates, and predictions on flagged tasks. `ls-tempura disconnect` takes them back."
 )
 REIMPORTING = (

@@ -9,7 +9,19 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.studio.duplicates import Duplicates
 from ls_tempura.studio.predictions import Flag, Predictor, score_moved
 from ls_tempura.studio.tabs import Tabs, read_groups, write_groups
-from ls_tempura.studio.tasks import GROUPS, RANK, REASON, SCORE, TEMPLATE, Task
+from ls_tempura.studio.tasks import (
+    FLAG,
+    FLAG_COLUMNS,
+    GROUPS,
+    LABEL,
+    RANK,
+    REASON,
+    SCORE,
+    SUGGESTION,
+    TEMPLATE,
+    TEXT,
+    Task,
+)
 from ls_tempura.studio.writer import Cell
 
 if TYPE_CHECKING:
@@ -17,6 +29,16 @@ if TYPE_CHECKING:
 
 REASONS_SHOWN = 3
 """Of duplicates that are flagged for different reasons. No more fit in a cell of the Data Manager."""
+TEXT_SHOWN = 300
+"""Characters of a flagged dialogue or page, whose own column shows JSON or markup. A cell has room for fewer."""
+TIE = "(annotators are tied)"
+_CAUSES = {
+    "conflict": "Similar queries agree.",
+    "duplicate": "A repeat has another label.",
+    "disagreement": "Annotators disagree.",
+    "misfit": "It fits no label.",
+}
+"""Short enough for the three lines beside an open task."""
 
 
 def flag_cells(groups: Sequence[Duplicates], predictor: Predictor) -> list[Cell]:
@@ -25,13 +47,18 @@ def flag_cells(groups: Sequence[Duplicates], predictor: Predictor) -> list[Cell]
     flagged.sort(key=lambda pair: min(place[id] for id in pair[1]))
     scores = unique_scores([(group.held(SCORE), max(f.score for f in flags.values())) for group, flags in flagged])
     wanted = {
-        group.tasks[0].id: (score, _reason(group, flags)) for (group, flags), score in zip(flagged, scores, strict=True)
+        group.tasks[0].id: {
+            TEXT: "" if predictor.control.text_tag.is_plain else group.tasks[0].text[:TEXT_SHOWN],
+            LABEL: _said(group, LABEL, {id: flag.label or TIE for id, flag in flags.items()}),
+            SUGGESTION: _said(group, SUGGESTION, {id: flag.suggestion for id, flag in flags.items()}),
+            REASON: _said(group, REASON, {id: flag.summary for id, flag in flags.items()}),
+            SCORE: score,
+            FLAG: _said(group, FLAG, {id: _in_brief(flag) for id, flag in flags.items()}),
+        }
+        for (group, flags), score in zip(flagged, scores, strict=True)
     }
-    values = [(group, wanted.get(group.tasks[0].id, ("", ""))) for group in groups]
-    return [
-        *_difference(SCORE, ((group, score) for group, (score, _) in values)),
-        *_difference(REASON, ((group, reason) for group, (_, reason) in values)),
-    ]
+    values = [(group, wanted.get(group.tasks[0].id, {})) for group in groups]
+    return [cell for c in FLAG_COLUMNS for cell in _difference(c, ((group, own.get(c, "")) for group, own in values))]
 
 
 def unique_scores(scores: Sequence[tuple[str, float]]) -> list[str]:
@@ -106,13 +133,19 @@ def _flags(group: Duplicates, predictor: Predictor) -> dict[str, Flag]:
     return {task.id: flag for task in group.tasks if (flag := predictor.flag(task))}
 
 
-def _reason(group: Duplicates, flags: dict[str, Flag]) -> str:
-    """A reason names its task unless it is true of all the duplicates."""
-    tasks = {flag.summary: id for id, flag in reversed(flags.items())}
-    if len(tasks) == 1 and len(flags) == len(group.tasks):
-        return next(iter(tasks))
-    named = [f"Task {id}: {summary}" for summary, id in reversed(tasks.items())]
-    return group.shown(" ".join(named[:REASONS_SHOWN]))
+def _in_brief(flag: Flag) -> str:
+    label = f"Labelled {flag.label}." if flag.label else ""
+    suggestion = f"Suggested: {flag.suggestion}." if flag.suggestion not in ("", flag.label) else ""
+    return " ".join(filter(None, [label, suggestion, _CAUSES[flag.kind]]))
+
+
+def _said(group: Duplicates, column: str, values: dict[str, str]) -> str:
+    """The cell for these values of a group's flagged tasks. Each names its task unless it is true of all."""
+    tasks = {value: id for id, value in reversed(values.items()) if value}
+    if len(set(values.values())) == 1 and len(values) == len(group.tasks):
+        return next(iter(tasks), "")
+    named = [f"Task {id}: {value.removesuffix('.')}." for value, id in reversed(tasks.items())]
+    return group.shown(column, " ".join(named[:REASONS_SHOWN]))
 
 
 def _rows(find: Callable[..., Iterable[int]], *arguments: str) -> set[int]:

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ls_tempura.studio.client import Json
-from ls_tempura.studio.tasks import REASON, OurColumns, Task, own_data
+from ls_tempura.studio.tasks import FLAG, LABEL, REASON, SUGGESTION, OurColumns, Task, own_data
 
 WITHHELD = "A duplicate still needs annotations, so the reason is on the review page only."
 """Stands in for a flag's reason, which would show annotators an answer."""
+_STAND_INS = {REASON: WITHHELD, FLAG: WITHHELD, LABEL: "", SUGGESTION: ""}
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,7 @@ class Duplicates:
         """What they all hold once they are equal: the columns of the task that has most."""
         columns = max(self.tasks, key=lambda task: len(task.our_columns)).our_columns.copy()
         if len(self.tasks) > 1:
-            if columns.get(REASON):
-                columns[REASON] = self.shown(columns[REASON] or "")
+            columns |= {column: self.shown(column, value) for column, value in columns.items() if value}
             if not self._all_hold(columns):  # a null cannot be copied
                 columns = {column: value or "" for column, value in columns.items()}
         return columns
@@ -44,8 +44,9 @@ class Duplicates:
     def held(self, column: str) -> str:
         return self.columns.get(column) or ""
 
-    def shown(self, reason: str) -> str:
-        return reason if all(task.finished for task in self.tasks) else WITHHELD
+    def shown(self, column: str, value: str) -> str:
+        """The value, unless it would show an answer to an annotator of one of these tasks."""
+        return value if all(task.finished for task in self.tasks) else _STAND_INS.get(column, value)
 
     def _all_hold(self, columns: OurColumns) -> bool:
         return all(list(task.our_columns.items()) == list(columns.items()) for task in self.tasks)

@@ -1,12 +1,12 @@
 """Where an export's tasks have their text, and of what kind it is. An export has no config that would say so."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from ls_tempura.corpus.columns import OUR_PREFIX, USUAL_NAMES, ReadOptions, plain_name
+from ls_tempura.corpus.limits import ONLY_A_LINK, why_skipped
 from ls_tempura.errors import TempuraError
 from ls_tempura.studio.client import Json
 from ls_tempura.studio.config import choose
@@ -17,7 +17,6 @@ from ls_tempura.studio.texts import TextTag
 _NAME_KEYS = ("author", "role", "speaker", "from", "sender", "name")
 _WORDS_KEYS = ("text", "content", "utterance", "message", "value")
 """The usual keys of a dialogue's turns."""
-_LINK = re.compile(r"(?:[a-z][a-z0-9+-]*://|/data/)\S+|\S+\.(?:txt|html?|pdf|wav|mp3|ogg|flac|m4a|mp4|png|jpe?g)")
 
 
 def find_text(tasks: list[Json], options: ReadOptions, to_name: str) -> tuple[TextTag, list[Json]]:
@@ -27,7 +26,9 @@ def find_text(tasks: list[Json], options: ReadOptions, to_name: str) -> tuple[Te
     """
     tags, values = _candidates(tasks)
     typed = sorted({name for task in tasks for name in _typed(task)} - tags.keys())
-    links = [key for key in values if 2 * sum(bool(_LINK.fullmatch(one)) for one in values[key]) > len(values[key])]
+    links = [
+        key for key in values if 2 * sum(why_skipped(one) == ONLY_A_LINK for one in values[key]) > len(values[key])
+    ]
     if options.text_column:
         keys = [*tags, *typed]
     else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ls_tempura.inbox.prelabels import Prelabels
-from ls_tempura.studio import columns
+from ls_tempura.studio import columns, default_tabs
 from ls_tempura.studio.backend import Backends
 from ls_tempura.studio.client import Json
 from ls_tempura.studio.control import Control
@@ -43,6 +43,7 @@ class Plan:
     predictions: PredictionChanges = field(default_factory=PredictionChanges)
     new_tabs: list[Tab] = field(default_factory=list)
     refiltered_tabs: list[Tab] = field(default_factory=list)
+    restyled_tabs: list[Tab] = field(default_factory=list)
     retired_tabs: list[Tab] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -57,9 +58,10 @@ class Plan:
         lines = [
             *(f"{change} {counted(n, 'task')}" for change, n in tasks.items() if n),
             *(f"{change} {counted(n, 'prediction')} of ours" for change, n in predictions.items() if n),
-            *(f'add the tab "{tab.title}"' for tab in self.new_tabs),
-            *(f'change which duplicates the tab "{tab.title}" hides' for tab in self.refiltered_tabs),
-            *(f'remove our tab "{tab.title}"' for tab in self.retired_tabs),
+            *(f'add the tab "{tab}"' for tab in self.new_tabs),
+            *(f'change which duplicates the tab "{tab}" hides' for tab in self.refiltered_tabs),
+            *(f'update the columns of our tab "{tab}"' for tab in self.restyled_tabs),
+            *(f'remove our tab "{tab}"' for tab in self.retired_tabs),
         ]
         return SyncResult(lines, list(dict.fromkeys(self.notes)), dry_run)
 
@@ -75,8 +77,10 @@ def plan_columns(tasks: Collection[Task], control: Control, analysis: "Analysis"
     else:
         if any(map(predictor.flag, tasks)):  # a tab cannot filter on a column that no task has
             tabs.ensure("conflicts", CONFLICTS)
-        members = columns.matcher(analysis)
-        tabs.follow(analysis.templates(), lambda template: len(members(template)), rebuild)
+        members, ids = columns.matcher(analysis), analysis.corpus.table["id"]
+        flagged = set(ids.index[ids.isin(predictor.flags)])
+        best = default_tabs.candidates(analysis.templates()["template"], analysis.keywords, members, flagged)
+        tabs.follow(best, lambda template: len(members(template)), rebuild)
     return Plan(
         unequal=[group for group in groups if not group.are_equal],
         cells=[
@@ -86,6 +90,7 @@ def plan_columns(tasks: Collection[Task], control: Control, analysis: "Analysis"
         ],
         new_tabs=[tab for tab in tabs.live if tab.view is None],
         refiltered_tabs=tabs.hide(columns.unflagged_duplicates(groups, predictor)),
+        restyled_tabs=tabs.outdated,
         retired_tabs=tabs.retired,
         notes=notes,
     )

@@ -26,6 +26,7 @@ class Flag(NamedTuple):
     score: float
     suggestion: str
     summary: str
+    kind: str
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,12 @@ from ls_tempura.progress import Progress
 from ls_tempura.studio import tabs
 from ls_tempura.studio.client import Json, StudioError
 from ls_tempura.studio.duplicates import Duplicates, identity
+from ls_tempura.studio.layouts import LAYOUT
 from ls_tempura.studio.plan import Plan, counted
 from ls_tempura.studio.predictions import PredictionChanges
 from ls_tempura.studio.pull import TaskCache
 from ls_tempura.studio.tabs import Tabs
-from ls_tempura.studio.tasks import GROUPS, OUR_COLUMNS, RANK, REASON, SCORE, TEMPLATE, our_columns, own_data
+from ls_tempura.studio.tasks import FLAG_COLUMNS, GROUPS, OUR_COLUMNS, RANK, TEMPLATE, our_columns, own_data
 from ls_tempura.studio.writer import Cell, ColumnWriter, NoColumnsError
 
 
@@ -38,7 +39,7 @@ class Push:
         def add_tabs(*kinds: str) -> None:
             for tab in plan.new_tabs:
                 if tab.kind in kinds:
-                    tab.view = tabs.create(project, tab, self.cache.control, ours.hiding)
+                    tab.view, tab.layout = tabs.create(project, tab, self.cache.control, ours.hiding), LAYOUT
                     save_tabs()
                     self.done.new_tabs.append(tab)
 
@@ -49,10 +50,15 @@ class Push:
         save_tabs()
         try:
             self._equalise(plan.unequal)
-            self._write(plan.cells_of(SCORE, REASON), "Writing flags", self.done.cells)
+            self._write(plan.cells_of(*FLAG_COLUMNS), "Writing flags", self.done.cells)
             for tab in plan.refiltered_tabs:
                 tabs.refilter(project, tab, ours.hiding)
                 self.done.refiltered_tabs.append(tab)
+            for tab in plan.restyled_tabs:
+                tabs.restyle(project, tab, self.cache.control)
+                tab.layout = LAYOUT
+                save_tabs()
+                self.done.restyled_tabs.append(tab)
             add_tabs("all", "conflicts")
             self.write_predictions(plan.predictions)
             suggested = True

@@ -5,21 +5,18 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-import pandas as pd
-
 from ls_tempura.retries import retrying
+from ls_tempura.studio import layouts
 from ls_tempura.studio.client import GoneError, Json
 from ls_tempura.studio.control import Control
+from ls_tempura.studio.default_tabs import TEMPLATE_TABS, Candidate, look_alike
 from ls_tempura.studio.project import Project, where
-from ls_tempura.studio.tasks import GROUPS, OUR_COLUMNS, RANK, REASON, SCORE, TEMPLATE, Task
+from ls_tempura.studio.tasks import GROUPS, RANK, SCORE, Task
 
 CONFLICTS = "Label conflicts"
 LABEL_NEXT = "Label next"
 MOST_NEXT = 500
 """Tasks in that tab. It has a filter for each, and SQLite refuses more than about 1,000."""
-TEMPLATE_TABS = 5
-WIDTHS = {"id": 70, "annotations_results": 290, f"data.{SCORE}": 160, f"data.{REASON}": 310, f"data.{TEMPLATE}": 190}
-"""Pixels, so that a row of the conflicts tab fits a laptop's screen."""
 _ANNOTATED = where("total_annotations", "greater", 0)
 _NOT_AMONG = where("annotations_ids", "not_contains", "", "String")
 
@@ -27,7 +24,7 @@ _NOT_AMONG = where("annotations_ids", "not_contains", "", "String")
 @dataclass
 class Tab:
     kind: str
-    """all, conflicts, template (one of the largest), pattern, cluster, next, or shared (another's template)"""
+    """all, conflicts, template (one that we picked), pattern, cluster, next, or shared (another's template)"""
     title: str
     members: list[str] = field(default_factory=list)
     """Its pattern as the only item, or its cluster's path."""
@@ -39,6 +36,13 @@ class Tab:
     """Label Studio's id for it, once it is there."""
     deleted: bool = False
     """Whether a user deleted it, in which case it is not made again."""
+    caption: str = ""
+    """What Label Studio shows in place of its title, where that would not tell it from the others."""
+    layout: int = 0
+    """The `LAYOUT` that its view has."""
+
+    def __str__(self) -> str:
+        return self.caption or self.title
 
 
 @dataclass
@@ -64,6 +68,11 @@ class Tabs:
     @property
     def live(self) -> list[Tab]:
         return [tab for tab in self.ours if not tab.deleted]
+
+    @property
+    def outdated(self) -> list[Tab]:
+        """Our own tabs that an earlier release laid out."""
+        return [tab for tab in self.live if tab.view and tab.layout < layouts.LAYOUT and tab.kind != "shared"]
 
     @property
     def other_groups(self) -> set[int]:
@@ -108,18 +117,25 @@ class Tabs:
         tab.tasks = ids
         return tab
 
-    def follow(self, overview: pd.DataFrame, size: Callable[[str], int], rebuild: bool) -> None:
-        """Keep tabs for the largest templates. One stays until it is under half the size that would earn a tab."""
-        largest = overview.nlargest(TEMPLATE_TABS, "coverage")
+    def follow(self, candidates: list[Candidate], size: Callable[[str], int], rebuild: bool) -> None:
+        """Keep tabs for the best templates. One stays until it is under half the size that would earn a tab.
+
+        Those of an older layout were picked by another rule, so they stay only if they are among the best.
+        """
+        best = {one.template: one for one in candidates[:TEMPLATE_TABS]}
+        least = min((len(one.rows) for one in best.values()), default=0)
         for tab in self.ours:
             tab.kind = "template" if rebuild and tab.kind == "shared" else tab.kind
-        for tab in [tab for tab in self.live if tab.kind == "template" and tab.title not in set(largest["template"])]:
-            if rebuild or 2 * size(tab.title) < largest["coverage"].min():
+        for tab in [tab for tab in self.live if tab.kind == "template"]:
+            if tab.title in best:
+                tab.caption = best[tab.title].title if tab in self.outdated else tab.caption
+            elif rebuild or tab in self.outdated or 2 * size(tab.title) < least:
                 self.ours.remove(tab)
                 self.retired.append(tab)
-        for template in largest["template"]:
-            if sum(tab.kind == "template" for tab in self.ours) < TEMPLATE_TABS:
-                self.ensure("template", template, [template])
+        for template, title, _ in candidates:
+            is_new = all(tab.title != template and not look_alike(str(tab), title) for tab in self.ours)
+            if is_new and sum(tab.kind == "template" for tab in self.ours) < TEMPLATE_TABS:
+                self.ensure("template", template, [template]).caption = title
 
     def hide(self, tasks: Collection[Task]) -> list[Tab]:
         """Keep these tasks out of the conflicts tab. Returns that tab if its filters have to change.
@@ -144,27 +160,18 @@ class Tabs:
             return False
         for view in self.views:
             columns = [item.get("filter") for item in _filters(view) if not _is_hiding(item)]
-            same = view["data"].get("title") == tab.title and columns == [f["filter"] for f in _filters_for(tab)]
-            if same and view["id"] not in taken:
+            title = str(view["data"].get("title"))
+            is_named = title == tab.title or (bool(tab.members) and title.partition(": ")[2] == tab.title)
+            if is_named and columns == [f["filter"] for f in _filters_for(tab)] and view["id"] not in taken:
                 tab.view, tab.group = view["id"], next(iter(_groups(view)), 0)
+                tab.layout = layouts.LAYOUT * layouts.is_current(view["data"])
                 return True
         return False
 
 
 def create(project: Project, tab: Tab, control: Control, hiding: list[Json]) -> int:
-    text = f"data.{control.text_key}"
-    explanation = [f"data.{column}" for column in (SCORE, REASON)] if tab.kind == "conflicts" else []
-    shown = {"id", text, "annotations_results", f"data.{TEMPLATE}", *explanation}
-    if tab.kind == "next":
-        shown = {"id", text, "total_annotations", f"data.{RANK}"}
-    listed = [f"data.{column['id']}" if column.get("parent") else column["id"] for column in project.columns()]
-    columns = sorted({*listed, *(f"data.{column}" for column in OUR_COLUMNS)} - {"data"})
-    if tab.kind == "all":
-        shown = {"id", "completed_at", "total_annotations", "annotators", f"data.{TEMPLATE}"}
-        shown |= {column for column in listed if column.startswith("data.") and column[5:] not in OUR_COLUMNS}
-    beside_task = explanation[-1] if explanation else text  # an open task leaves room for one column
     data = {
-        "title": tab.title,
+        "title": str(tab),
         "type": "list",
         "target": "tasks",
         "filters": {
@@ -172,13 +179,7 @@ def create(project: Project, tab: Tab, control: Control, hiding: list[Json]) -> 
             "items": _filters_for(tab) + hiding * (tab.kind == "conflicts"),
         },
         "ordering": {"conflicts": [f"-tasks:data.{SCORE}"], "next": [f"tasks:data.{RANK}"]}.get(tab.kind, []),
-        "hiddenColumns": {
-            "explore": [f"tasks:{column}" for column in columns if column not in shown],
-            "labeling": [f"tasks:{column}" for column in columns if column != beside_task],
-        },
-        "columnsWidth": {
-            f"tasks:{column}": width for column, width in ({text: 270 if explanation else 600} | WIDTHS).items()
-        },
+        **layouts.layout(tab.kind, control, project.columns()),
     }
     return int(project.studio.post("dm/views/", {"project": project.id, "data": data})["id"])
 
@@ -186,14 +187,22 @@ def create(project: Project, tab: Tab, control: Control, hiding: list[Json]) -> 
 def refilter(project: Project, tab: Tab, hiding: list[Json]) -> None:
     """Replace the filters that hide duplicates, and keep all else that users have set in the tab."""
 
-    def read_and_write() -> None:
-        view = project.studio.get(f"dm/views/{tab.view}/")
-        items = [item for item in _filters(view) if not _is_hiding(item)] + hiding
-        data = view["data"] | {"filters": {"conjunction": "and", "items": items}}
-        project.studio.patch(f"dm/views/{tab.view}/", {"project": project.id, "data": data})
+    def refiltered(data: Json) -> Json:
+        items = [item for item in _filters({"data": data}) if not _is_hiding(item)] + hiding
+        return data | {"filters": {"conjunction": "and", "items": items}}
 
-    with suppress(GoneError):
-        retrying(read_and_write, idempotent=False)
+    _edit(project, tab, refiltered)
+
+
+def restyle(project: Project, tab: Tab, control: Control) -> None:
+    """Give an older tab today's columns and title. Users' filters stay, and so does a title of their own."""
+    new = layouts.layout(tab.kind, control, project.columns())
+
+    def restyled(data: Json) -> Json:
+        title = {"title": str(tab)} if data.get("title") == tab.title else {}
+        return layouts.updated(data, new, tab.kind, control) | title
+
+    _edit(project, tab, restyled)
 
 
 def removable(tabs: Tabs) -> list[int]:
@@ -215,6 +224,15 @@ def read_groups(value: str) -> set[int]:
 
 def write_groups(groups: Collection[int]) -> str:
     return f"|{'|'.join(map(str, sorted(groups)))}|" if groups else ""
+
+
+def _edit(project: Project, tab: Tab, change: Callable[[Json], Json]) -> None:
+    def read_and_write() -> None:
+        data = change(project.studio.get(f"dm/views/{tab.view}/")["data"])
+        project.studio.patch(f"dm/views/{tab.view}/", {"project": project.id, "data": data})
+
+    with suppress(GoneError):
+        retrying(read_and_write, idempotent=False)
 
 
 def _filters_for(tab: Tab) -> list[Json]:

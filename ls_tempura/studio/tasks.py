@@ -18,8 +18,10 @@ from ls_tempura.studio.texts import cell
 VERSION = "ls-tempura"
 """The model version of our predictions, and the title of our backend."""
 
-OUR_COLUMNS = "tempura_template", "tempura_groups", "tempura_score", "tempura_reason", "tempura_rank"
-TEMPLATE, GROUPS, SCORE, REASON, RANK = OUR_COLUMNS
+FLAG_COLUMNS = tuple(f"tempura_{name}" for name in ("text", "label", "suggestion", "reason", "score", "flag"))
+"""Those of flagged tasks, in the order that they are written, which is their order in the Data Manager."""
+OUR_COLUMNS = *FLAG_COLUMNS, "tempura_template", "tempura_groups", "tempura_rank"
+TEXT, LABEL, SUGGESTION, REASON, SCORE, FLAG, TEMPLATE, GROUPS, RANK = OUR_COLUMNS
 OurColumns = dict[str, str | None]
 """Our keys in a task's data, in their order there. A release after 1.23 may fill them with null."""
 

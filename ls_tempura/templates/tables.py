@@ -17,7 +17,7 @@ from ls_tempura.templates.examples import Illustration, illustrate
 from ls_tempura.templates.families import Family
 from ls_tempura.templates.grouping import Members, TemplateIndex
 from ls_tempura.templates.matcher import Capture
-from ls_tempura.templates.notation import GAP, Pattern, Slot, Template, show
+from ls_tempura.templates.notation import GAP, Literal, Pattern, Slot, Template, show
 from ls_tempura.templates.overview import newly_covered
 from ls_tempura.templates.traversal import traverse
 
@@ -66,6 +66,18 @@ def match_table(pattern: Pattern, rows: Ints, grouping: TemplateIndex, corpus: C
     slots = {text: [grouping.units.quote(start, end) for start, end, _ in spans] for text, spans in taken.items()}
     table = corpus.without_unused(corpus.table[["id", "text", "label", "prediction"]].iloc[rows])
     return table.assign(slots=pd.Series([slots.get(text, []) for text in texts.tolist()], table.index, object))
+
+
+def keywords(pattern: Pattern, grouping: TemplateIndex) -> list[str]:
+    """The pattern's literal words and lemmas that are content words in most of their uses."""
+    units, words = grouping.units, []
+    for term in pattern:
+        if isinstance(term, Literal | Slot) and term.form in (Form.TEXT, Form.LEMMA):
+            for word in term.words if isinstance(term, Literal) else [term.name]:
+                places = units.places(term.form, units.numbers.get(word, -1))
+                uses = units.is_content[places if term.form == Form.TEXT else units.head[places]]
+                words += [word] * bool(2 * uses.sum() > len(uses))
+    return words
 
 
 def why_none(pattern: Pattern, grouping: TemplateIndex) -> str:

@@ -279,6 +279,9 @@ class ChosenAnalysis:
     def templates(self):
         return pd.DataFrame({"template": self._templates, "coverage": [len(self.rows(t)) for t in self._templates]})
 
+    def keywords(self, pattern):
+        return [word for word in pattern.split() if word not in ("will", "it", "be")]
+
     def own_templates(self):
         return self.corpus.table["text"].map(lambda text: next(filter(text.startswith, self._templates), ""))
 

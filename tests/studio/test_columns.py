@@ -132,7 +132,7 @@ def test_the_endpoint_takes_many_values_in_one_call():
     studio = filled(EndpointStudio(), *(f"play {number}" for number in range(600)))
     push(studio.origin(), dict.fromkeys(range(1, 41), ("music", 0.99)))
     assert len(set(studio.column("tempura_score").values())) == 40
-    assert (studio.writes.count("POST projects_tasks_data_column"), studio.writes.count("POST dm_actions")) == (6, 0)
+    assert (studio.writes.count("POST projects_tasks_data_column"), studio.writes.count("POST dm_actions")) == (9, 0)
 
 
 @pytest.mark.parametrize("kind", [RewrittenStudio, EndpointStudio])
@@ -144,7 +144,8 @@ def test_without_the_feature_flag_only_suggestions_are_written(kind):
 
 
 def test_a_job_that_never_ends_is_an_error_and_the_next_push_mends_what_it_overwrites():
-    studio = filled(RewrittenStudio(job_steps=10_000), "play a", "set b")
+    studio = filled(RewrittenStudio(job_steps=10_000), "play a")
+    studio.add("set b", "weather")
     source, flags = studio.origin(), {1: ("music", 0.9), 2: ("music", 0.7)}
     with pytest.raises(TempuraError, match="background job"):
         push(source, flags)
@@ -152,8 +153,8 @@ def test_a_job_that_never_ends_is_an_error_and_the_next_push_mends_what_it_overw
     push(source, flags)
     for write in late:
         studio.set(*write)
-    assert push(source, flags).lines == ["set the column tempura_score on 1 task"]
-    assert studio.column("tempura_score") == {1: "0.90", 2: "0.70"}
+    assert push(source, flags).lines == ["set the column tempura_label on 1 task"]
+    assert studio.column("tempura_label") == {1: "timer", 2: "weather"}
 
 
 def test_a_duplicate_that_cannot_be_rewritten_ends_no_push():

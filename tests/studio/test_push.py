@@ -274,7 +274,7 @@ def test_a_result_shows_what_was_written(studio):
     source = studio.origin()
     planned, written = source.publisher.plan(ChosenAnalysis(source, FLAGS)), push(source)
     assert planned.lines == written.lines
-    assert repr(planned).startswith("Would write:\n  set the column tempura_score on 1 task\n")
+    assert repr(planned).startswith("Would write:\n  set the column tempura_label on 1 task\n")
     assert (repr(written).splitlines()[0], repr(push(source))) == ("Written:", "Nothing to write.")
 
 

@@ -98,8 +98,8 @@ def test_connect_sync_fix_undo_and_purge(label_studio, project, run, writes):
         assert shown.pop("All tasks") == list(original)
         assert shown.pop("Label conflicts") == [wrong]
         assert len(shown) >= 4
-        for pattern, members in shown.items():
-            matched = json.loads(run("match", pattern, "--format", "json").stdout)
+        for title, members in shown.items():
+            matched = json.loads(run("match", title.split(": ")[-1], "--format", "json").stdout)
             assert members == sorted(int(row["id"]) for row in matched) != []
         data = {id: data for id, (data, _) in content(project).items()}
         assert "weather" in data[wrong]["tempura_template"]

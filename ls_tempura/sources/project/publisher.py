@@ -121,7 +121,7 @@ class Publisher:
             kind = "cluster" if cluster else "pattern"
             tabs.ours = [tab for tab in tabs.ours if not (tab.deleted and tab.title == title)]
             tab = tabs.ensure(kind, title, cluster or [pattern])
-            tab.kind = kind  # asked for, so it no longer depends on being among the largest
+            tab.kind = kind  # asked for, so it no longer depends on being among the best
             return tab, plan_tab(self._tasks(), analysis, tabs)
 
         return self._add_tab(plan, progress)
