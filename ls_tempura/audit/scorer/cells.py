@@ -13,6 +13,7 @@ _WHOLE = 1500  # labelled texts up to which one block for all costs less than on
 _SAMPLE = 100  # texts for each cell, on which the cells' centres are placed
 _MOVES = 8  # of each centre
 _POOL = 2500  # texts searched for a cell's surroundings, which keeps the time linear
+_TOGETHER = 32  # cells whose pools are found in one pass over the texts, which is slow on a million
 _ENOUGH = 60  # neighbours within its cell that a text compares outsiders with
 
 
@@ -48,19 +49,22 @@ def surround(sketch: Floats, cell_of: Ints, labelled: Bools) -> Iterator[Voronoi
     known = np.flatnonzero(labelled)
     size, cell_of = (_BLOCK, cell_of) if len(known) > _WHOLE else (_WHOLE, np.zeros_like(cell_of))
     points, order = sketch[known], np.argsort(cell_of, kind="stable")
-    for whole in np.split(order, np.flatnonzero(np.diff(cell_of[order])) + 1):
-        for texts in np.array_split(whole, -(-len(whole) // _WHOLE)):
+    wholes = np.split(order, np.flatnonzero(np.diff(cell_of[order])) + 1)
+    parts = [texts for whole in wholes for texts in np.array_split(whole, -(-len(whole) // _WHOLE))]
+    for some in (parts[start : start + _TOGETHER] for start in range(0, len(parts), _TOGETHER)):
+        middles = np.array([sketch[texts].mean(axis=0) for texts in some])
+        for texts, closeness in zip(some, middles @ points.T, strict=True):
             own = texts[labelled[texts]]
-            outside = np.delete(np.arange(len(known)), np.searchsorted(known, own))
-            around = _surroundings(sketch[texts], points, outside, max(size - len(own), _CELL))
+            outside = np.delete(np.arange(len(known), dtype=np.int32), np.searchsorted(known, own))
+            around = _surroundings(sketch[texts], points, outside, closeness, max(size - len(own), _CELL))
             yield VoronoiCell(own, texts[~labelled[texts]], np.concatenate([own, known[around]]))
 
 
-def _surroundings(members: Floats, points: Floats, outside: Ints, count: int) -> Ints:
+def _surroundings(members: Floats, points: Floats, outside: Ints, closeness: Floats, count: int) -> Ints:
     """The outside points that matter most to some member. An odd member gets its neighbours too."""
     if len(outside) <= count:
         return outside
-    pool = _greatest(outside, (points @ members.mean(axis=0))[outside], _POOL)
+    pool = _greatest(outside, closeness[outside], _POOL)
     claims = members @ points[pool].T
     # Each member measures from the nearest texts that it already has.
     claims -= np.sort(members @ members.T, axis=1)[:, -min(_ENOUGH, len(members)), None]
@@ -73,4 +77,5 @@ def _greatest(among: Ints, values: Floats, count: int) -> Ints:
 
 def _closest(points: Floats, centres: Floats) -> Ints:
     halves = (centres**2).sum(axis=1) / 2
-    return np.hstack([(points[run] @ centres.T - halves).argmax(1) for run in runs(len(points), len(centres))])
+    parts = runs(len(points), len(centres), 2**21)
+    return np.hstack([(points[run] @ centres.T - halves).argmax(1) for run in parts])

@@ -18,10 +18,13 @@ _PIECE = 4  # characters in a piece of a word: these match across inflections, c
 _COMMON = 20  # texts from which a term's column is cheaper dense
 _RECURS = 3  # texts that must share a keyword
 _COLUMNS = 2**18  # for words, and again for pieces
+_AT_ONCE = 20_000  # texts, whose words then take about 50 MB
 
 
 def terms(keys: list[str]) -> sparse.csr_array:
     """Which words, pairs of words and pieces of words each text has, hashed into columns."""
+    if len(keys) > _AT_ONCE:
+        return sparse.vstack([terms(keys[start : start + _AT_ONCE]) for start in range(0, len(keys), _AT_ONCE)], "csr")
     # An empty word at each end makes pairs of their own for the first word and the last.
     text, word, words = _numbered([["", *_WORD.findall(spaced(key[:_CHARACTERS])), ""] for key in keys])
     whole, piece, pieces = _numbered([_pieces(word) for word in words])
