@@ -1,7 +1,9 @@
 """Process pools. Unlike multiprocessing, loky neither forks our threads nor runs the user's script again."""
 
+import ctypes
 import gc
 import os
+import platform
 import signal
 import sys
 import threading
@@ -80,6 +82,13 @@ def result_of(job: Future[T]) -> T:
 
 def failed(job: Future[Any]) -> bool:
     return job.done() and (job.cancelled() or job.exception() is not None)
+
+
+def release_memory() -> None:
+    """Give freed memory back to the system. glibc would keep hundreds of megabytes of it."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _start_worker(parent: int, niceness: int, setup: Callable[[], None] | None) -> None:

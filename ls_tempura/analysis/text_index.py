@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -51,8 +51,12 @@ class TextIndex:
 
         The rest is large, and other threads may be filling it in while it is pickled.
         """
-        portable = self.memo.only("vectors", "families")
+        portable = self.memo.only("families")
         return TextIndex, (self.distinct, self.spans, self.language, self.slots, silent, portable)
+
+    def reopened(self) -> Self:
+        """The same index, which has yet to read its large parts from the cache."""
+        return replace(self, memo=self.memo.only("families", "_cache"))
 
     def prepare(self) -> None:
         """Compute now what a page would otherwise wait for."""

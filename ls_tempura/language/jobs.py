@@ -82,6 +82,11 @@ def in_batches(job: Job, texts: list[str]) -> Iterator[list[str]]:
         yield batch
 
 
+def unload_models() -> None:
+    _parser.cache_clear()
+    _encoder.cache_clear()
+
+
 @functools.lru_cache(maxsize=2)
 def _parser(pipeline: Pipeline) -> "Parser | BlankParser":
     from ls_tempura.language.blank import BlankParser

@@ -19,6 +19,8 @@ NICENESS = 15
 """Below the priority of the worker that re-ranks the queue."""
 IDLE_SECONDS = 300
 """A process with no work for this long exits, which frees its memory. It is a judgement of a reviewer's pause."""
+BRIEFLY_IDLE_SECONDS = 10
+"""The same for a process that keeps nothing between jobs, and so loses only the second that it takes to start."""
 
 T = TypeVar("T")
 
@@ -64,7 +66,7 @@ class Jobs:
     """The work that only pages ask for. All sources share its one process."""
 
     def __init__(self) -> None:
-        self._process = background_process()
+        self._process = ProcessPool(1, None, NICENESS, BRIEFLY_IDLE_SECONDS)
         self._findings: WeakKeyDictionary[object, Derived[tuple[pd.DataFrame, list[Family]]]] = WeakKeyDictionary()
         self._last: tuple[Hashable, Future[Any]] | None = None
         self._lock = RLock()

@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import wait
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,8 +13,9 @@ from ls_tempura.analysis.analysis import Analysis, results_of
 from ls_tempura.analysis.memo import Memo
 from ls_tempura.analysis.results import Results
 from ls_tempura.analysis.text_index import TextIndex
+from ls_tempura.language.jobs import unload_models
 from ls_tempura.live import jobs
-from ls_tempura.processes import result_of
+from ls_tempura.processes import release_memory, result_of
 from ls_tempura.progress import Progress
 from ls_tempura.sources.state import SourceState
 
@@ -23,6 +25,9 @@ REPORT_SECONDS = 0.1
 """Between reports of progress: about as often as a bar is redrawn."""
 DRAFTS_FROM = 2000
 """Smaller sources are refitted in about a tenth of a second, so a draft would gain nothing."""
+SHEDS_FROM = 30_000
+"""From this size, the process holds its arrays only during a review. They take 1 GB for each 100,000 queries, and under
+two seconds to read again."""
 
 
 class Update(NamedTuple):
@@ -65,6 +70,8 @@ class Worker:
         if not update.is_draft:
             index.prepare()
             results.prepare()
+            if results.judgement.nearest.size:  # the scorer has cached them, and a flag's evidence will need them
+                _ = index.vectors
         return Analysis(results), update.is_draft
 
     def stay_ready(self, state: SourceState) -> None:
@@ -88,6 +95,8 @@ class _Process:
     reported = "", 0.0
     last: Analysis | None = None
     """It is never a draft."""
+    is_reviewing = False
+    """Whether the last update was a draft."""
 
     @classmethod
     def start(cls, reports: Any) -> None:
@@ -95,6 +104,14 @@ class _Process:
 
     @classmethod
     def analyse(cls, state: SourceState, send_index: bool, may_draft: bool = False) -> Update:
+        update = cls._update(state, send_index, may_draft)
+        if not (update.is_draft or cls.is_reviewing):
+            cls._shed()
+        cls.is_reviewing = update.is_draft
+        return update
+
+    @classmethod
+    def _update(cls, state: SourceState, send_index: bool, may_draft: bool) -> Update:
         results = results_of(analysis := state.analyse(cls.report, cls.last))
         trusted = results.corpus.table["trusted"]
         if may_draft and cls.last and not send_index and (draft := results.draft(results_of(cls.last))):
@@ -103,12 +120,25 @@ class _Process:
         cls.last = analysis
         results.prepare()
         _ = results.text_index.hierarchy  # so that the server finds it in the cache
-        return Update(results.portable(), trusted, results.text_index if send_index else None, is_draft=False)
+        return Update(
+            results.portable(), trusted, results.text_index.reopened() if send_index else None, is_draft=False
+        )
 
     @classmethod
     def catch_up(cls, state: SourceState) -> None:
         if cls.last is None:
             cls.analyse(state, send_index=False)
+        cls._shed()
+
+    @classmethod
+    def _shed(cls) -> None:
+        """Keep only what a draft cannot read from the cache."""
+        if cls.last and len(cls.last.corpus) >= SHEDS_FROM:
+            last = results_of(cls.last)
+            cls.last = Analysis(replace(last, text_index=last.text_index.reopened(), memo=last.memo.only("doubts")))
+            del last
+            unload_models()
+            release_memory()
 
     @classmethod
     def report(cls, stage: str, done: int, total: int) -> None:
