@@ -87,3 +87,10 @@ def runs(texts: int, others: int, pairs: int = 2**18) -> list[slice]:
     """Slices of the texts, each of which makes about this many pairs with all the others. It bounds memory."""
     size = pairs // others + 1
     return [slice(start, start + size) for start in range(0, texts, size)]
+
+
+def normalised(points: Floats) -> Floats:
+    """Give the rows unit length, in place and with no array of their size on the side."""
+    for run in runs(len(points), points.shape[1]):
+        points[run] /= np.linalg.norm(points[run], axis=1, keepdims=True).clip(1e-6)
+    return points

@@ -85,8 +85,10 @@ def failed(job: Future[Any]) -> bool:
 
 
 def release_memory() -> None:
-    """Give freed memory back to the system. glibc would keep hundreds of megabytes of it."""
-    gc.collect()
+    """Give freed memory back to the system. Arrow and glibc would keep hundreds of megabytes of it."""
+    import pyarrow  # the processes that parse never need it
+
+    pyarrow.default_memory_pool().release_unused()
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ls_tempura.arrays import Floats, Ints, row_of
+from ls_tempura.arrays import Floats, Ints, normalised, row_of
 from ls_tempura.audit.linkage import average_linkage, means, sample
 
 # A label's cohesion is the mean cosine between two of its texts. The first two constants are shares of the median
@@ -23,8 +23,7 @@ def grab_bags(texts_of: sparse.csr_array, vectors: Floats) -> dict[int, list[Int
     sizes = np.diff(texts_of.indptr)
     if len(labels := np.flatnonzero(sizes >= _LEAST_GROUP)) < 2:
         return {}
-    points = vectors - vectors[np.unique(texts_of.indices)].mean(axis=0)
-    points /= np.linalg.norm(points, axis=1, keepdims=True).clip(1e-6)
+    points = normalised(vectors - vectors[np.unique(texts_of.indices)].mean(axis=0))
     sums, sizes = texts_of[labels].astype(np.float32) @ points, sizes[labels]
     cohesion = (np.vecdot(sums, sums) - sizes) / (sizes * (sizes - 1))
     if (usual := float(np.median(cohesion))) < _TOPICAL:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from ls_tempura.arrays import Floats, Ints, runs
+from ls_tempura.arrays import Floats, Ints, normalised, runs
 from ls_tempura.audit.linkage import sample
 from ls_tempura.audit.scorer import cells, tfidf
 
@@ -35,14 +35,14 @@ class Space:
 
     @classmethod
     def of(cls, keys: list[str], vectors: Floats) -> Self:
-        terms = tfidf.terms(keys)
-        words = tfidf.weigh(terms, tfidf.idf(terms))
+        words = tfidf.vectors(keys)
         nearest, similarity = _neighbours(vectors, words)
         # A text that is far from its neighbours is moved less, so that an outlier stays one.
         pull = 2 * similarity.max(axis=1, keepdims=True, initial=0)
-        points = vectors + pull * (_walk(nearest, similarity) @ vectors)
-        points /= np.linalg.norm(points, axis=1, keepdims=True).clip(1e-6)
-        return cls(nearest, similarity, points, _nystrom_features(points, words))
+        points = _walk(nearest, similarity) @ vectors
+        points *= pull
+        points += vectors
+        return cls(nearest, similarity, normalised(points), _nystrom_features(points, words))
 
     @cached_property
     def walk(self) -> sparse.csr_array:

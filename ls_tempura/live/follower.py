@@ -12,6 +12,7 @@ from ls_tempura.errors import TempuraError
 from ls_tempura.live.inbox import LiveInbox
 from ls_tempura.live.snapshot import Snapshot
 from ls_tempura.live.worker import Worker
+from ls_tempura.processes import release_memory
 from ls_tempura.progress import Progress, silent
 from ls_tempura.review.actions import Action, ActionError
 from ls_tempura.sources.origin import Origin
@@ -178,6 +179,8 @@ class LiveSource:
             self.first_round.set()
             ended = time.monotonic()
             rest = min(ended - started, self._pace.rest)
+            if not self._woken.is_set():
+                release_memory()  # what requests have freed
             if not self.stopped and self._woken.wait(max(pause, rest)):
                 self._at_once.wait(max(self._pace.settle, ended + rest - time.monotonic()))
         self._end_processes()

@@ -6,11 +6,10 @@ from functools import partial
 import pandas as pd
 
 from ls_tempura.analysis.analysis import Analysis, reanalysed, results_of
-from ls_tempura.analysis.results import Results
 from ls_tempura.inbox.batches import empty_inbox, waiting
-from ls_tempura.live.jobs import Derived, background_process
+from ls_tempura.live.jobs import SHEDS_FROM, Derived, background_process, lightened
 from ls_tempura.live.snapshot import Snapshot
-from ls_tempura.processes import result_of
+from ls_tempura.processes import release_memory, result_of
 
 
 class LiveInbox:
@@ -44,20 +43,24 @@ class LiveInbox:
 
 
 class _Sorter:
-    """The other process's side. It keeps the last analysis, so that a change of labels costs little."""
+    """The other process's side. It keeps a small source's last analysis, so that new labels cost little."""
 
     last: Analysis | None = None
 
     @classmethod
     def sort(cls, analysis: Analysis) -> pd.DataFrame:
-        return cls._resumed(analysis).inbox
+        return cls._table(analysis, "inbox")
 
     @classmethod
     def label_next(cls, analysis: Analysis) -> pd.DataFrame:
-        return cls._resumed(analysis).label_next
+        return cls._table(analysis, "label_next")
 
     @classmethod
-    def _resumed(cls, analysis: Analysis) -> Results:
-        last = cls.last
-        cls.last = reanalysed(last, analysis.corpus) if last and results_of(last).fits(analysis.corpus) else analysis
-        return results_of(cls.last)
+    def _table(cls, analysis: Analysis, name: str) -> pd.DataFrame:
+        fits = cls.last and results_of(cls.last).fits(analysis.corpus)
+        cls.last = reanalysed(cls.last, analysis.corpus) if cls.last and fits else lightened(analysis)
+        table: pd.DataFrame = getattr(results_of(cls.last), name)
+        if len(analysis.corpus) >= SHEDS_FROM:
+            cls.last = None
+            release_memory()
+        return table

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 from threading import RLock
 from typing import Any, Generic, TypeVar
@@ -21,12 +22,21 @@ IDLE_SECONDS = 300
 """A process with no work for this long exits, which frees its memory. It is a judgement of a reviewer's pause."""
 BRIEFLY_IDLE_SECONDS = 10
 """The same for a process that keeps nothing between jobs, and so loses only the second that it takes to start."""
+SHEDS_FROM = 30_000
+"""From this size, a process drops a source's arrays between jobs. They take 1 GB for each 100,000 queries, and under
+two seconds to read again."""
 
 T = TypeVar("T")
 
 
 def background_process(niceness: int = NICENESS, setup: Callable[[], None] | None = None) -> ProcessPool:
     return ProcessPool(1, setup, niceness, IDLE_SECONDS)
+
+
+def lightened(analysis: Analysis, *kept: str) -> Analysis:
+    """The same analysis with only these of its results, and without what it can read from the cache."""
+    results = results_of(analysis)
+    return Analysis(replace(results, text_index=results.text_index.reopened(), memo=results.memo.only(*kept)))
 
 
 class Derived(Generic[T]):

@@ -2,7 +2,6 @@
 
 import time
 from concurrent.futures import wait
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -25,9 +24,6 @@ REPORT_SECONDS = 0.1
 """Between reports of progress: about as often as a bar is redrawn."""
 DRAFTS_FROM = 2000
 """Smaller sources are refitted in about a tenth of a second, so a draft would gain nothing."""
-SHEDS_FROM = 30_000
-"""From this size, the process holds its arrays only during a review. They take 1 GB for each 100,000 queries, and under
-two seconds to read again."""
 
 
 class Update(NamedTuple):
@@ -132,11 +128,8 @@ class _Process:
 
     @classmethod
     def _shed(cls) -> None:
-        """Keep only what a draft cannot read from the cache."""
-        if cls.last and len(cls.last.corpus) >= SHEDS_FROM:
-            last = results_of(cls.last)
-            cls.last = Analysis(replace(last, text_index=last.text_index.reopened(), memo=last.memo.only("doubts")))
-            del last
+        if cls.last and len(cls.last.corpus) >= jobs.SHEDS_FROM:
+            cls.last = jobs.lightened(cls.last, "doubts")
             unload_models()
             release_memory()
 

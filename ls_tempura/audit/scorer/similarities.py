@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ls_tempura.arrays import Bools, Floats
+from ls_tempura.arrays import Bools, Floats, normalised
 from ls_tempura.audit.scorer import cells, tfidf
 from ls_tempura.audit.scorer.neighbours import RidgeWeights
 from ls_tempura.cache.disk import Arrays
@@ -30,8 +30,7 @@ class Similarities:
     @cached_property
     def centred(self) -> Floats:
         """The direction of each sketch from the mean of them all."""
-        points = self.sketch - self.sketch.mean(axis=0)
-        return points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-6)
+        return normalised(self.sketch - self.sketch.mean(axis=0))
 
     @cached_property
     def keywords(self) -> sparse.csr_array:
@@ -65,8 +64,7 @@ class Similarities:
 
     @cached_property
     def _words(self) -> sparse.csr_array:
-        found = tfidf.terms(self.keys)
-        return tfidf.weigh(found, tfidf.idf(found))
+        return tfidf.vectors(self.keys)
 
     @cached_property
     def _outline(self) -> Arrays:

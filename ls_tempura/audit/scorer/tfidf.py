@@ -21,6 +21,11 @@ _COLUMNS = 2**18  # for words, and again for pieces
 _AT_ONCE = 20_000  # texts, whose words then take about 50 MB
 
 
+def vectors(keys: list[str]) -> sparse.csr_array:
+    found = terms(keys)
+    return weigh(found, idf(found))
+
+
 def terms(keys: list[str]) -> sparse.csr_array:
     """Which words, pairs of words and pieces of words each text has, hashed into columns."""
     if len(keys) > _AT_ONCE:
