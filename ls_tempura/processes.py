@@ -99,6 +99,8 @@ def _start_worker(parent: int, niceness: int, setup: Callable[[], None] | None) 
         os.nice(niceness)
         threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
     gc.set_threshold(100_000)  # otherwise, a fifth of the time that spaCy takes to load goes on looking for cycles
+    # Where psutil is installed, loky takes growth of 300 MB for a leak, and ends the process with all that it keeps.
+    loky.process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     if setup:
         setup()
 
