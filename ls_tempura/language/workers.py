@@ -23,7 +23,8 @@ TEXTS_FOR_DASK = 10
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 _FREE_CORES = threading.Semaphore(loky.cpu_count())
-"""Parsing in the background takes its cores from embedding until it is done, or it would finish last and alone."""
+"""Parsing in the background takes its cores from embedding for a while, or it would finish last and alone."""
+_HEAD_START = 2 / 3  # of the parsing; by the stages' CPU times, the rest then fills the core that scoring leaves idle
 
 
 @contextmanager
@@ -44,7 +45,7 @@ def running(job: Job, batches: list[list[str]], dask: str, in_background: bool) 
         futures = deque(executor.submit(work, batch) for batch in batches)
         if in_background and isinstance(executor, ProcessPool):
             _reserve(executor.size, reserved)
-            futures[-1].add_done_callback(lambda _: reserved.close())
+            futures[int(_HEAD_START * len(futures))].add_done_callback(lambda _: reserved.close())
         in_turn = (futures.popleft() for _ in batches)  # so that each result is freed once it is used
         yield (_result(future, job) for future in (remote.watched(in_turn, dask) if is_remote else in_turn))
 
