@@ -136,7 +136,7 @@ class Analysis:
     # Clusters
 
     def cluster(self, *path: str, **filters: Any) -> Cluster:
-        """The cluster at a path of nodes. Filters: `label`, `prediction`, `since`, `until` and `min_words`."""
+        """The cluster at a path of lemmas or nodes. Filters: label, prediction, since, until, min_words, search."""
         return Cluster(
             self._results.text_index.hierarchy, self.corpus, lambda: self._results.tally, path, Filters(**filters)
         )

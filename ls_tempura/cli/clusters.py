@@ -14,6 +14,7 @@ from ls_tempura.settings import Settings
 @click.argument("source")
 @click.argument("nodes", nargs=-1, metavar="[NODE]...")
 @click.option("--queries", is_flag=True, help="List its unique queries, the most frequent first.")
+@click.option("--nodes", "as_nodes", is_flag=True, help="List the word/TAG/relation paths that its lemmas stand for.")
 @click.option("--stats", is_flag=True, help="Show its error rate, and its label and prediction histograms.")
 @click.option("--export", is_flag=True, help="Print every one of its rows, as CSV unless --format is json.")
 @click.option("--find", metavar="WORD", help="List the clusters below it, at any depth, that end in this word.")
@@ -23,12 +24,14 @@ from ls_tempura.settings import Settings
 @click.option("--since", default="", metavar="DATE", help="Count only the queries from this day on.")
 @click.option("--until", default="", metavar="DATE", help="Count only the queries up to and including this day.")
 @click.option("--min-words", default=0, help="Count only the queries with at least this many words.")
+@click.option("--search", default="", metavar="TEXT", help="Count only the queries that contain this text.")
 @format_option
 @source_options
 def clusters(
     source: str,
     nodes: tuple[str, ...],
     queries: bool,
+    as_nodes: bool,
     stats: bool,
     export: bool,
     find: str | None,
@@ -37,12 +40,12 @@ def clusters(
     settings: Settings,
     **filters: Any,
 ) -> None:
-    """List the sub-clusters of the cluster at a path of nodes, or the roots.
+    """List the sub-clusters of the cluster at a path of lemmas or nodes, or the roots.
 
-    Example: ls-tempura clusters queries.csv want/VBP/ROOT watch/VB/xcomp --queries
+    Example: ls-tempura clusters queries.csv want watch --queries
     """
-    if sum([queries, stats, export, find is not None, compare is not None]) > 1:
-        raise click.UsageError("Choose one of --queries, --stats, --export, --find and --compare.")
+    if sum([queries, as_nodes, stats, export, find is not None, compare is not None]) > 1:
+        raise click.UsageError("Choose one of --queries, --nodes, --stats, --export, --find and --compare.")
     with analysed(source, settings) as analysis:
         cluster = analysis.cluster(*" ".join(nodes).split(), **filters)
         if stats:
@@ -51,6 +54,8 @@ def clusters(
             table = cluster.compare(analysis.cluster(*compare.split(), **filters))
         elif find is not None:
             table = cluster.find(find)
+        elif as_nodes:
+            table = cluster.nodes()
         elif export:
             table = cluster.export()
         else:

@@ -1,10 +1,14 @@
-"""SyntaViz's hierarchy: a cluster for each path down from the root of a sentence's dependency tree."""
+"""SyntaViz's hierarchy: a cluster for each path down from the root of a sentence's dependency tree.
+
+The paper's *node* is a word with its tag and relation, such as `set/VB/ROOT`. A step of a path may also be a lemma,
+such as `set`, which stands for all its nodes. So a path leads to several of the trie's clusters, whose union it names.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from ls_tempura.arrays import Ints, pair_counts, postings, ranges, row_of, sets
+from ls_tempura.arrays import Bools, Ints, pair_counts, postings, ranges, sets
 from ls_tempura.corpus.text import whole_characters
 from ls_tempura.errors import TempuraError
 from ls_tempura.language.words import Words
@@ -20,6 +24,17 @@ from ls_tempura.language.words import Words
 TOP = 0
 """The cluster above all roots."""
 _NODE = ("text", "tag", "dep")
+AUXILIARY = 0.1
+"""A verb is a function word if this share of its uses are auxiliary. It is a judgement, meant for be, have and do."""
+
+
+class Branch(NamedTuple):
+    """Where a path leads."""
+
+    path: list[str]
+    clusters: Ints
+    by_node: bool
+    """Whether the path ends in a node. If so, what is below it is named by nodes too, and otherwise by lemmas."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +49,9 @@ class Hierarchy:
     """Each cluster's last node."""
     node_strings: Ints
     """Each node's word, tag and dependency."""
+    node_lemmas: Ints
+    is_content: Bools
+    """Whether each string is the lemma of a content word."""
     members: sparse.csr_array
     """A matrix of clusters by texts."""
 
@@ -63,85 +81,106 @@ class Hierarchy:
         node_of = node[places.indices[places.indptr[:-1]]].astype(np.int32)
         node_strings = np.zeros((node.max() + 1, len(_NODE)), np.int32)
         node_strings[node] = np.column_stack([rows[field] for field in _NODE])
-        return cls(words, cluster_of, np.concatenate(parents, dtype=np.int32), node_of, node_strings, members)
+        lemmas = np.zeros(len(node_strings), np.int32)
+        lemmas[node] = np.where(rows["lemma"], rows["lemma"], rows["text"])
+        parent = np.concatenate(parents, dtype=np.int32)
+        return cls(words, cluster_of, parent, node_of, node_strings, lemmas, _is_content(words, lemmas[node]), members)
 
-    def nodes(self, clusters: Ints) -> pd.Series:
-        """The last node of each cluster's path, as word/TAG/dependency."""
-        return pd.Series(self._names.take(self.node_of[clusters]), dtype="str")
+    def names(self, clusters: Ints, by_node: bool) -> pd.Series:
+        """The last step of each cluster's path: word/TAG/dependency, or else the lemma."""
+        return pd.Series(self._names(clusters, by_node), dtype="str")
 
-    def path(self, cluster: int) -> list[str]:
-        line = []
-        while cluster != TOP:
-            line.append(cluster)
-            cluster = int(self.parent[cluster])
-        return self.nodes(np.array(line[::-1], int)).tolist()
-
-    def paths(self, clusters: Ints) -> pd.Series:
-        """The paths of many clusters, each with spaces between its nodes."""
+    def paths(self, clusters: Ints, by_node: bool, under: Ints | None = None) -> pd.Series:
+        """The path to each cluster, with spaces between its steps: from the top, or from `under` these clusters."""
         lines, above = [np.arange(len(clusters))], [clusters]
-        while (climbing := self.parent[above[-1]] != TOP).any():
+        while (climbing := ~np.isin(self.parent[above[-1]], TOP if under is None else under)).any():
             lines.append(lines[-1][climbing])
             above.append(self.parent[above[-1][climbing]])
         steps = postings(np.concatenate(lines[::-1]), len(clusters))
-        nodes = self._names.take(self.node_of[np.concatenate(above[::-1])[steps.indices]])
-        return pd.Series(pc.binary_join(pa.ListArray.from_arrays(steps.indptr, nodes), " "), dtype="str")
+        names = self._names(np.concatenate(above[::-1])[steps.indices], by_node)
+        return pd.Series(pc.binary_join(pa.ListArray.from_arrays(steps.indptr, names), " "), dtype="str")
 
-    def find(self, path: Sequence[str]) -> int:
-        """The cluster at a path. Case is ignored, and a bare word will do where it names one node."""
-        cluster, path = TOP, list(map(whole_characters, path))
-        for depth, wanted in enumerate(path):
-            children = self._children(cluster)
-            nodes, word = self.nodes(children), self.node_strings[self.node_of[children], 0]
-            found = (nodes.str.lower() == wanted.lower()).to_numpy() | (word == self.words.number(wanted.lower()))
-            if found.sum() != 1:
-                under = f"under {' '.join(path[:depth])}" if depth else "at the top"
-                near = ", ".join(nodes[found].tolist() or get_close_matches(wanted[:100], nodes.tolist(), 3, 0.4))
+    def find(self, path: Sequence[str]) -> Branch:
+        """Follow a path. Each step is a node, a lemma or else a word, in any case."""
+        branch = Branch([], np.array([TOP]), False)
+        for wanted in map(whole_characters, path):
+            children, number = self.children(branch.clusters), self.words.number(wanted.lower())
+            nodes = self.names(children, True)
+            named = (nodes.str.lower() == wanted.lower()).to_numpy()
+            of_lemma = self.node_lemmas[self.node_of[children]] == number
+            of_word = self.node_strings[self.node_of[children], 0] == number
+            found = named if named.any() else of_lemma if of_lemma.any() else of_word
+            if not found.any():
+                known = (nodes if "/" in wanted else self.names(children, False)).unique().tolist()
+                near = ", ".join(get_close_matches(wanted[:100], known, 3, 0.4))
                 remedy = f"Did you mean {near}?" if near else "List the clusters there to see their nodes."
-                cause = f"{found.sum()} clusters are" if found.any() else "No cluster is"
-                raise TempuraError(f"{cause} named {wanted[:100]!r} {under}. {remedy}")
-            cluster = int(children[found.argmax()])
-        return cluster
+                under = f"under {' '.join(branch.path)}" if branch.path else "at the top"
+                raise TempuraError(f"No cluster is named {wanted[:100]!r} {under}. {remedy}")
+            step = nodes[found].iloc[0] if named.any() else wanted.lower()
+            branch = Branch([*branch.path, step], children[found], bool(named.any()))
+        return branch
 
     def tree(self, text: int) -> pd.DataFrame:
         """A row for each word of a text. A root is its own head."""
         places = np.arange(self.words.offsets[text], self.words.offsets[text + 1] - 1)
         clusters, heads = self.cluster_of[places], np.arange(len(places)) + self.words.rows["head"][places]
-        return pd.DataFrame({"node": self.nodes(clusters), "head": heads, "path": self.paths(clusters)})
+        paths = {"path": self.paths(clusters, True), "lemma_path": self.paths(clusters, False)}
+        return pd.DataFrame({"node": self.names(clusters, True), "head": heads, **paths})
 
-    def texts(self, cluster: int) -> Ints:
-        """The texts in a cluster, in order."""
-        return row_of(self.members, cluster)
+    def texts(self, clusters: Ints) -> Ints:
+        """The texts in any of these clusters, in order."""
+        return np.flatnonzero(np.bincount(self.members[clusters].indices))
 
-    def below(self, cluster: int) -> tuple[Ints, sparse.csr_array]:
-        """The sub-clusters, and a row of texts for each."""
-        children = self._children(cluster)
-        return children, self.members[children]
+    def children(self, clusters: Ints) -> Ints:
+        return ranges(*self.parent.searchsorted(np.array([clusters, clusters + 1], self.parent.dtype)))[0]
 
-    def ending_in(self, word: str, within: int) -> tuple[Ints, sparse.csr_array]:
-        """The clusters anywhere under `within` whose last node has this word or lemma, and a row of texts for each."""
-        rows, number = self.words.rows, self.words.number(word) if word else -1
-        places = np.flatnonzero((rows["text"] == number) | (rows["lemma"] == number))
-        above = self.parent[self.cluster_of[places]]
-        while within != TOP and (climbing := above > within).any():
+    def joined(self, clusters: Ints, names: pd.Series) -> tuple[Ints, sparse.csr_array]:
+        """Join the clusters that share a name. Gives the index of each name's first cluster, and a row of its texts."""
+        name, known = pd.factorize(names)
+        texts = pair_counts(name, clusters, (len(known), len(self.parent))) @ self.members
+        return np.unique(name, return_index=True)[1], texts > 0
+
+    def ending_in(self, word: str, within: Ints) -> Ints:
+        """The clusters anywhere under those `within` whose last node has this lemma, or that of this word."""
+        number = self.words.number(word) if word else -1
+        lemmas = [number, *self.node_lemmas[self.node_strings[:, 0] == number]]
+        found = np.flatnonzero(np.isin(self.node_lemmas, lemmas)[self.node_of])
+        above = self.parent[found]
+        while (climbing := above > within.max()).any():  # clusters are numbered level by level
             above[climbing] = self.parent[above[climbing]]
-        places = places[(above == within) | (within == TOP)]
-        numbers, clusters = pd.factorize(self.cluster_of[places])
-        return clusters, pair_counts(numbers, self.words.text_of[places], (len(clusters), len(self.words.texts))) > 0
+        return found[np.isin(above, within)]
 
-    def next_nodes(self, cluster: int, texts: Ints) -> list[list[str]]:
-        """For each of these texts, the nodes of the sub-clusters that it is in, from left to right."""
+    def next_steps(self, branch: Branch, texts: Ints) -> list[list[str]]:
+        """For each of these texts, the names of the sub-clusters that it is in, from left to right."""
         places, text = ranges(self.words.offsets[texts], self.words.offsets[texts + 1])
-        is_child = self.parent[self.cluster_of[places]] == cluster
+        is_child = np.isin(self.parent[self.cluster_of[places]], branch.clusters)
         found: list[list[str]] = [[] for _ in texts]
-        nodes = self.nodes(self.cluster_of[places[is_child]]).tolist()
-        for number, node in dict.fromkeys(zip(text[is_child].tolist(), nodes, strict=True)):
-            found[number].append(node)
+        names = self.names(self.cluster_of[places[is_child]], branch.by_node).tolist()
+        for number, name in dict.fromkeys(zip(text[is_child].tolist(), names, strict=True)):
+            found[number].append(name)
         return found
 
-    def _children(self, cluster: int) -> Ints:
-        return np.arange(*self.parent.searchsorted(np.array([cluster, cluster + 1], self.parent.dtype)))
+    def ends_in_content(self, clusters: Ints) -> Bools:
+        return self.is_content[self.node_lemmas[self.node_of[clusters]]]
+
+    def _names(self, clusters: Ints, by_node: bool) -> pa.Array:
+        nodes = self.node_of[clusters]
+        return self._nodes.take(nodes) if by_node else self._strings.take(self.node_lemmas[nodes])
 
     @cached_property
-    def _names(self) -> pa.Array:
-        strings = pa.array(self.words.strings, pa.string())
-        return pc.binary_join_element_wise(*map(strings.take, self.node_strings.T), "/")
+    def _strings(self) -> pa.Array:
+        return pa.array(self.words.strings, pa.string())
+
+    @cached_property
+    def _nodes(self) -> pa.Array:
+        return pc.binary_join_element_wise(*map(self._strings.take, self.node_strings.T), "/")
+
+
+def _is_content(words: Words, lemmas: Ints) -> Bools:
+    """Nouns and main verbs count even if they are stop words, since "call" and "show" name what a query asks for."""
+    rows, count = words.rows, len(words.strings)
+    is_content = ~(rows["stop"] | rows["asks"]) | np.isin(rows["pos"], [words.number("NOUN"), words.number("VERB")])
+    uses, content, auxiliary = (
+        np.bincount(lemmas, weights, count) for weights in (None, is_content, rows["pos"] == words.number("AUX"))
+    )
+    return (content > uses / 2) & (auxiliary < AUXILIARY * uses)

@@ -1,6 +1,7 @@
-"""Searching texts with a regular expression, in time that no expression can make more than linear."""
+"""Searching texts and labels. No regular expression can make a search take more than linear time."""
 
 import re
+from collections.abc import Collection
 
 import pandas as pd
 import pyarrow as pa
@@ -21,3 +22,13 @@ def search(expression: str, texts: pd.Series) -> Bools:
             f"{expression[:80]!r} is not a regular expression. Put \\ before a bracket or sign that is meant as it is."
         ) from None
     return found.to_pandas().to_numpy(bool)
+
+
+def holding(words: str, cells: pd.Series) -> Bools:
+    """Whether each cell contains these words, in any case."""
+    return cells.astype("str").str.contains(words, case=False, regex=False).to_numpy(bool)
+
+
+def spellings(label: str, known: Collection[str]) -> list[str]:
+    """The known labels that a filter names, in any case. A project may have both "Card" and "card", so exact wins."""
+    return [label] if label in known else [name for name in known if name.casefold() == label.casefold()]

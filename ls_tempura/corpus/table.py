@@ -143,7 +143,7 @@ class Corpus:
 
     def without_unused(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table of its queries or groups, less the columns that a source with no labels leaves empty."""
-        if (self.table["label"] != "").any():
+        if any("label" in rows and (rows["label"] != "").any() for rows in (self.table, table)):
             return table
         return table.drop(columns=[*_OF_LABELS, *(() if self.model else _OF_PREDICTIONS)], errors="ignore")
 

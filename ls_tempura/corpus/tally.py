@@ -1,6 +1,7 @@
 """Counts of labels, predictions and errors over any rows of a corpus."""
 
 from collections import Counter
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ls_tempura.arrays import Bools, Ints, pair_counts
+from ls_tempura.corpus.search import spellings
 from ls_tempura.corpus.table import Corpus
 
 
@@ -21,6 +23,11 @@ class Cells:
         self.codes: Ints = codes[1:]
         self.names: list[str] = names.tolist()
 
+    @cached_property
+    def known(self) -> set[str]:
+        """Every label in the cells."""
+        return {label for cell in self.names for label in self.corpus.split(cell)}
+
     def count(self, rows: Ints) -> dict[str, int]:
         """How many of the rows have each label, commonest first."""
         counts: Counter[str] = Counter()
@@ -30,11 +37,13 @@ class Cells:
         return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
     def having(self, label: str) -> Bools:
-        """Whether each row has this label, alone or among others."""
-        return np.array([label in self.corpus.split(cell) for cell in self.names])[self.codes]
+        """Whether each row has this label, alone or among others, in any case."""
+        wanted = set(spellings(label, self.known))
+        return np.array([not wanted.isdisjoint(self.corpus.split(cell)) for cell in self.names])[self.codes]
 
     def equal(self, cell: str) -> Bools:
-        return np.array([name == cell for name in self.names])[self.codes]
+        wanted = spellings(cell, self.names)
+        return np.array([name in wanted for name in self.names])[self.codes]
 
     def by_text(self) -> sparse.csr_array:
         """A matrix of how many rows of each distinct text have each label cell. Empty cells are not counted."""

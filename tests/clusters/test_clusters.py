@@ -27,12 +27,13 @@ def listed(table):
 
 
 def test_every_sentences_root_enters_and_a_query_counts_once(analysis):
-    assert listed(analysis.clusters()) == [(WANT, 3, 16), ("play/VERB/ROOT", 1, 100), ("stop/VERB/ROOT", 1, 10)]
+    assert listed(analysis.clusters()) == [("want", 3, 16), ("play", 1, 100), ("stop", 1, 10)]
+    assert listed(analysis.cluster().nodes()) == [(WANT, 3, 16), ("play/VERB/ROOT", 1, 100), ("stop/VERB/ROOT", 1, 10)]
 
 
 def test_paths_go_to_any_depth(analysis):
     assert listed(analysis.clusters(WANT)) == [(WATCH, 2, 6), ("we/PRON/dep", 1, 5), ("i/PRON/dep", 1, 1)]
-    assert listed(analysis.clusters(WANT, "Watch", "movie")) == [("a/DET/dep", 1, 1)]
+    assert listed(analysis.clusters(WANT, "Watch", "movie")) == [("a", 1, 1)]
 
 
 def test_queries_come_by_frequency_with_their_subclusters(analysis):
@@ -50,10 +51,11 @@ def test_histograms(analysis):
 @pytest.mark.parametrize(
     ("filters", "expected"),
     [
-        ({"label": "Sport"}, [("play/VERB/ROOT", 1, 100), (WANT, 1, 5)]),
-        ({"prediction": "film"}, [(WANT, 2, 6)]),
-        ({"since": "2026-01-02", "until": "2026-02-01"}, [(WANT, 1, 2)]),
-        ({"min_words": 6}, [(WANT, 1, 1)]),
+        ({"label": "Sport"}, [("play", 1, 100), ("want", 1, 5)]),
+        ({"prediction": "film"}, [("want", 2, 6)]),
+        ({"since": "2026-01-02", "until": "2026-02-01"}, [("want", 1, 2)]),
+        ({"min_words": 6}, [("want", 1, 1)]),
+        ({"search": "GAMES"}, [("want", 1, 5)]),
         ({"since": "2030-01-01"}, []),
     ],
 )
@@ -63,9 +65,33 @@ def test_filters(analysis, filters, expected):
 
 def test_find_by_word_or_lemma(analysis):
     deep = f"{WANT} {WATCH} games/NOUN/dep"
-    assert analysis.cluster().find("Game")["path"].tolist() == ["play/VERB/ROOT game/NOUN/dep", deep]
+    assert analysis.cluster().find("Game")["path"].tolist() == ["play game", "want watch game"]
     assert analysis.cluster(WANT).find("game")["path"].tolist() == [deep]
     assert analysis.cluster().find("zebra").empty
+
+
+def test_a_lemma_joins_its_nodes_and_content_words_lead():
+    analysis = analysis_of(
+        *(f"what/PRON is/AUX/be {noun}/NOUN" for noun in ("jazz", "rock", "soul", "funk")),
+        "set/VERB alarm/NOUN",
+        "set/NOUN alarms/NOUN/alarm",
+        "setting/VERB/set alarms/NOUN/alarm",
+    )
+    assert listed(analysis.clusters()) == [("set", 3, 3), ("be", 4, 4)]
+    assert listed(analysis.clusters("set")) == [("alarm", 3, 3)]
+    assert listed(analysis.cluster("set").find("alarms")) == [("set alarm", 3, 3)]
+    paths = analysis.cluster("set", "alarm").nodes()["path"]
+    assert sorted(row for path in paths for row in analysis.cluster(*path.split()).rows) == [4, 5, 6]
+    assert analysis.cluster("set/NOUN/ROOT").rows.tolist() == [5]
+    assert analysis.cluster("setting", "alarms").rows.tolist() == [6]
+    assert list(analysis.cluster("set").queries()) == ["id", "text", "frequency", "subclusters"]
+
+
+def test_every_count_of_unique_queries_is_the_length_of_their_list():
+    analysis = analysis_of(*["play/VERB jazz/NOUN"] * 3, label=["music", "music", "Music"])
+    cluster = analysis.cluster("play")
+    assert len(cluster.queries()) == cluster.statistics()["queries"] == analysis.clusters()["queries"][0] == 2
+    assert [len(analysis.cluster(label=label).rows) for label in ("music", "Music", "MUSIC")] == [2, 1, 3]
 
 
 def test_compare(analysis):

@@ -63,7 +63,7 @@ def test_templates_that_the_model_fails_get_a_slice(queries):
 def test_slices_of_a_pattern_and_a_cluster(analysis, queries):
     timers = set(queries.query("label == 'timer'")["text"])
     assert set(texts(analysis, template="set ...", kind="slice")) == timers
-    node = next(node for node in analysis.clusters()["node"] if node.startswith("set/"))
+    node = analysis.cluster("set").nodes()["path"][0]
     assert set(texts(analysis, cluster=[node])) <= timers
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from flask import Blueprint, Response
 
 from ls_tempura.analysis import browsing
-from ls_tempura.clusters.cluster import Cluster, Filters
+from ls_tempura.clusters.cluster import EXPORTED, Cluster, Filters
 from ls_tempura.web.api.tables import listing, query_listing
 from ls_tempura.web.context import source_named
 from ls_tempura.web.requests import optional, required
@@ -19,6 +19,11 @@ bp = Blueprint("clusters", __name__)
 def subclusters(slug: str) -> Response:
     cluster = _cluster(slug)
     return listing(cluster.subclusters(), beside={"path": cluster.path})
+
+
+@bp.get("/clusters/nodes")
+def nodes(slug: str) -> Response:
+    return listing(_cluster(slug).nodes())
 
 
 @bp.get("/clusters/queries")
@@ -41,7 +46,8 @@ def tree(slug: str) -> Response:
 def export(slug: str) -> Response:
     snapshot, cluster = source_named(slug).ready(), _cluster(slug)
     shown = browsing.queries(snapshot.analysis, cluster.rows)["prediction"]  # held-out ones, where there is no model
-    return listing(snapshot.amend(cluster.export().assign(prediction=shown.array)))
+    table = cluster.export().reindex(columns=EXPORTED, fill_value="").assign(prediction=shown.array)
+    return listing(snapshot.analysis.corpus.without_unused(snapshot.amend(table)))
 
 
 @bp.get("/clusters/stats")

@@ -9,7 +9,8 @@ import pandas as pd
 from flask import Response, abort, jsonify, request, send_file
 
 from ls_tempura.analysis import browsing
-from ls_tempura.arrays import Bools, Ints
+from ls_tempura.arrays import Ints
+from ls_tempura.corpus.search import holding, spellings
 from ls_tempura.corpus.writers import to_csv, to_records
 from ls_tempura.live.snapshot import Snapshot
 from ls_tempura.web.requests import optional
@@ -17,6 +18,7 @@ from ls_tempura.web.requests import optional
 DEFAULT_LIMIT = 50
 MAX_LIMIT = 1000
 _SAMPLE_STEP = 100
+_LABELS = ("label", "prediction", "suggestion", "majority", "predicted")
 
 Completion = Callable[[pd.DataFrame], pd.DataFrame]
 
@@ -35,7 +37,7 @@ def listing(
     """
     if words := optional("q", ""):
         main = next(column for column in ("text", "summary", "template", *table.columns) if column in table)
-        table = table[_holding(words, table[main] if searched is None else searched)]
+        table = table[holding(words, table[main] if searched is None else searched)]
     return _sent(selected(table, filters), beside or {}, complete)
 
 
@@ -70,14 +72,20 @@ def query_listing(
     if words := optional("q", ""):
         texts, found = snapshot.analysis.corpus.table["text"], np.zeros(len(snapshot.analysis.corpus), bool)
         in_order = np.sort(rows)
-        found[in_order] = _holding(words, texts.iloc[in_order])
+        found[in_order] = holding(words, texts.iloc[in_order])
         table = table[found[rows]]
     table = selected(described(table) if {"id", "sort"} & {*request.args} else table, ("id",))
     if optional("format", "") == "ids":
         ids = snapshot.analysis.corpus.table[["id"]].iloc[table.index]
         return jsonify(total=len(ids), rows=to_records(with_repeats(ids)))
     beside |= {"model": snapshot.analysis.model}
-    return _sent(table, beside, lambda shown: with_repeats(complete(snapshot.amend(described(shown)))))
+
+    def completed(shown: pd.DataFrame) -> pd.DataFrame:
+        queries = with_repeats(complete(snapshot.amend(described(shown))))
+        # A page sends each row's label back with a verdict, so JSON has it even where there is none.
+        return snapshot.analysis.corpus.without_unused(queries) if optional("format", "") == "csv" else queries
+
+    return _sent(table, beside, completed)
 
 
 def download(name: str, content: bytes) -> Response:
@@ -108,17 +116,16 @@ def _window() -> tuple[int, int]:
 def selected(table: pd.DataFrame, filters: tuple[str, ...]) -> pd.DataFrame:
     for column in filters:
         if column in request.args and column in table:
-            table = table[table[column].astype("str").isin(request.args.getlist(column))]
+            cells, wanted = table[column].astype("str"), request.args.getlist(column)
+            if column in _LABELS:
+                wanted = [name for label in wanted for name in spellings(label, set(cells.unique()))]
+            table = table[cells.isin(wanted)]
     for column in table.select_dtypes("number").columns:
         if request.args.get(f"min_{column}"):
             table = table[table[column] >= optional(f"min_{column}", 0.0)]
         if request.args.get(f"max_{column}"):
             table = table[table[column] <= optional(f"max_{column}", 0.0)]
     return table
-
-
-def _holding(words: str, cells: pd.Series) -> Bools:
-    return cells.astype("str").str.contains(words, case=False, regex=False).to_numpy(bool)
 
 
 def _sorted(table: pd.DataFrame, count: int) -> pd.DataFrame:
