@@ -51,7 +51,7 @@ def labels(analysis: Analysis) -> pd.DataFrame:
     tally = results_of(analysis).tally
     names = tally.labels.count(np.arange(len(analysis.corpus)))
     rows = [{"label": name} | tally.of(np.flatnonzero(tally.labels.having(name))) for name in names]
-    return pd.DataFrame(rows, columns=["label", "coverage", "error_rate", "flags", "predictions"])
+    return pd.DataFrame(rows, columns=["label", "coverage", "error_rate", "flags", "predictions", "agreement"])
 
 
 def holding(analysis: Analysis, rows: Ints, cover: float, objective: str) -> Ints:

@@ -137,7 +137,9 @@ def patterns(source: str, save: tuple[str, str] | None, forget: str | None, form
     """
     with opened(source, settings) as named:
         if save:
+            earlier = dict(named.patterns().to_numpy()).get(save[0].removeprefix("@"))
             named.save_pattern(*save)
+            note(*[f"It replaces the pattern {earlier}"] * bool(earlier))
         if forget:
             named.forget_pattern(forget)
     print_table(named.patterns(), format)

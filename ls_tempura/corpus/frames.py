@@ -69,7 +69,7 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions, ids: pd.Series | None 
             table["frequency"] = 1
             notes.append(f"Column {name!r} holds more than counts, so each query counts once.")
     if "date" in table:
-        table["date"] = _dates(without_missing(table["date"]), required=bool(options.date_column))
+        table["date"] = read_dates(table["date"], options)
     if "annotator" in table:
         table = _one_row_a_query(table)
     if "id" in columns:
@@ -187,13 +187,14 @@ def _frequencies(table: pd.DataFrame, required: bool) -> Any:
     return counts.astype("int64")
 
 
-def _dates(cells: pd.Series, required: bool) -> Any:
+def read_dates(written: pd.Series, options: ReadOptions) -> Any:
     """The column's dates. An ambiguous column is ignored, or refused if the user named it."""
+    cells = without_missing(written)
     filled = cells != ""
     readings = [dates for dates in date_readings(cells) if dates[filled].notna().all()]
     if readings and all(dates.equals(readings[0]) for dates in readings):
         return readings[0]
-    if required:
+    if options.date_column:
         raise TempuraError(
             f"Dates such as {_first_filled(cells)!r} cannot all be read in one way. Write them year first: 2026-12-31."
         )

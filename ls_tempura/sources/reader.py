@@ -14,6 +14,7 @@ from ls_tempura.corpus.logs import is_log, read_log
 from ls_tempura.corpus.readers import read_table
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.progress import Progress, silent
+from ls_tempura.sources.dates import with_dates
 from ls_tempura.studio.export import is_export, read_export
 from ls_tempura.studio.tasks import Task, to_corpus
 
@@ -57,15 +58,16 @@ def read_file(path: Path, options: ReadOptions, progress: Progress = silent) -> 
     _, control, tasks = read_export(table, options)
     data = pd.DataFrame([task.data for task in tasks], [task.id for task in tasks], dtype=object)
     corpus = to_corpus(tasks, control, "" if options.prediction_column in data else options.prediction_column)
+    corpus = with_dates(corpus, tasks, options)
     return Content(_with_data(corpus, data.loc[corpus.table["id"]], options), control.name, tasks)
 
 
 def _with_data(corpus: Corpus, data: pd.DataFrame, options: ReadOptions) -> Corpus:
-    """An export's corpus with the frequencies, dates and predictions that its tasks' data holds."""
-    roles = ["frequency", "date", *["prediction"] * (not corpus.model or options.prediction_column in data)]
+    """An export's corpus with the frequencies and predictions that its tasks' data holds."""
+    roles = ["frequency", *["prediction"] * (not corpus.model or options.prediction_column in data)]
     wanted = {name for role in roles for name in options.names(role)}
     columns = data[[name for name in data if plain_name(name) in wanted]].reset_index(drop=True)
     named = ReadOptions(label_sep=corpus.label_sep, **{f"{role}_column": options.column(role) for role in roles})
     found = from_frame(columns.assign(text=corpus.table["text"]), named)
-    corpus = corpus.assign(frequency=found.table["frequency"], date=found.table["date"].fillna(corpus.table["date"]))
+    corpus = corpus.assign(frequency=found.table["frequency"])
     return replace(corpus.assign(prediction=found.table["prediction"]), model=found.model) if found.model else corpus

@@ -12,6 +12,7 @@ import pandas as pd
 from ls_tempura.analysis.analysis import Analysis, results_of
 from ls_tempura.audit.dismissals import Subject
 from ls_tempura.corpus.saving import check_outputs, write_file
+from ls_tempura.corpus.search import spellings
 from ls_tempura.errors import TempuraError, unknown_label
 from ls_tempura.progress import Progress, silent
 from ls_tempura.review.actions import Action
@@ -145,7 +146,7 @@ class Source:
                 shown.choices_for(self._origin, corpus, listed or (), reviewer or own_name())
             pattern, seen = pattern and self._spelled_out(pattern), _last_answers(corpus.table)
             queries = labelling.select(corpus, cache(self._current), listed, pattern, batch)
-            move = None if from_label is None else Move(as_label(from_label), label, corpus.label_sep)
+            move = None if from_label is None else Move(self._spelled(from_label), label, corpus.label_sep)
             each_vote = self._origin.by_id
             choices = labelling.moving(corpus, queries, move, each_vote) if move else labelling.giving(queries, label)
         if not choices:
@@ -320,14 +321,20 @@ class Source:
         self._origin.check()
         return publisher.connect(url, credentials, dry_run, alongside)
 
-    def tab(self, pattern: str = "", cluster: Iterable[str] = (), next: int | None = None) -> str:
-        """Add a tab of a pattern's or a cluster's queries, or of the `next` to label. Returns its address."""
+    def tab(
+        self, pattern: str = "", cluster: Iterable[str] = (), next: int | None = None, ids: Ids | None = None
+    ) -> str:
+        """Add a tab of a pattern's or a cluster's queries, or of the `next` to label. Returns its address.
+
+        With `ids`, the tab holds only those of the pattern's or cluster's queries, and no later ones.
+        """
         publisher, path = self._publisher(), cluster.split() if isinstance(cluster, str) else list(cluster)
         if bool(pattern) + bool(path) + (next is not None) != 1:
             raise TempuraError("A tab shows one group. Give one of `pattern`, `cluster` and `next`.")
         if next is not None:
             return publisher.add_label_next(labelling.next_ids(self._current(), next), self._progress)
-        return publisher.add_tab(self._current(), self._spelled_out(pattern), path, self._progress)
+        listed = None if ids is None else as_ids(ids)
+        return publisher.add_tab(self._current(), self._spelled_out(pattern), path, self._progress, listed)
 
     def disconnect(self, purge: bool = True) -> list[str]:
         """Remove all that we added, except fixes. Without `purge`, our keys stay, blank. Returns notes."""
@@ -372,6 +379,11 @@ class Source:
         if missing := [choice.id for choice in choices if choice not in found]:
             raise TempuraError(f"Query {missing[0]} has no suggestion that is likely. Name its label with --label.")
         return [choice._replace(new_label=found[choice]) for choice in choices]
+
+    def _spelled(self, label: str) -> str:
+        """The source's spelling of a label that was typed in any case."""
+        found = spellings(as_label(label), self.labels())
+        return found[0] if len(found) == 1 else as_label(label)
 
     def _spelled_out(self, pattern: str) -> str:
         return spelled_out(pattern, self._origin.patterns())

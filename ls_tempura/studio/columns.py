@@ -100,12 +100,11 @@ def group_cells(groups: Iterable[Duplicates], analysis: "Analysis", tabs: Tabs) 
     def in_cluster(*path: str) -> Iterable[int]:
         return analysis.cluster(*path).rows
 
-    matching, others = matcher(analysis), tabs.other_groups
-    members = {
-        tab.group: _rows(in_cluster, *tab.members) if tab.kind == "cluster" else matching(*tab.members)
-        for tab in tabs.live
-        if tab.members
-    }
+    def chosen(*ids: str) -> Iterable[int]:
+        return analysis.corpus.table.index[analysis.corpus.table["id"].isin(ids)]
+
+    finders, others = {"cluster": in_cluster, "chosen": chosen}, tabs.other_groups
+    members = {tab.group: _rows(finders.get(tab.kind, analysis.rows), *tab.members) for tab in tabs.live if tab.members}
 
     def numbers(held: str, rows: list[int]) -> str:
         kept = (read_groups(held) & others) - members.keys()

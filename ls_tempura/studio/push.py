@@ -63,7 +63,7 @@ class Push:
             self.write_predictions(plan.predictions)
             suggested = True
             self._write(plan.cells_of(GROUPS, RANK), "Filling tabs", self.done.cells)
-            add_tabs("template", "pattern", "cluster", "next")
+            add_tabs("template", "pattern", "cluster", "chosen", "next")
             self._write(plan.cells_of(TEMPLATE), "Writing templates", self.done.cells)
         except NoColumnsError as error:
             self.done.notes.append(str(error))

@@ -24,12 +24,14 @@ _NOT_AMONG = where("annotations_ids", "not_contains", "", "String")
 @dataclass
 class Tab:
     kind: str
-    """all, conflicts, template (one that we picked), pattern, cluster, next, or shared (another's template)"""
+    """all, conflicts, template (one that we picked), pattern, cluster, chosen, next, or shared (another's template)"""
     title: str
     members: list[str] = field(default_factory=list)
-    """Its pattern as the only item, or its cluster's path."""
+    """Its pattern as the only item, its cluster's path, or the ids of its chosen tasks."""
     tasks: list[str] = field(default_factory=list)
     """The ids of those to label next, in order."""
+    without: list[str] = field(default_factory=list)
+    """The ids of chosen tasks' duplicates that were not chosen. They hold its group too, so its filters name them."""
     group: int = 0
     """The number that its tasks hold in the groups column."""
     view: int | None = None
@@ -240,7 +242,8 @@ def _filters_for(tab: Tab) -> list[Json]:
         return [where("id", "equal", int(id)) for id in tab.tasks]
     if tab.kind == "conflicts":
         return [where(f"data.{SCORE}", "contains", ".", "String")]
-    return [where(f"data.{GROUPS}", "contains", write_groups([tab.group]), "String")] if tab.members else []
+    others = [where("id", "not_equal", int(id)) for id in tab.without]
+    return [where(f"data.{GROUPS}", "contains", write_groups([tab.group]), "String"), *others] if tab.members else []
 
 
 def _is_hiding(item: Json) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ls_tempura.corpus.columns import plain_name
 from ls_tempura.corpus.limits import why_skipped
 from ls_tempura.corpus.table import Corpus, Span, Vote, majority
 from ls_tempura.review.verdicts import GoldSet
@@ -94,7 +95,13 @@ def members(tasks: Iterable[Task], gold: GoldSet) -> set[str]:
     """The ids in a gold set that is not given by a pattern."""
     if gold.kind == "ground_truth":
         return {task.id for task in tasks if task.ground_truth}
-    return {task.id for task in tasks if gold.matches(cell(task.data, gold.column))}
+
+    def value(data: Json) -> str:
+        """As in a file, the column's name may be spelled in any case."""
+        alike = (key for key in data if plain_name(key) == plain_name(gold.column))
+        return cell(data, gold.column) or cell(data, next(alike, gold.column))
+
+    return {task.id for task in tasks if gold.matches(value(task.data))}
 
 
 def own_data(data: Json) -> Json:

@@ -6,7 +6,7 @@ import json
 import re
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
-from operator import eq, gt, lt
+from operator import eq, gt, lt, ne
 
 import httpx
 import numpy as np
@@ -107,7 +107,7 @@ class FakeStudio:
             if column == "annotations_ids":
                 return all(str(a["id"]) not in item["value"].split(",") for a in task["annotations"])
             value = len(task["annotations"]) if column == "total_annotations" else task[column]
-            return {"equal": eq, "greater": gt, "less": lt}[item["operator"]](value, item["value"])
+            return {"equal": eq, "not_equal": ne, "greater": gt, "less": lt}[item["operator"]](value, item["value"])
 
         combine = all if filters["conjunction"] == "and" else any
         return [task for task in self.tasks.values() if combine(passes(task, item) for item in filters["items"])]

@@ -4,16 +4,16 @@ from playwright.sync_api import expect
 
 from tests.web.support import assert_accessible
 
-TURN, OFF = "turn/VB/ROOT", "off/RP/prt"
+TURN, OFF = "turn", "off"
 
 
 def test_syntavizs_drill_down(page, visit, live):
     analysis = live.snapshot.analysis
     subclusters, cluster = page.locator("#subclusters"), page.locator("#cluster")
     visit("clusters")
-    subclusters.get_by_role("link", name="turn verb, main word").click()
-    expect(subclusters.get_by_role("link", name="lights plural noun, object")).to_be_visible()
-    subclusters.get_by_role("link", name="off particle").click()
+    subclusters.get_by_role("link", name="turn", exact=True).click()
+    expect(subclusters.get_by_role("link", name="light", exact=True)).to_be_visible()
+    subclusters.get_by_role("link", name="off", exact=True).click()
     queries, found = analysis.cluster(TURN, OFF).queries(), analysis.cluster(TURN, OFF).statistics()
     expect(cluster.locator("td.main > span[dir]")).to_have_text(queries["text"].tolist())
     expect(cluster.locator(".histogram").last.locator(".label")).to_have_text(list(found["predictions"])[:5])
@@ -38,3 +38,15 @@ def test_syntavizs_drill_down(page, visit, live):
     assert 0 < len(narrowed) < len(queries)
     expect(page.locator("#pinned td.main > span[dir]")).to_have_text(narrowed["text"].tolist())
     expect(cluster).to_contain_text("No query of this cluster passes the filters.")
+
+
+def test_a_lemma_opens_to_its_nodes_and_no_command_is_called_a_past_verb(page, visit, live):
+    nodes = live.snapshot.analysis.cluster("set").nodes()
+    visit("clusters?path=set")
+    page.get_by_text("Split this cluster by the parser's tags").click()
+    expect(page.locator("#nodes td.main")).to_have_text(nodes["path"].tolist())
+    page.get_by_role("link", name="set/VBD/ROOT").click()
+    expect(page.locator("#breadcrumb li").last).to_have_text("set verb, main word")
+    expect(page.locator("[data-counts=path-queries]")).to_have_text(
+        str(nodes.set_index("path").queries["set/VBD/ROOT"])
+    )

@@ -143,7 +143,7 @@ def test_a_row_opens_twice_and_the_export_follows_the_search(page, visit, api):
     with page.expect_download() as download:
         cluster.get_by_role("link", name="Export").click()
     exported = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
-    shown = api.get("clusters/queries", params={"path": "turn/VB/ROOT", "q": "kitchen"}).json()["rows"]
+    shown = api.get("clusters/queries", params={"path": "turn/VB/ROOT", "search": "kitchen"}).json()["rows"]
     expect(cluster.locator("td.main")).to_have_count(len(shown))
     assert shown and {row["id"] for row in exported} == {id for row in shown for id in (row["id"], *row["repeats"])}
 
@@ -205,11 +205,20 @@ def test_a_lost_answer_is_not_called_a_failure_or_a_success(page, project):
     assert "ERR_FAILED" in page.errors.pop()
 
 
-def test_a_clusters_row_stands_for_its_repeats_and_a_tab_says_that_it_ignores_the_search(page, project):
-    project.open(f"clusters?path=turn/VB/ROOT&q={REPEATED}")
+def test_a_tab_holds_what_the_search_shows(page, project):
+    project.open("templates?pattern=track ...&regex=number 11")
+    expect(page.locator("#queries-count")).to_have_text("10")
     button(page, "Send as a tab").click()
-    expect(page.get_by_role("dialog")).to_contain_text("cannot follow this page's search")
-    button(page, "Cancel").click()
+    expect(page.get_by_role("link", name="Open it")).to_be_visible()
+    texts = [project.studio.tasks[id]["data"]["text"] for id in project.studio.tabs()["10 of track ..."]]
+    assert texts == PARCELS[10:20]
+
+
+def test_a_clusters_row_stands_for_its_repeats(page, project):
+    project.open(f"clusters?path=turn&search={REPEATED}")
+    button(page, "Send as a tab").click()
+    expect(page.get_by_role("link", name="Open it")).to_be_visible()
+    assert len(project.studio.tabs()["3 of turn"]) == 3
     page.get_by_label(f"Choose {REPEATED}").check()
     pick(page, "weather")
     button(page, "Label 3 queries").click()

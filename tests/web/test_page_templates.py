@@ -4,7 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.web.support import assert_accessible, eventually
+from ls_tempura.sources.opening import open_origin
+from tests.web.support import TOKEN, assert_accessible, eventually, server, settled
 
 
 def rows(page, table):
@@ -76,7 +77,9 @@ def test_a_query_is_found_generalised_saved_and_relabelled(page, visit, live):
     count = len(live.snapshot.analysis.rows(pattern := "how do you say $NOUN in $ADJ"))
     assert_accessible(page)
     page.get_by_role("link", name=f"Show {count} queries").click()
-    expect(page.get_by_label("Matches")).to_have_text(f"{count} queries")
+    expect(page.locator("#queries-count")).to_have_text(str(count))
+    expect(page.get_by_role("radiogroup", name="rain").get_by_label("$NOUN")).to_be_checked()
+    expect(page.get_by_label("Search the queries (regex)")).to_have_value("")
 
     page.get_by_role("button", name="Save", exact=True).click()
     page.get_by_label("Name, with no spaces").fill("saying")
@@ -85,6 +88,8 @@ def test_a_query_is_found_generalised_saved_and_relabelled(page, visit, live):
     assert live.origin.store.patterns() == {"saying": pattern}
     live.source.forget_pattern("saying")
 
+    page.get_by_label("Search the queries (regex)").fill("rain")
+    expect(rows(page, "queries")).to_have_count(1)
     rows(page, "queries").get_by_role("checkbox").check()
     page.locator("#queries").get_by_role("button", name="Label", exact=True).click()  # the tick outlasts a redrawing
     expect(page.locator("#queries [aria-sort]")).to_be_visible()
@@ -117,3 +122,52 @@ def test_the_box_completes_slots_and_the_table_sorts_pages_and_downloads(page, v
     with page.expect_download() as download:
         overview.get_by_role("link", name="CSV").click()
     assert len(download.value.path().read_text().splitlines()) == len(largest) + 1
+
+
+def test_saving_shows_the_clicked_pattern_asks_before_replacing_and_forgetting_is_undone(page, visit, live):
+    live.source.save_pattern("mine", "play $NOUN")
+    visit("templates?pattern=how do i ...&regex=gravy")
+    rows(page, "queries").get_by_role("button", name="Details").click()
+    page.get_by_role("radiogroup", name="gravy").get_by_label("$NOUN").check()
+    for answer, kept in ("Cancel", "play $NOUN"), ("Replace it", "how do i make $NOUN"):
+        page.get_by_role("button", name="Save", exact=True).click()
+        expect(page.locator("#to-save")).to_have_text("how do i make $NOUN")
+        expect(page.get_by_label("Name, with no spaces")).to_have_value("")
+        page.get_by_label("Name, with no spaces").fill("mine")
+        page.keyboard.press("Enter")
+        page.get_by_role("dialog", name="Replace @mine?").get_by_role("button", name=answer).click()
+        expect(page.get_by_text("@mine stays" if answer == "Cancel" else "Saved. Type @mine")).to_be_visible()
+        assert live.origin.store.patterns() == {"mine": kept}
+        page.keyboard.press("Escape")
+
+    page.get_by_role("button", name="Saved patterns").click()
+    page.get_by_role("button", name="Forget mine").click()
+    expect(page.locator("#saved")).to_contain_text("No pattern is saved yet")
+    page.get_by_role("button", name="Undo").click()
+    expect(rows(page, "saved-patterns")).to_contain_text("how do i make $NOUN")
+    live.source.forget_pattern("mine")
+
+
+def test_another_pattern_ends_the_search_and_closes_the_query(page, visit, live):
+    visit("templates?regex=gravy")
+    rows(page, "queries").get_by_role("button", name="Details").click()
+    expect(page.locator("#overview-caption")).to_contain_text("with the open query")
+    page.get_by_label("Pattern", exact=True).fill("play $NOUN")
+    page.keyboard.press("Enter")
+    expect(page.locator("#queries-count")).to_have_text(str(len(live.snapshot.analysis.rows("play $NOUN"))))
+    expect(page.locator("#overview-caption")).to_contain_text("of the queries")
+
+
+def test_shares_are_of_queries_and_the_models_own_class_can_be_chosen(page, tmp_path):
+    file = tmp_path / "several.csv"
+    lines = (f"play song {n},music|{('loud', 'soft')[n % 2]},{('music', 'other')[n < 3]}" for n in range(12))
+    file.write_text("\n".join(["text,label,prediction", *lines]))
+    with server() as (sources, client):
+        settled(live := sources.follow(open_origin(str(file))))
+        page.goto(f"{client.base_url}/sources/{live.slug}/templates?pattern=play ...&token={TOKEN}")
+        page.locator("#figures").get_by_title("Labels: 100% music").click()
+        expect(page.locator("#chart li")).to_have_text(["music12100%", "loud650%", "soft650%"])
+        page.keyboard.press("Escape")
+        page.get_by_label("Prediction", exact=True).select_option("other")
+        expect(page.locator("#queries-count")).to_have_text("3")
+        page.goto("about:blank")

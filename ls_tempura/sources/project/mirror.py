@@ -14,6 +14,7 @@ from ls_tempura.progress import Progress, silent
 from ls_tempura.review.actions import NOBODY, Action, renaming
 from ls_tempura.review.store import Store
 from ls_tempura.review.verdicts import Rename
+from ls_tempura.sources.dates import with_dates
 from ls_tempura.studio.client import Json
 from ls_tempura.studio.config import read_config
 from ls_tempura.studio.control import Control
@@ -119,6 +120,7 @@ class Mirror:
                 f"No task has a text under {control.text_key!r}. Task {id} is skipped because {reason}. "
                 "Check the labelling config, and that the tasks' data holds the texts themselves."
             )
+        corpus = with_dates(corpus, list(tasks.values()), self.options)
         return _with_original_votes(corpus, actions, tasks, control, names)
 
     def no_tasks(self) -> TempuraError:

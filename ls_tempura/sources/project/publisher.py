@@ -13,10 +13,11 @@ from ls_tempura.review.store import Store
 from ls_tempura.sources.project.mirror import Mirror
 from ls_tempura.studio import backend, removal
 from ls_tempura.studio.backend import Backends
+from ls_tempura.studio.duplicates import group_duplicates
 from ls_tempura.studio.plan import Plan, SyncResult, plan_columns, plan_label_next, plan_tab, prediction_notes
 from ls_tempura.studio.predictions import PredictionChanges, Predictor
 from ls_tempura.studio.push import OvertakenError, Push
-from ls_tempura.studio.tabs import Tab, Tabs, removable
+from ls_tempura.studio.tabs import MOST_NEXT, Tab, Tabs, removable
 from ls_tempura.studio.tasks import Task, our_columns
 from ls_tempura.studio.writer import ColumnWriter
 
@@ -110,12 +111,25 @@ class Publisher:
         return push.done.result()
 
     def add_tab(
-        self, analysis: "Analysis", pattern: str = "", cluster: Sequence[str] = (), progress: Progress = silent
+        self,
+        analysis: "Analysis",
+        pattern: str = "",
+        cluster: Sequence[str] = (),
+        progress: Progress = silent,
+        ids: Sequence[str] | None = None,
     ) -> str:
-        """A tab of a pattern's or a cluster's queries, which later pushes keep current. Returns its address."""
-        title = " > ".join(cluster) or pattern
-        if not len(analysis.cluster(*cluster).rows if cluster else analysis.rows(pattern)):
+        """A tab of a pattern's or a cluster's queries, which later pushes keep current. Returns its address.
+
+        With `ids`, it holds only those of them, and stays as it is.
+        """
+        title, rows = (
+            " > ".join(cluster) or pattern,
+            analysis.cluster(*cluster).rows if cluster else analysis.rows(pattern),
+        )
+        if not len(rows):
             raise TempuraError(f"No query matches {title!r}, so the tab would be empty. Try a wider pattern.")
+        if ids is not None:
+            return self._add_chosen(analysis, title, {*ids} & {*analysis.corpus.table["id"].iloc[rows]}, progress)
 
         def plan(tabs: Tabs) -> tuple[Tab, Plan]:
             kind = "cluster" if cluster else "pattern"
@@ -129,6 +143,25 @@ class Publisher:
     def add_label_next(self, ids: list[str], progress: Progress = silent) -> str:
         """A tab of these tasks in this order, which stays as it is until it is asked for again. Returns its address."""
         return self._add_tab(lambda tabs: (tabs.label_next(ids), plan_label_next(self._tasks(), ids, tabs)), progress)
+
+    def _add_chosen(self, analysis: "Analysis", group: str, ids: set[str], progress: Progress) -> str:
+        if not ids:
+            raise TempuraError("None of its queries was chosen, so the tab would be empty. Clear a search or filter.")
+
+        def plan(tabs: Tabs) -> tuple[Tab, Plan]:
+            tasks, title = self._tasks(), f"{len(ids):,} of {group}"
+            others = [id for same in group_duplicates(tasks) if ids & {*same.ids} for id in same.ids if id not in ids]
+            if len(others) > MOST_NEXT:
+                raise TempuraError(
+                    f"{len(others):,} duplicates of these queries were not chosen, and a tab can leave out only "
+                    f"{MOST_NEXT}. Clear the filter by label or prediction."
+                )
+            tabs.ours = [tab for tab in tabs.ours if not (tab.deleted and tab.title == title)]
+            tab = tabs.ensure("chosen", title, sorted(ids))
+            tab.without = others
+            return tab, plan_tab(tasks, analysis, tabs)
+
+        return self._add_tab(plan, progress)
 
     def _add_tab(self, plan: Callable[[Tabs], tuple[Tab, Plan]], progress: Progress) -> str:
         push = self._new_push(progress)

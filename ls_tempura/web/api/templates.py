@@ -8,7 +8,7 @@ from flask import Blueprint, Response, request
 
 from ls_tempura.analysis import browsing
 from ls_tempura.analysis.analysis import DEFAULT_COVER, Analysis
-from ls_tempura.arrays import Ints
+from ls_tempura.arrays import Ints, leading_first
 from ls_tempura.corpus.search import search
 from ls_tempura.live.follower import LiveSource
 from ls_tempura.templates.saved import spelled_out
@@ -53,7 +53,10 @@ def match(slug: str) -> Response:
 
     rows = snapshot.analysis.rows(pattern)
     remedy = "" if len(rows) else snapshot.analysis.why_none(pattern)
-    return query_listing(snapshot, _narrowed(snapshot.analysis, rows), with_slots, remedy=remedy)
+    rows = _narrowed(snapshot.analysis, rows)
+    if first := optional("first", ""):
+        rows = rows[leading_first((snapshot.analysis.corpus.table["id"] == first).to_numpy()[rows], 1)]
+    return query_listing(snapshot, rows, with_slots, remedy=remedy)
 
 
 @bp.get("/stats")
@@ -98,7 +101,7 @@ def families(slug: str) -> Response:
 
 @bp.get("/patterns")
 def patterns(slug: str) -> Response:
-    return listing(source_named(slug).source.patterns())
+    return listing(source_named(slug).source.patterns(), "name")
 
 
 @bp.put("/patterns/<path:name>")
@@ -122,7 +125,8 @@ def add_tab(slug: str) -> dict[str, Any]:
     live, count = source_named(slug), field("next", int, None)
     if count is not None:
         live.inbox.prepare(live.ready().analysis)
-    return {"url": live.source.tab(field("pattern", str, ""), strings("cluster"), count)}
+    ids = None if field("ids", list, None) is None else strings("ids")
+    return {"url": live.source.tab(field("pattern", str, ""), strings("cluster"), count, ids)}
 
 
 def _narrowed(analysis: Analysis, rows: Ints) -> Ints:

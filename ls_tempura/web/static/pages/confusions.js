@@ -2,7 +2,7 @@
 import { go, href, link, picked, state, watch } from "../shared/address.js";
 import { route } from "../shared/api.js";
 import { queryTable } from "../shared/choosing.js";
-import { coverage, figure, ofQueries, statistics } from "../shared/columns.js";
+import { coverage, figure, ofQueries, ofTemplates, statistics } from "../shared/columns.js";
 import { byId, fill, h } from "../shared/dom.js";
 import { rate } from "../shared/glyphs.js";
 import { source } from "../shared/source.js";
@@ -80,12 +80,8 @@ table(byId("behind"), {
   name: "templates",
   url: () => ofCell("confusions/templates"),
   empty: "No two of these queries share a template.",
-  columns: [
-    {
-      title: "Template",
-      kind: "main",
-      cell: (row) => h("a", { href: href({ pattern: row.template }, "templates") }, template(row.template)),
-    },
+  columns: () => [
+    ...ofTemplates((row) => h("a", { href: href({ pattern: row.template }, "templates") }, template(row.template))),
     figure("Here", "among", "How many of its queries are in this cell"),
     coverage,
     statistics(true)[1],

@@ -133,7 +133,7 @@ table(byId("labels"), {
     {
       title: "Predictions",
       kind: "spread",
-      cell: (row) => mix(row.predictions, "Predictions", () => label(row.label)),
+      cell: (row) => mix(row.predictions, row.agreement, "Predictions", () => label(row.label)),
     },
     figure("Flags", "flags"),
     {

@@ -2,7 +2,7 @@
 import { h } from "./dom.js";
 import { amount, errorRate, mix } from "./glyphs.js";
 import { source } from "./source.js";
-import { label, marked, number, template } from "./text.js";
+import { label, marked, number, slotWords, template } from "./text.js";
 
 export const hasLabels = () => source.counts.labelled > 0;
 export const hasPredictions = () => source.has_model || hasLabels();
@@ -23,6 +23,17 @@ export const coverage = {
   cell: (row, { largest, rows }) => amount(row.coverage, largest ?? Math.max(...rows.map((one) => one.coverage))),
 };
 
+/** A template as `cell` draws it, with its slots' words. Its example has a column where there are no labels to show. */
+export function ofTemplates(cell, sort) {
+  const example = (row) => h("p.beneath.example", { dir: "auto", title: row.example }, row.example);
+  const words = (row) => row.slot_words && h("p.beneath", { title: row.slot_words }, slotWords(row.slot_words));
+  const main = (row) => [cell(row), hasPredictions() && example(row), words(row)];
+  return [
+    { title: hasPredictions() ? "Template and example" : "Template", kind: "main", sort, cell: main },
+    !hasPredictions() && { title: "Example", kind: "sample", cell: (row) => marked(row.example) },
+  ];
+}
+
 export const errors = () => ({
   title: "Errors",
   hint: "The share of labels that differ from the predictions",
@@ -37,7 +48,7 @@ const spread = (title, column, sort, hint) => ({
   sort,
   hint,
   kind: "spread",
-  cell: (row) => mix(row[column], title, () => template(row.template)),
+  cell: (row) => mix(row[column], row[sort], title, () => template(row.template)),
 });
 
 /** What is known of a template's labels. Only a list that has them for every row can be sorted by them. */

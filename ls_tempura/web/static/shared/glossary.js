@@ -15,7 +15,8 @@ export const ENTITIES = {
 
 const TAGS = {
   NN: "noun", NNS: "plural noun", NNP: "name", NNPS: "plural name", PRP: "pronoun", PRP$: "possessive pronoun",
-  VB: "verb", VBP: "present verb", VBZ: "verb in -s", VBD: "past verb", VBG: "verb in -ing", VBN: "past participle",
+  // No tense is named: a word shows its own, and the tagger takes the commands "set" and "put" for past ones.
+  VB: "verb", VBP: "verb", VBZ: "verb", VBD: "verb", VBG: "verb", VBN: "verb",
   MD: "modal verb", JJ: "adjective", JJR: "comparative", JJS: "superlative", RB: "adverb", RBR: "comparative adverb",
   RBS: "superlative adverb", RP: "particle", IN: "preposition", TO: "“to”", DT: "determiner", PDT: "quantifier",
   WP: "question word", WP$: "question word", WDT: "question determiner", WRB: "question adverb", CD: "number",

@@ -19,18 +19,20 @@ export const columns = (sizes) =>
     sizes.map((size) => h("i", { style: { "--share": size / sizes[0] } })),
   );
 
-/** A bar of labels, under the leading one or else their number. It opens to a chart, under this title and subject. */
-export function mix(counts, title, subject) {
+/**
+ * A bar of labels, under the leading one or else their number. It opens to a chart, under this title and subject.
+ * `share` is the leading label's share of the queries. The counts cannot tell it, since a query may have several.
+ */
+export function mix(counts, share, title, subject) {
   const [names, sizes] = [Object.keys(counts).sort((a, b) => counts[b] - counts[a]), Object.values(counts)];
   if (!names.length) return h("span.quiet", "–");
   const segments = names.slice(0, SEGMENTS).map((name) => [counts[name], colour(name)]);
   if (names.length > SEGMENTS) segments.push([sum(sizes) - sum(segments.map(([size]) => size)), "var(--faint)"]);
   function open() {
     fill(byId("chart-title"), title);
-    fill(byId("chart-body"), h("p", subject()), histogram(counts));
+    fill(byId("chart-body"), h("p", subject()), histogram(counts, share));
     byId("chart").showModal();
   }
-  const share = counts[names[0]] / sum(sizes);
   const hint = `${title}: ${percent(share)} ${names[0]}. Open the chart`;
   const caption = share >= LEADING ? h("span", names[0]) : h("span.quiet", `${number(names.length)} labels`);
   const stack = h(
@@ -40,10 +42,11 @@ export function mix(counts, title, subject) {
   return h("button.glyph.mix", { title: hint, onclick: open }, caption, stack);
 }
 
-/** A bar for each label. With a `param`, each is a link that filters by it. */
-export function histogram(counts, { limit = Infinity, param } = {}) {
+/** A bar for each label, the longest for this `share`. With a `param`, each is a link that filters by its label. */
+export function histogram(counts, share, { limit = Infinity, param } = {}) {
   const entries = Object.entries(counts).sort(([, a], [, b]) => b - a);
-  const [total, rest] = [sum(Object.values(counts)), entries.slice(limit)];
+  const [total, rest] = [Math.round(entries[0]?.[1] / share), entries.slice(limit)];
+  const [others, isOneEach] = [h("span.quiet", `${number(rest.length)} more`), sum(Object.values(counts)) === total];
   const line = (name, count, paint) =>
     h("li", name, bar(count / total, paint), h("span", number(count)), h("span.quiet", percent(count / total)));
   const named = (name) => (param ? link({ [param]: name }, label(name)) : label(name));
@@ -51,7 +54,7 @@ export function histogram(counts, { limit = Infinity, param } = {}) {
     "ul.histogram",
     entries.slice(0, limit).map(([name, count]) => line(named(name), count, colour(name))),
     rest.length > 0 &&
-      line(h("span.quiet", `${number(rest.length)} more`), sum(rest.map(([, count]) => count)), "var(--faint)"),
+      (isOneEach ? line(others, sum(rest.map(([, count]) => count)), "var(--faint)") : h("li", others)),
   );
 }
 

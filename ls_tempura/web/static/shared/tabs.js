@@ -1,24 +1,24 @@
-import { state } from "./address.js";
-import { post } from "./api.js";
-import { confirm } from "./confirm.js";
+import { get, post } from "./api.js";
 import { h } from "./dom.js";
 import { complain, say } from "./toast.js";
-
-const UNFILTERED = "A tab cannot follow this page's search and filters, so it will hold more queries than are shown.";
 
 export const tellOfTab = ({ url }) =>
   say("The tab is in Label Studio.", h("a", { href: url, target: "_blank" }, "Open it"));
 
+async function addTab({ filtered, ...group }) {
+  const shown = filtered && (await get(filtered, { format: "ids" }));
+  const ids = shown ? shown.rows.flatMap(({ id, repeats = [] }) => [id, ...repeats]) : null;
+  return post("tabs", { ...group, ids });
+}
+
 /**
  * Make `button` add a Label Studio tab for `group()`: a `{pattern}` or a `{cluster}`. A file's page has no such button.
- * If one of the page's `filters` is set, the user is first told that the tab ignores it.
+ * If the group has the address of a `filtered` list, the tab holds only that list's queries.
  */
-export function sendsTab(button, group, filters) {
+export function sendsTab(button, group) {
   button?.addEventListener("click", async () => {
-    const isFiltered = filters.some((name) => state[name]);
-    if (isFiltered && !(await confirm("Send the whole group?", UNFILTERED, "Send all"))) return;
     button.ariaBusy = "true";
-    await post("tabs", group()).then(tellOfTab, complain);
+    await addTab(group()).then(tellOfTab, complain);
     button.ariaBusy = "false";
   });
 }

@@ -46,6 +46,10 @@ export function template(text) {
   );
 }
 
+/** "$VERB: play, hear; $NOUN: jazz", with its slots coloured. */
+export const slotWords = (text) =>
+  text.split(/(?<=^|; )(\$\S+)(?=: )/).map((piece, i) => (i % 2 ? term(piece) : piece));
+
 /** A sentence of the server's, whose templates stand between backticks. */
 export const sentence = (text) =>
   text.split(/`([^`]+)`/).map((piece, i) => (i % 2 ? h("code", template(piece)) : piece));

@@ -32,7 +32,7 @@ export function tree({ rows: words }) {
     return head !== i && svg("path", { d: `${line} m-3 -5 l3 5 l3 -5` });
   }
 
-  function caption({ path, head }, i) {
+  function caption({ lemma_path: path, head }, i) {
     const lines = Object.entries(nodes[i]).map(([part, text], n) =>
       svg("text", { class: part, x: x(i), y: base + 3 + LINE * (n + 1) }, text),
     );

@@ -1,21 +1,17 @@
-// The pattern box: it completes slots and saved names, counts as one types, and saves or sends the pattern.
+// The pattern box: it completes slots and saved names, counts as one types, and sends the pattern as a tab.
 import { go, state, watchParameters } from "../../shared/address.js";
-import { get, route, send } from "../../shared/api.js";
-import { byId, combobox, fill, h, onSubmit, whenTyped } from "../../shared/dom.js";
-import { table } from "../../shared/table.js";
+import { get } from "../../shared/api.js";
+import { byId, combobox, fill, h, whenTyped } from "../../shared/dom.js";
 import { sendsTab } from "../../shared/tabs.js";
 import { explain, number, queries, sentence, template, term } from "../../shared/text.js";
-import { complain, say } from "../../shared/toast.js";
-import { refresh } from "../../shared/view.js";
-import { focusLink, focusOn, QUERY_FILTERS } from "./focusing.js";
+import { focusOn, QUERY_FILTERS, shownQueries } from "./focusing.js";
 
 const OFFERED = 8;
 const input = byId("pattern");
 const offer = combobox(input, byId("completions"), ({ shown }) => shown, complete);
-const typed = () => input.value.trim();
+export const typed = () => input.value.trim();
 /** The slot or saved name that is being typed at the caret. */
 const begun = () => input.value.slice(0, input.selectionStart).match(/(?<![\\\p{L}])\$[\p{L}_]*$|^@\S*$/u)?.[0];
-const forget = (name) => send("DELETE", `patterns/${encodeURIComponent(name)}`).then(refresh, complain);
 
 async function completions(prefix) {
   if (prefix.startsWith("@")) {
@@ -47,6 +43,12 @@ async function update() {
   for (const button of document.querySelectorAll(".needs-pattern")) button.disabled = !answer?.rows;
 }
 
+/** Put a pattern in the box, which is the one that Save and "Send as a tab" take. */
+export function propose(pattern) {
+  input.value = pattern;
+  update();
+}
+
 const updateSoon = whenTyped(update);
 input.oninput = () => {
   offer([]);
@@ -61,33 +63,9 @@ input.form.onsubmit = (event) => {
   event.preventDefault();
   if (byId("fault").hidden) go(focusOn(typed()));
 };
-watchParameters(["pattern"], () => {
-  input.value = state.pattern;
-  update();
-});
+watchParameters(["pattern"], () => propose(state.pattern));
 
-sendsTab(byId("send-tab"), () => ({ pattern: typed() }), QUERY_FILTERS);
-onSubmit(byId("save").querySelector("form"), async (form) => {
-  const name = form.get("name").replace(/^@/, "");
-  await send("PUT", `patterns/${encodeURIComponent(name)}`, { pattern: typed() });
-  say(`Saved. Type @${name} wherever you would type the pattern.`);
-  refresh();
+sendsTab(byId("send-tab"), () => {
+  if (typed() !== state.pattern) go(focusOn(typed())); // so that what is sent is what is shown
+  return { pattern: state.pattern, filtered: QUERY_FILTERS.some((name) => state[name]) && shownQueries() };
 });
-table(byId("saved-patterns"), {
-  name: "saved",
-  url: () => route("patterns"),
-  limit: 8,
-  empty: "No pattern is saved yet. Type one in the box, and press Save.",
-  columns: [
-    { title: "Name", kind: "name", sort: "name", cell: ({ name }) => `@${name}` },
-    { title: "Pattern", kind: "main", cell: ({ pattern }) => focusLink(pattern, template(pattern)) },
-    {
-      title: "Action",
-      kind: "size",
-      cell: ({ name }) => h("button", { ariaLabel: `Forget ${name}`, onclick: () => forget(name) }, "Forget"),
-    },
-  ],
-});
-byId("saved").onclick = ({ target }) => {
-  if (target.closest("td a")) byId("saved").close();
-};

@@ -2,7 +2,7 @@
 import { href, link, picked, state, watch } from "../../shared/address.js";
 import { route } from "../../shared/api.js";
 import { queryTable } from "../../shared/choosing.js";
-import { coverage, hasLabels, hasPredictions, ofQueries, statistics } from "../../shared/columns.js";
+import { coverage, hasLabels, hasPredictions, ofQueries, ofTemplates, statistics } from "../../shared/columns.js";
 import { byId, fill, h } from "../../shared/dom.js";
 import { columns, errorRate, figures, mix } from "../../shared/glyphs.js";
 import { table } from "../../shared/table.js";
@@ -71,8 +71,8 @@ function summary(found) {
   return figures(
     ["Queries", number(found.coverage)],
     hasLabels() && ["Errors", errorRate(found.error_rate)],
-    hasLabels() && ["Labels", mix(found.labels, "Labels", subject)],
-    hasPredictions() && ["Predictions", mix(found.predictions, "Predictions", subject)],
+    hasLabels() && ["Labels", mix(found.labels, found.purity, "Labels", subject)],
+    hasPredictions() && ["Predictions", mix(found.predictions, found.agreement, "Predictions", subject)],
     hasLabels() && ["Flags", number(found.flags)],
     found.coverage > 0 &&
       hasLabels() && ["Test it", h("a", { href: href({ template: found.pattern }, "diagnostics") }, "Build a set")],
@@ -121,7 +121,7 @@ table(byId("neighbours"), {
   limit: 6,
   empty: "This template has no such neighbour.",
   expand: { param: "neighbour", key: (row) => row.template, draw: examples, resets: { examples_offset: "" } },
-  columns: [{ title: "Template", kind: "main", sort: "template", cell: contrasted }, coverage, ...statistics(false)],
+  columns: () => [...ofTemplates(contrasted, "template"), coverage, ...statistics(false)],
 });
 byId("neighbours-head").append(link({ move: "", neighbour: "" }, "Close"));
 watch(() => {

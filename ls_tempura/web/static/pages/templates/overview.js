@@ -1,9 +1,8 @@
 // The few templates that sum up the queries. The filters of the Queries panel narrow this list too.
-import { link, offer, picked, state } from "../../shared/address.js";
+import { link, picked, state } from "../../shared/address.js";
 import { route } from "../../shared/api.js";
-import { coverage, figure, hasLabels, statistics } from "../../shared/columns.js";
+import { coverage, figure, ofTemplates, statistics } from "../../shared/columns.js";
 import { byId, fill, h } from "../../shared/dom.js";
-import { watchLabels } from "../../shared/picker.js";
 import { table } from "../../shared/table.js";
 import { counted, percent, template } from "../../shared/text.js";
 import { focusLink, QUERY_FILTERS } from "./focusing.js";
@@ -33,11 +32,11 @@ function caption({ total, cover }) {
   ];
 }
 
-watchLabels((labels) => {
-  const choices = labels.map((name) => [name, name]);
-  for (const select of document.querySelectorAll("select.labels")) offer(select, choices);
-  for (const control of document.querySelectorAll(".labelled")) control.hidden = !hasLabels();
-});
+const flagged = (row) => [
+  focusLink(row.template, template(row.template)),
+  row.flags > 0 && h("span.badge", { title: counted(row.flags, "flag") }, `⚑ ${row.flags}`),
+];
+
 byId("more-filters").open = OWN_FILTERS.slice(1).some((name) => state[name]);
 
 table(byId("overview"), {
@@ -46,15 +45,7 @@ table(byId("overview"), {
   isCurrent: (row) => row.template === state.pattern,
   onAnswer: (answer) => fill(byId("overview-caption"), caption(answer)),
   columns: ({ rows }) => [
-    {
-      title: "Template",
-      kind: "main",
-      sort: "template",
-      cell: (row) => [
-        focusLink(row.template, template(row.template)),
-        row.flags > 0 && h("span.badge", { title: counted(row.flags, "flag") }, `⚑ ${row.flags}`),
-      ],
-    },
+    ...ofTemplates(flagged, "template"),
     rows[0]?.matching &&
       !state.query &&
       figure("Found", "matching", "How many of its queries pass the filters of the Queries panel"),
