@@ -152,7 +152,7 @@ class Corpus:
         rows = self.rows_of(np.unique(texts))
         spellings = pd.DataFrame({"text": self.table["text"].array[rows], "number": self.distinct.of_row[rows]})
         chosen = spellings.drop_duplicates("text").sort_values("text").drop_duplicates("number", keep="last")
-        return chosen.set_index("number")["text"].loc[texts].tolist()
+        return chosen.set_index("number")["text"].reindex(texts).tolist()
 
     def rows_of(self, texts: Ints) -> Ints:
         """The rows that have these distinct texts, in order."""
