@@ -160,7 +160,9 @@ def test_another_pattern_ends_the_search_and_closes_the_query(page, visit, live)
 
 def test_shares_are_of_queries_and_the_models_own_class_can_be_chosen(page, tmp_path):
     file = tmp_path / "several.csv"
-    lines = (f"play song {n},{('music', 'music|loud', 'loud|music')[n % 3]},{('music', 'other')[n < 3]}" for n in range(12))
+    lines = (
+        f"play song {n},{('music', 'music|loud', 'loud|music')[n % 3]},{('music', 'other')[n < 3]}" for n in range(12)
+    )
     file.write_text("\n".join(["text,label,prediction", *lines]))
     with server() as (sources, client):
         settled(live := sources.follow(open_origin(str(file))))
