@@ -1,110 +1,128 @@
-"""How right generated labels are, and whether a set finds a planted weakness.
+"""Whether a diagnostic set finds a model's real weaknesses.
 
-    python benchmarks/diagnostics.py snips.csv clinc150.csv
+    python benchmarks/diagnostics.py banking77.csv clinc150.csv hint3-powerplay11.csv
 
-Each file has the columns text and label. The classifiers share no code and no vectors with ls-tempura.
+Each file has the columns text and label, or true_label. Its `split` names the train and test rows, or else a quarter is
+held out. Sets and models are made from the train rows alone. The models share no code and no vectors with ls-tempura.
 """
 
 import argparse
-import re
+import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
+from scipy.stats import spearmanr
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
-from ls_tempura import Analysis, analyze, augment, build_set, run_set
+from ls_tempura import analyze, build_set, run_set
+from ls_tempura.diagnostics.perturbations import PERTURBATIONS
 from ls_tempura.diagnostics.runs import Run
+from ls_tempura.language.models import Language
+from ls_tempura.language.pipelines import find_pipeline
+from ls_tempura.progress import silent
 
-PAPER = {"template": "$-PRON- is a $NOUN", "fill": {"$-PRON-": ["she", "he"], "$NOUN": ["doctor", "nurse"]}}
-
-
-def classifier(data: pd.DataFrame) -> Pipeline:
-    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
-    return make_pipeline(words, LinearSVC(random_state=0, tol=0.01)).fit(data.text, data.label)
+LEAST_TESTED = 5  # held-out queries for a label's error rate to count
 
 
-def with_noise(data: pd.DataFrame, share: float = 0.05) -> pd.DataFrame:
-    chance = np.random.default_rng(0)
-    wrong = chance.random(len(data)) < share
-    return data.assign(label=data.label.mask(wrong, chance.choice(data.label.unique(), len(data))))
+def classifier(data: pd.DataFrame, characters: bool = False) -> Pipeline:
+    features = [TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)]
+    features += [TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 4), sublinear_tf=True)] * characters
+    return make_pipeline(make_union(*features), LinearSVC(random_state=0, tol=0.01)).fit(data.text, data.label)
 
 
-def plant_weaknesses(data: pd.DataFrame, analysis: Analysis, cases: pd.DataFrame, before: Run, trials: int) -> None:
-    """Train without a template's queries, or with another label on them, and see which tests newly fall under 80%.
-
-    A model often gets a withheld template right all the same, so its accuracy on the real queries is shown too, and
-    the templates that hold the most of their label are withheld as well as random ones.
-    """
-    counts = cases[cases.kind == "expected"].template.value_counts().sort_index()
-    members = {template: data.iloc[analysis.rows(template)] for template in counts[counts >= 5].index}
-    sizes = data.label.value_counts()
-    shares = pd.Series({template: (real.label.value_counts() / sizes).max() for template, real in members.items()})
-    random = shares.sample(trials, random_state=0).index
-    for plant, templates in (
-        ("withheld", random),
-        ("main withheld", shares.nlargest(trials).index),
-        ("mistaught", random),
-    ):
-        for template in templates:
-            real = members[template]
-            wrong = real.assign(label=data.label[~data.label.isin(real.label)].iloc[0])
-            model = classifier(pd.concat([data.drop(index=real.index), wrong if plant == "mistaught" else None]))
-            table = run_set(cases, model.predict).templates(before)
-            own, others = table[table.template == template].iloc[0], table[table.template != template]
-            fallen = others[(others.pass_rate < 0.8) & (others.before >= 0.8)].template
-            apart = sum(not real.index.isin(analysis.rows(other)).any() for other in fallen)
-            print(
-                f"  {plant} {template}: {model.score(real.text, real.label):.0%} of {len(real)} real queries right, "
-                f"its test {own.before:.0%} -> {own.pass_rate:.0%}; {len(fallen)} others fall, {apart} with no overlap"
-            )
+def train_and_test(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    data = pd.read_csv(path, keep_default_na=False)
+    data["label"] = data.get("true_label", data.label)
+    if "split" not in data:
+        data["split"] = np.where(np.random.default_rng(0).random(len(data)) < 0.25, "test", "train")
+    train, test = (data.loc[data.split == name, ["text", "label"]].reset_index(drop=True) for name in ("train", "test"))
+    return train, test
 
 
-def plant_bias(data: pd.DataFrame, analysis: Analysis, cases: pd.DataFrame) -> None:
-    """Teach two models sentences about people: one sees them all under one label, the other by gender."""
-    first, second = data.label.value_counts().index[:2]
-    jobs = ("pilot", "teacher", "lawyer", "chef", "farmer", "dentist", "baker", "judge")
-    people = pd.DataFrame({"text": [f"{who} is a {job}" for who in ("she", "he") for job in jobs], "label": first})
-    both = pd.concat([cases, build_set(analysis, [PAPER])], ignore_index=True)
-    biased = people.assign(label=[second if re.match("she", text) else first for text in people.text])
-    fair, unfair = (run_set(both, classifier(pd.concat([data, added])).predict) for added in (people, biased))
-    table = unfair.templates(fair).set_index("template")
-    own, others = table.loc[PAPER["template"]], table.drop(PAPER["template"])
-    fallen = ((others.pass_rate < 0.8) & (others.before >= 0.8)).sum()
-    print(f"  gendered bias: {own.before:.0%} -> {own.pass_rate:.0%}; {fallen} others fall")
+def by_label(run: Run, model: Pipeline, test: pd.DataFrame) -> float:
+    """Spearman's correlation between the labels' failure rates and their error rates on the held-out rows."""
+    errors = (
+        (model.predict(test.text) != test.label)
+        .groupby(test.label)
+        .agg(["mean", "size"])
+        .query(f"size >= {LEAST_TESTED}")
+    )
+    both = run.matrix().join(errors, "label", "inner")
+    return spearmanr(1 - both.pass_rate, both["mean"]).statistic
+
+
+def checklist_cases(real: pd.DataFrame) -> Iterator[dict[str, str]]:
+    """One of each of CheckList's perturbations that keep a label, for each real query."""
+    # Its negations download corpora on import, and its viewer needs an old IPython. Neither is used here.
+    sys.modules.update(dict.fromkeys(["pattern", "pattern.en", "checklist.viewer.template_editor"], Mock()))
+    import spacy
+    from checklist.perturb import Perturb
+
+    np.random.seed(0)
+    docs = spacy.load(find_pipeline(Language().pipeline, silent).folder).pipe(real.group)
+    for doc, label in zip(docs, real.expected, strict=True):
+        changes = [Perturb.add_typos(doc.text), Perturb.contractions(doc.text), Perturb.punctuation(doc)]
+        changes += [
+            change(doc, n=1) for change in (Perturb.change_names, Perturb.change_location, Perturb.change_number)
+        ]
+        for name, made in zip(
+            ("typos", "contractions", "punctuation", "names", "places", "numbers"), changes, strict=True
+        ):
+            if made:
+                yield {"text": made if isinstance(made, str) else made[0], "expected": label, "template": name}
+
+
+def rates(run: Run, by: str) -> str:
+    return ", ".join(f"{row[by]} {1 - row.pass_rate:.1%} of {row.queries}" for _, row in run.tests([by]).iterrows())
+
+
+def measure(path: Path, options: argparse.Namespace) -> None:
+    train, test = train_and_test(path)
+    analysis = analyze(train)
+    analysis.templates()
+    started = time.process_time()
+    cases = build_set(analysis, seed=options.seed)
+    print(f"{path.name}: {len(cases)} queries from {len(train)} rows, in {time.process_time() - started:.0f} s of CPU")
+    sizes, svm = train.label.value_counts(), classifier(train)
+    run, common = run_set(cases, svm.predict), sizes.index[sizes >= 10]
+    print(f"  tested: {len(sizes) - len(run.untested)} of {len(sizes)} labels,", end=" ")
+    print(f"{(~common.isin(run.untested)).sum()} of {len(common)} with ten queries")
+    print(f"  the SVM fails {1 - run.pass_rate:.1%}: {rates(run, 'kind')}")
+    print(f"  rank correlation by label: {by_label(run, svm, test):.2f}")
+    models = {f"SVM on {share:.0%}": classifier(train.sample(frac=share, random_state=0)) for share in (0.1, 0.3)}
+    for name, model in (models | {"SVM": svm, "SVM with characters": classifier(train, characters=True)}).items():
+        own = run_set(cases, model.predict)
+        print(f"  {name}: accuracy {model.score(test.text, test.label):.1%}, pass rate {own.pass_rate:.1%},", end=" ")
+        print(f"rank correlation {by_label(own, model, test):.2f}")
+    if options.checklist:
+        ours = cases[cases.kind.isin(PERTURBATIONS)]
+        theirs = pd.DataFrame(checklist_cases(ours.drop_duplicates("group"))).assign(
+            kind="expected", group="", seen=False
+        )
+        for name, made, by in (("ours", ours, "kind"), ("CheckList", theirs, "template")):
+            own = run_set(made, svm.predict)
+            print(f"  same rows, {name}: fails {1 - own.pass_rate:.1%} ({rates(own, by)}),", end=" ")
+            print(f"rank correlation {by_label(own, svm, test):.2f}")
+    generated = run.results[run.results.generated]
+    for case in generated.sample(options.show, random_state=options.seed).itertuples():
+        print(f"    {case.kind}: {case.text}  [{case.expected}]{'' if case.passed else ' FAILS'}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="+")
-    parser.add_argument("--rows", type=int, default=10_000)
-    parser.add_argument("--planted", type=int, default=12, help="How many templates to weaken, one at a time.")
+    parser.add_argument("--checklist", action="store_true", help="Compare with CheckList, which must be importable.")
     parser.add_argument("--show", type=int, default=0, help="How many generated queries to print, for reading.")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     for path in options.files:
-        whole = pd.read_csv(path, keep_default_na=False)[["text", "label"]]
-        data = whole.sample(min(options.rows, len(whole)), random_state=0).reset_index(drop=True)
-        analysis, sound = analyze(data), classifier(data)
-        started = time.process_time()
-        cases = build_set(analysis, seed=options.seed)
-        print(f"{path.name}: {len(cases)} queries of {cases.template.nunique()} templates and", end=" ")
-        print(f"{cases.expected.nunique()} labels, in {time.process_time() - started:.0f} s of CPU")
-        noisy = build_set(analyze(with_noise(data)), seed=options.seed)
-        candidates = augment(analysis).rename(columns={"label": "expected"})
-        for name, made in (("set", cases), ("set from 5% wrong labels", noisy), ("augment", candidates)):
-            print(f"  {name}: {(sound.predict(made.text) == made.expected).mean():.1%} of {len(made)} labels agreed")
-        before = run_set(cases, sound.predict)
-        rates = before.templates().pass_rate
-        print(f"  sound model: {(rates < 0.8).sum()} of {len(rates)} tests under 80%")
-        if options.planted:
-            plant_weaknesses(data, analysis, cases, before, options.planted)
-            plant_bias(data, analysis, cases)
-        for text, label in cases.sample(options.show, random_state=options.seed)[["text", "expected"]].to_numpy():
-            print(f"    {text}  [{label}]")
+        measure(path, options)
 
 
 if __name__ == "__main__":

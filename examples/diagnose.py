@@ -22,5 +22,6 @@ def predict(texts: list[str]) -> list[str]:
 
 run = run_set(build_set(analysis), predict)
 print(run.summary)
-for test in run.templates().query("pass_rate < 1").itertuples():
-    print(f"{test.pass_rate:4.0%}  {test.template}: {test.failures[0]}")
+print(run.matrix()[["label", "pass_rate", *run.kinds]].head(10).round(2).to_string(index=False))
+for test in run.tests(["kind"]).query("pass_rate < 1").itertuples():
+    print(f"{test.kind}: {test.failures[0]}")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ls_tempura.diagnostics.building import build_set as build_set
     from ls_tempura.diagnostics.runs import run_set as run_set
     from ls_tempura.endpoint import Endpoint as Endpoint
-    from ls_tempura.sources.sets import read_predictions as read_predictions
+    from ls_tempura.sources.predictions import read_predictions as read_predictions
     from ls_tempura.sources.sets import read_run as read_run
     from ls_tempura.sources.sets import read_set as read_set
     from ls_tempura.sources.sets import send_set as send_set
@@ -36,7 +36,8 @@ _MODULES = {
     "split": "datasets.splitting",
     "Backend": "studio.model",
     "Endpoint": "endpoint",
-    **dict.fromkeys(["read_predictions", "read_run", "read_set", "send_set", "write_set"], "sources.sets"),
+    "read_predictions": "sources.predictions",
+    **dict.fromkeys(["read_run", "read_set", "send_set", "write_set"], "sources.sets"),
 }
 if not TYPE_CHECKING:  # a type checker reads the imports above
     __all__ = ["TempuraError", *_MODULES]

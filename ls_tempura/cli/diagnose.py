@@ -16,14 +16,18 @@ from ls_tempura.cli.output import format_option, note, print_table, progress_bar
 from ls_tempura.cli.sampling import COUNT, seed_option
 from ls_tempura.corpus.readers import read_text
 from ls_tempura.corpus.saving import check_outputs, write_file
-from ls_tempura.corpus.writers import to_json_lines, to_records
+from ls_tempura.corpus.writers import to_json_lines
 from ls_tempura.diagnostics import building, reports, runs
+from ls_tempura.diagnostics.cases import to_cases
+from ls_tempura.diagnostics.coverage import caveats
 from ls_tempura.diagnostics.recipes import parse_tests
 from ls_tempura.diagnostics.runs import Model
 from ls_tempura.endpoint import RETRIES, TIMEOUT, Endpoint
 from ls_tempura.errors import TempuraError
+from ls_tempura.progress import Progress
 from ls_tempura.settings import Settings
 from ls_tempura.sources import sets
+from ls_tempura.sources.predictions import read_predictions
 
 FAILURES_SHOWN = 2
 SHARE = click.FloatRange(0, 1)
@@ -45,13 +49,15 @@ def diagnose() -> None:
 @output_option
 @click.option("--tests", type=Path, metavar="YAML", help="Your own tests, in place of those chosen from the source.")
 @click.option("--size", type=COUNT, default=building.SIZE, show_default=True, help="The most queries in all.")
-@click.option("--per-template", type=COUNT, default=building.PER_TEMPLATE, show_default=True, help="The most for each.")
+@click.option(
+    "--per-template", type=COUNT, default=building.PER_TEMPLATE, show_default=True, help="The most in a test."
+)
 @seed_option
 @source_options
 def build(
     source: str, output: Path | None, tests: Path | None, size: int, per_template: int, seed: int, settings: Settings
 ) -> None:
-    """Make a set from the templates whose label is dependable, and those that your model fails.
+    """Make a set that tests every label with typos, other words, keywords and more, and the main templates.
 
     Example: ls-tempura diagnose build queries.csv -o set.jsonl
     """
@@ -62,14 +68,15 @@ def build(
     if output:
         sets.write_set(cases, output)
     else:
-        click.echo(to_json_lines(to_records(cases)).encode(errors="replace"), nl=False)
+        click.echo(to_json_lines(to_cases(cases)).encode(errors="replace"), nl=False)
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in cases["kind"].value_counts().items())
-    note(f"Wrote {len(cases):,} queries of {cases['template'].nunique():,} templates ({kinds}).")
+    note(f"Wrote {len(cases):,} queries of {cases['template'].nunique():,} templates ({kinds}).", *caveats(cases))
 
 
 @diagnose.command()
 @click.argument("name", metavar="SET")
 @click.option("--predictions", type=Path, metavar="FILE", help="CSV or JSON Lines with text and prediction.")
+@click.option("--prediction-column", default="", metavar="NAME", help="Their column, if it has an unusual name.")
 @click.option("--callable", "function", metavar="MODULE:FUNCTION", help="Takes a list of texts, returns their labels.")
 @click.option("--endpoint", metavar="URL", help='Answers {"texts": [...]} with a list of labels.')
 @click.option("--backend", metavar="URL", help="A Label Studio ML backend.")
@@ -79,7 +86,8 @@ def build(
 @click.option("--retries", type=TIMES, default=RETRIES, show_default=True, help="For a call that fails.")
 @click.option("-o", "--output", type=Path, metavar="RUN", help="Save the run, for a later --against.")
 @click.option("--against", type=Path, metavar="RUN", help="An earlier run to compare with.")
-@click.option("--renames", metavar="SOURCE", help="Expect the new names of labels that were renamed there.")
+@click.option("--renames", metavar="SOURCE", help="Expect the new names of labels renamed or merged there.")
+@click.option("--by", type=click.Choice(runs.ROWS), help="The rows of the matrix. A table's are labels by default.")
 @click.option("--html", type=Path, metavar="FILE", help="Write a self-contained page.")
 @click.option("--junit", type=Path, metavar="FILE", help="Write JUnit XML.")
 @click.option("--min-pass", type=SHARE, help="Exit 1 if a smaller share of all queries passes.")
@@ -92,6 +100,7 @@ def run(
     output: Path | None,
     against: Path | None,
     renames: str | None,
+    by: str | None,
     html: Path | None,
     junit: Path | None,
     min_pass: float | None,
@@ -99,7 +108,7 @@ def run(
     format: str,
     **model: Any,
 ) -> None:
-    """Ask a model about a set, and report the pass rate of each template.
+    """Ask a model about a set, and report the pass rates of each label or template, by kind of test.
 
     Example: ls-tempura diagnose run set.jsonl --callable my_model:predict --min-pass 0.95
     """
@@ -109,18 +118,19 @@ def run(
     with progress_bars() as progress:
         cases = sets.read_set(name, model["label_column"], progress)
         cases = sets.with_new_names(cases, renames, progress) if renames else cases
-        result = runs.run_set(cases, *_model(cases, **model), batch, progress)
-    table = result.templates(earlier)
+        result = runs.run_set(cases, *_model(cases, progress, **model), batch, progress)
+    totals = [result.since(earlier)] if earlier else []
     if output:
         sets.write_set(result.results, output)
     if html:
         write_file(html, reports.to_html(result, earlier))
     if junit:
-        write_file(junit, reports.to_junit(result, min_pass, min_template_pass))
-    print_table(table.assign(failures=table["failures"].str[: FAILURES_SHOWN if format == "table" else None]), format)
-    note(result.summary)
-    if earlier:
-        note(f"Since the earlier run, {table['broken'].sum():,} broke and {table['mended'].sum():,} were mended.")
+        write_file(junit, reports.to_junit(result, min_pass, min_template_pass, by or "template"))
+    if format == "table":
+        _print_for_reading(result, by or "label", earlier)
+    else:
+        print_table(result.matrix(by, earlier).drop(columns="counts") if by else result.templates(earlier), format)
+    note(result.headline, *totals, *caveats(result.cases))
     if not result.meets(min_pass, min_template_pass):
         note("That is under the least pass rate.")
         sys.exit(1)
@@ -139,9 +149,22 @@ def send(name: str, like: str, title: str, label_column: str) -> None:
     click.echo(sets.send_set(sets.read_set(name), like, title, label_column))
 
 
+def _print_for_reading(run: runs.Run, by: str, earlier: runs.Run | None) -> None:
+    """The matrix, then each kind's totals with a few failures, then the queries that changed."""
+    print_table(reports.for_reading(run, by, earlier), "table")
+    kinds = reports.with_percentages(run.tests(["kind"], earlier))
+    click.echo()
+    print_table(kinds.assign(failures=kinds["failures"].str[:FAILURES_SHOWN]), "table")
+    if earlier and len(changes := run.changes(earlier)):
+        click.echo()
+        print_table(changes.drop(columns="template"), "table")
+
+
 def _model(
     cases: pd.DataFrame,
+    progress: Progress,
     predictions: Path | None,
+    prediction_column: str,
     function: str | None,
     endpoint: str | None,
     backend: str | None,
@@ -157,12 +180,14 @@ def _model(
     if named != 1:
         raise TempuraError("A run needs one model. Give --predictions, --callable, --endpoint or --backend.")
     if predictions:
-        return sets.read_predictions(predictions), predictions.name
+        return read_predictions(predictions, prediction_column, cases), predictions.name
     if function:
         return _imported(function), function
-    remote = Endpoint(endpoint or "", timeout, retries)
+    remote = Endpoint(endpoint or "", timeout, retries, progress)
     if backend:
-        remote = sets.backend_for(backend, cases, like, label_column, timeout=timeout, retries=retries)
+        remote = sets.backend_for(
+            backend, cases, like, label_column, timeout=timeout, retries=retries, progress=progress
+        )
     return remote, repr(remote)
 
 

@@ -19,6 +19,9 @@ _PERSON = {"i": _I, "he": _SINGULAR, "she": _SINGULAR, "it": _SINGULAR} | dict.f
 _OBJECTS = {"me", "him", "her", "us", "them"}
 _MODALS = {"can", "could", "will", "would", "should", "may", "might", "must", "shall"}
 _TAKE_A_BARE_VERB = {*_MODALS, "do", "does", "did", "let", "make", "help"}
+_STRONG = {"begin", "buy", "choose", "find", "get", "hold", "lose", "repay", "see", "show", "speak", "take", "undo"}
+_DOUBLING = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]|occur|permit")  # "stop" gives "stopped"
+_UNCOUNTED = {"assistance", "baggage", "cash", "child", "help", "luggage", "money", "pay", "whereabouts"}
 _JOINS = {"and", "but", "or", "so", "if", "because", "when", "that"}
 
 
@@ -52,6 +55,26 @@ def sentence(pieces: Sequence[Piece]) -> str:
         else:
             words[at] = _english().a(words[at + 1]).split()[0]
     return " ".join(filter(None, words))
+
+
+def inflected(lemma: str, tag: str) -> str:
+    """A word or phrase in the form of a Penn Treebank tag, or "" if that form is not regular."""
+    if tag == "NNS":
+        return _third_person(lemma) if lemma not in _UNCOUNTED else ""
+    verb, space, rest = lemma.partition(" ")
+    if tag == "VBZ":
+        return _third_person(verb) + space + rest
+    if tag in ("VBD", "VBN", "VBG"):
+        stem = re.sub(r"(?<!e)e$", "", verb)
+        form = f"{stem}ing" if tag == "VBG" else f"{re.sub(r'(?<=[^aeiou])y$', 'i', stem)}ed"
+        return "" if verb in _STRONG or _DOUBLING.fullmatch(verb) else form + space + rest
+    return lemma if tag in ("NN", "VB", "VBP", "JJ", "RB") else ""
+
+
+def with_articles(text: str, word: str) -> str:
+    """The text with "a" or "an" before this word as its first letter asks."""
+    article = "n" * bool(re.match(r"[aeio]|un", word))
+    return re.sub(rf"\b(a)n?(?= {re.escape(word)}\b)", rf"\g<1>{article}", text, flags=re.IGNORECASE)
 
 
 def _agreeing(pieces: Sequence[Piece], at: int) -> str:

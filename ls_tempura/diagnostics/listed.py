@@ -3,28 +3,61 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise, product
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, pairwise, product
 from math import prod
 
+from ls_tempura.corpus.text import tidy
+from ls_tempura.diagnostics import english
 from ls_tempura.diagnostics.grammar import Piece, sentence
-from ls_tempura.diagnostics.recipes import Recipe
+from ls_tempura.diagnostics.recipes import Recipe, alternatives
 from ls_tempura.diagnostics.seeds import SeedQueries
 from ls_tempura.errors import TempuraError
 from ls_tempura.language.units import Form
-from ls_tempura.templates.notation import GAP, Literal, Pattern, Slot, Term, show
+from ls_tempura.templates.notation import GAP, Group, Literal, Pattern, Slot, Term, show
+from ls_tempura.templates.saved import spelled_out
+from ls_tempura.templates.syntax import JOINED, parse
 
 DRAWN = 3
 """How many of the data's commonest fillers stand in for a slot with no list. It is a judgement."""
 
 
-class Listing:
-    """Every way to fill a recipe's templates."""
+@dataclass(frozen=True)
+class _Blank(Slot):
+    """A slot of a recipe, whose `choices` are its listed fillers."""
 
-    def __init__(self, seeds: SeedQueries, recipe: Recipe, templates: list[Pattern]) -> None:
-        self.seeds, self.recipe, self.templates = seeds, recipe, templates
+    is_held: bool = False
+    """Whether its filler stays the same within an invariance group."""
+
+
+class Listing:
+    """Every way to fill a recipe's template, which is taken as it was written."""
+
+    def __init__(self, seeds: SeedQueries, recipe: Recipe) -> None:
+        self.seeds, self.recipe, self._slots = seeds, recipe, Counter[Term]()
         self._lists = {self._slot(name): words for name, words in recipe.fill.items()}
         self._varied = self._slot(recipe.vary) if recipe.vary else None
-        self._pieces = [[self._choices(template, at) for at in range(len(template))] for template in templates]
+        written = spelled_out(recipe.template, seeds.results.patterns).strip()
+        if english.QUESTION.match(written):  # "is she a (doctor|nurse)?" ends in a mark, not in an optional group
+            written = re.sub(r"(\|[^()]*\))\?$", r"\1\\?", written)
+        self._pattern = self._filled(parse(written, seeds.grouping.units.entity_types, verbatim=True))
+        for name in filter(None, [*recipe.fill, recipe.vary]):
+            if self._slots[(slot := self._slot(name))[0]] < max(slot[1], 1):
+                raise TempuraError(f"`{recipe.template}` has no slot {name[:40]}. Name one of its own.")
+        self._templates = alternatives(self._pattern)
+
+    @property
+    def has_lists(self) -> bool:
+        """Whether the person gave the words: as a slot's fillers, or as the whole of each alternative."""
+        terms = list(chain(*self._templates))
+        is_spelled_out = len(self._templates) > 1 and all(isinstance(term, Literal) for term in terms)
+        return is_spelled_out or any(isinstance(term, Slot) and term.choices for term in terms)
+
+    @property
+    def pattern(self) -> str:
+        """The pattern of the real queries that have the listed fillers."""
+        return _typed(self._pattern) if self.recipe.fill else self.recipe.template
 
     @property
     def size(self) -> int:
@@ -32,45 +65,69 @@ class Listing:
 
     def queries(self) -> Iterator[tuple[str, str]]:
         """Each query, with the fillers that stay constant within its invariance group."""
-        inflections = self._inflections()
-        for template, pieces in zip(self.templates, self._pieces, strict=True):
-            still = [isinstance(term, Slot) and self._varied not in (None, _bare(term)) for term in template]
+        is_english = self.seeds.is_english and self.seeds.has_tags
+        inflections = self._inflections() if is_english else {}
+        for template, pieces in zip(self._templates, self._pieces, strict=True):
             for chosen in product(*pieces):
-                held = ", ".join(piece.words for piece, is_still in zip(chosen, still, strict=True) if is_still)
-                yield sentence([inflections.get(piece, piece) for piece in chosen if piece.words]), held
+                held = (
+                    p.words
+                    for p, term in zip(chosen, template, strict=True)
+                    if isinstance(term, _Blank) and term.is_held
+                )
+                said = [inflections.get(piece, piece) for piece in chosen if piece.words]
+                text = sentence(said) if is_english else " ".join(piece.words for piece in said)
+                if text := tidy(re.sub(f" ?{JOINED}", "", text)):
+                    yield text, ", ".join(held)
 
-    def _slot(self, name: str) -> Term:
-        term, *more = self.seeds.results.parse(name if name.startswith("$") else f"${name}")
-        if more or not any(term == _bare(other) for template in self.templates for other in template):
-            raise TempuraError(f"`{self.recipe.template}` has no slot {name[:40]}. Name one of its own.")
-        return term
+    def _slot(self, name: str) -> tuple[Term, int]:
+        """The slot that a name such as "$NOUN#2" stands for, and which of them it is, or 0 for all."""
+        slot, nth = re.findall(r"^\$?(.*?)(?:#(\d{1,4}))?$", name.strip(), re.DOTALL)[0]
+        term, *more = self.seeds.results.parse(f"${slot}")
+        return GAP if more else term, int(nth or 0)
+
+    def _filled(self, pattern: Pattern) -> Pattern:
+        """The pattern with a `_Blank` for each slot. It counts the slots as it goes."""
+
+        def filled(term: Term) -> Term:
+            if isinstance(term, Group):
+                return replace(term, branches=tuple(map(self._filled, term.branches)))
+            if not isinstance(term, Slot):
+                return term
+            self._slots[bare := _bare(term)] += 1
+            own, every = (bare, self._slots[bare]), (bare, 0)
+            listed = self._lists.get(own) or self._lists.get(every) or term.choices
+            return _Blank(term.form, term.name, tuple(listed), self._varied not in (None, own, every))
+
+        return tuple(map(filled, pattern))
+
+    @cached_property
+    def _pieces(self) -> list[list[list[Piece]]]:
+        return [[self._choices(template, at) for at in range(len(template))] for template in self._templates]
 
     def _choices(self, template: Pattern, at: int) -> list[Piece]:
         term = template[at]
         if not isinstance(term, Slot):
-            return [Piece(self._as_written(" ".join(term.words)) if isinstance(term, Literal) else "")]
-        listed = [*map(self._as_written, term.choices or ())] or self._lists.get(term)
-        if term.form == Form.LEMMA and not listed:
+            return [Piece(" ".join(term.words) if isinstance(term, Literal) else "")]
+        if term.form == Form.LEMMA and not term.choices:
             return [Piece(term.name, is_bare_verb=True)]
         is_noun = term.form == Form.ENTITY or term.name in ("NOUN", "PRON")
-        is_verb = term.name == "VERB"
-        return [Piece(words.strip(), is_noun, is_bare_verb=is_verb) for words in listed or self._drawn(template, at)]
+        fillers = term.choices or self._drawn(template, at)
+        return [Piece(words.strip(), is_noun, is_bare_verb=term.name == "VERB") for words in fillers]
 
     def _drawn(self, template: Pattern, at: int) -> list[str]:
-        """The slot's commonest fillers in the template's real queries, whatever fills its listed slots."""
-        seeds, grouping, open_template = self.seeds, self.seeds.grouping, tuple(map(_bare, template))
-        texts = grouping.matcher.members(open_template)
-        texts = seeds.undisputed(texts, self.recipe.expected) if self.recipe.expected else texts
-        if not len(texts):
-            raise TempuraError(f"No query fills {template[at]} in `{show(template)}`. List its words under `fill`.")
-        taken = grouping.matcher.captures(open_template, texts)[at - template[:at].count(GAP)]
-        fillers = Counter(map(grouping.units.quote, taken.starts, taken.ends))
-        return sorted(fillers, key=lambda words: (-fillers[words], words))[:DRAWN]
-
-    def _as_written(self, words: str) -> str:
-        """The words with the capitals that they have in the recipe's template. A parsed pattern is in lower case."""
-        found = re.search(rf"(?<![\w$]){re.escape(words)}(?!\w)", self.recipe.template, re.IGNORECASE)
-        return found[0] if found else words
+        """The slot's commonest fillers in the template's real queries or, if it has none, in any query."""
+        seeds, grouping, opened = self.seeds, self.seeds.grouping, tuple(map(_bare, template))
+        own = seeds.results.parse(_typed(opened)), sum(isinstance(term, Slot) for term in opened[:at])
+        for pattern, nth in (own, ((GAP, opened[at], GAP), 0)):
+            texts = grouping.matcher.members(pattern)
+            texts = seeds.undisputed(texts, self.recipe.expected) if self.recipe.expected else texts
+            if len(texts):
+                taken = [one for one in grouping.matcher.captures(pattern, texts) if isinstance(one[0], Slot)][nth]
+                fillers = Counter(map(grouping.units.quote, taken.starts, taken.ends))
+                is_owned = at and re.search(r"['’]s$", str(template[at - 1]))  # "Mary's" leaves no room for "my"
+                plain = [words for words in fillers if not (is_owned and (" " in words or words.istitle()))]
+                return sorted(plain or fillers, key=lambda words: (-fillers[words], words))[:DRAWN]
+        raise TempuraError(f"No query fills {template[at]} in `{self.recipe.template}`. List its words under `fill`.")
 
     def _inflections(self) -> dict[Piece, Piece]:
         """Find which nouns are plural and which verbs are in their base form, by parsing each in a short sentence."""
@@ -88,6 +145,10 @@ class Listing:
             else:
                 found[piece] = piece._replace(is_bare_verb=rows["lemma"][1] == rows["text"][1])
         return found
+
+
+def _typed(pattern: Pattern) -> str:
+    return show(pattern).replace(JOINED, "")
 
 
 def _bare(term: Term) -> Term:

@@ -19,10 +19,10 @@ class Recipe:
     template: str = ""
     """Any pattern."""
     kind: str = ""
-    """By default: a slice for a cluster, invariance for listed fillers with no `expected`, and else expected."""
+    """By default: a slice for a cluster; for listed fillers, expected or else invariance; and otherwise every kind."""
     expected: str = ""
     fill: Mapping[str, list[str]] = field(default_factory=dict)
-    """The fillers of slots, such as {"$NOUN": ["doctor", "nurse"]}."""
+    """The fillers of slots, such as {"$NOUN": ["doctor", "nurse"]}. "$NOUN#2" names only the second."""
     vary: str = ""
     """The one slot across which an invariance must hold. By default, all."""
     cluster: list[str] = field(default_factory=list)
@@ -45,6 +45,8 @@ class Recipe:
             raise TempuraError(f"There is no kind of test {recipe.kind!r}. Choose from {', '.join(KINDS)}.")
         if bool(recipe.template) == bool(recipe.cluster):
             raise TempuraError("A test is of a `template` or of a `cluster`. Give one of them.")
+        if recipe.cluster and (recipe.fill or recipe.vary):
+            raise TempuraError("A cluster has no slots to `fill` or `vary`. Give a `template` instead.")
         return recipe
 
 

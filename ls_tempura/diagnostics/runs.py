@@ -1,7 +1,8 @@
 """Runs a model on a diagnostic set, and works out which tests it passes."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,13 +10,19 @@ from typing import Any
 import pandas as pd
 
 from ls_tempura.corpus.text import quoted, text_key
-from ls_tempura.diagnostics.cases import INVARIANCE, label_cell
+from ls_tempura.corpus.writers import to_records
+from ls_tempura.diagnostics import coverage
+from ls_tempura.diagnostics.cases import INVARIANCE, KINDS, Case, label_cell, labels_of
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
 
 BATCH = 64  # a judgement of how many texts most models answer within the timeout
 TEST = ["template", "kind"]
 """A test is the queries of one kind under one template."""
+ROWS = ("label", "template")
+"""What the rows of a matrix can be."""
+_GROUP = [*TEST, "group"]
+_QUOTED = 3  # the queries that a sentence quotes for one prediction
 
 Model = Callable[[list[str]], Iterable[Any]]
 """Gives each text a label, a list of labels, or None."""
@@ -29,15 +36,21 @@ class Run:
 
     @cached_property
     def results(self) -> pd.DataFrame:
-        """The cases, with `passed`. In an invariance, a query passes when its whole group has one prediction."""
-        cases, said = self.cases, self.cases["prediction"].map(_comparable)
-        uniform = said.groupby([cases[name] for name in (*TEST, "group")]).transform("nunique") == 1
-        right = uniform.where(cases["kind"] == INVARIANCE, said == cases["expected"].map(_comparable))
-        return cases.assign(passed=right & (said != ""))
+        """The cases, with `passed`: a query has any label that it expects and, in an invariance, its group agrees."""
+        cases = self.cases.reset_index(drop=True)
+        said, wanted = (cases[column].map(_comparable) for column in ("prediction", "expected"))
+        uniform = said.groupby([cases[name] for name in _GROUP]).transform("nunique") == 1
+        right = (said != "") & ((said == wanted) | (wanted == ""))
+        return cases.assign(passed=right & (uniform | (cases["kind"] != INVARIANCE)))
 
     @property
     def pass_rate(self) -> float:
         return float(self.results["passed"].mean())
+
+    @property
+    def untested(self) -> dict[str, int]:
+        """The source's labels that the set does not test, with their numbers of queries."""
+        return coverage.untested(self.cases)
 
     def meets(self, min_pass: float | None = None, min_template_pass: float | None = None) -> bool:
         """Whether at least these shares pass: of all queries, and of each test's."""
@@ -45,45 +58,99 @@ class Run:
         return bool(self.pass_rate >= (min_pass or 0) and worst >= (min_template_pass or 0))
 
     @property
-    def summary(self) -> str:
+    def headline(self) -> str:
         passed, unanswered = self.results["passed"], (self.cases["prediction"] == "").sum()
         missing = f" {unanswered:,} got no prediction, and count as failed." if unanswered else ""
-        counted = f"{passed.sum():,} of {len(passed):,} queries ({passed.mean():.1%})"
+        counted = f"{passed.sum():,} of {len(passed):,} queries ({percent(passed.mean(), 1)})"
         return f"{self.model or 'The model'} passes {counted}.{missing}"
 
+    @property
+    def summary(self) -> str:
+        """How many queries pass, and what that leaves untested."""
+        return " ".join([self.headline, *coverage.caveats(self.cases)])
+
     def templates(self, earlier: "Run | None" = None) -> pd.DataFrame:
-        """A row for each test, the worst first, with a sentence on each failure.
+        """A row for each template and kind of test. See `tests`."""
+        return self.tests(TEST, earlier)
+
+    def tests(self, by: Sequence[str], earlier: "Run | None" = None) -> pd.DataFrame:
+        """A row for each combination of `label`, `template` or `kind`, the worst first, with its `failures` in words.
 
         With an earlier run, `before` is its pass rate on the queries that both hold, and `broken` and `mended` count
         those whose outcome changed.
         """
-        results = self.results.assign(failure=self.results.apply(_failure, axis=1))
-        table = results.groupby(TEST).agg(
-            queries=("passed", "size"),
-            passed=("passed", "sum"),
-            pass_rate=("passed", "mean"),
-            failures=("failure", lambda failures: list(filter(None, failures))),
-        )
+        results = self._beside(earlier) if earlier else self.results.assign(broken=False)
+        results = results.assign(failure=_failures(results)).sort_values("broken", ascending=False, kind="stable")
+        labelled = results.join(labels_of(self.results).rename("label")) if "label" in by else results
+        labelled.attrs = {}  # which pandas would copy for each group
+        columns: dict[str, Any] = {
+            "queries": ("passed", "size"),
+            "passed": ("passed", "sum"),
+            "pass_rate": ("passed", "mean"),
+        }
         if earlier:
-            table = table.join(self._changes(earlier))
-            table = table[[*table.columns.drop("failures"), "failures"]]
-        return table.reset_index().sort_values(["pass_rate", "queries"], ascending=[True, False], ignore_index=True)
+            columns |= {"before": ("before", "mean"), "broken": ("broken", "sum"), "mended": ("mended", "sum")}
+        columns["failures"] = "failure", lambda failures: [*dict.fromkeys(filter(None, failures))]
+        table = labelled.groupby(list(by)).agg(**columns).reset_index()
+        return table.sort_values(["pass_rate", "queries"], ascending=[True, False], ignore_index=True)
 
-    def _changes(self, earlier: "Run") -> pd.DataFrame:
-        same = [*TEST, "text"]
-        both = self.results.merge(earlier.results.drop_duplicates(same), on=same, suffixes=("", "_before"))
-        if both.empty:
+    def matrix(self, by: str = "label", earlier: "Run | None" = None) -> pd.DataFrame:
+        """`tests` for each `label` or `template`, with a column for the pass rate of each kind of test.
+
+        `counts` has each kind's numbers of passed queries and of all.
+        """
+        if by not in ROWS:
+            raise TempuraError(f"A matrix cannot be by {by[:40]!r}. Choose {' or '.join(ROWS)}.")
+        table, cells = self.tests([by], earlier), self.tests([by, "kind"])
+        counts: dict[str, dict[str, list[int]]] = defaultdict(dict)
+        for row, kind, passed, queries in cells[[by, "kind", "passed", "queries"]].to_numpy():
+            counts[row][kind] = [passed, queries]
+        rates = cells.pivot_table("pass_rate", by, "kind")[self.kinds]
+        table = table.join(rates, on=by).assign(counts=table[by].map(counts))
+        return table[[*table.columns.drop("failures"), "failures"]]
+
+    @property
+    def kinds(self) -> list[str]:
+        """The kinds of test that the set holds."""
+        return [kind for kind in KINDS if kind in self.cases["kind"].array]
+
+    def changes(self, earlier: "Run") -> pd.DataFrame:
+        """The queries that are `broken` or `mended` since an earlier run, each with its prediction `before`."""
+        both = self._beside(earlier)
+        both = both[both["broken"] | both["mended"]].sort_values("mended", kind="stable")
+        both = both.assign(change=both["passed"].map({False: "broken", True: "mended"}), before=both["said_before"])
+        return both[["change", "text", "expected", "before", "prediction", "kind", "template"]].reset_index(drop=True)
+
+    def since(self, earlier: "Run") -> str:
+        """The totals of a comparison with an earlier run."""
+        both = self._beside(earlier).dropna(subset="before")
+        before, now, broken, mended = both[["before", "passed", "broken", "mended"]].sum().astype(int)
+        totals = f"Of the {len(both):,} queries that both runs hold, {before:,} passed before and {now:,} pass now"
+        return f"{totals}: {broken:,} broke and {mended:,} were mended."
+
+    def _beside(self, earlier: "Run") -> pd.DataFrame:
+        """The results, with whether each query passed `before`, which is missing if the earlier run lacks it."""
+        same = [*_GROUP, "text"]
+        past = earlier.results.drop_duplicates(same).astype({"passed": float})
+        past = past.rename(columns={"passed": "before", "prediction": "said_before"})
+        both = self.results.merge(past[[*same, "before", "said_before"]], "left", same)
+        if both["before"].isna().all():
             raise TempuraError("The earlier run shares no query with this one. Compare runs of the same set.")
-        now, before = both["passed"], both["passed_before"]
-        tests = both.assign(broken=before & ~now, mended=now & ~before).groupby(TEST)
-        counts = tests.agg(before=("passed_before", "mean"), broken=("broken", "sum"), mended=("mended", "sum"))
-        return counts.astype({"broken": "Int64", "mended": "Int64"})
+        now, before = both["passed"], both["before"]
+        return both.assign(broken=(before == 1) & ~now, mended=(before == 0) & now)
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """A share that reads 100% only if it is all, and 0% only if it is none."""
+    step = 10.0 ** -(decimals + 2)
+    return f"{min(max(share, step), 1 - step) if 0 < share < 1 else share:.{decimals}%}"
 
 
 def run_set(cases: pd.DataFrame, model: Model, name: str = "", batch: int = BATCH, progress: Progress = silent) -> Run:
     """Ask a model about each distinct text, `batch` at a time."""
     texts, answers = cases["text"].unique().tolist(), dict[str, str]()
     for start in range(0, len(texts), batch):
+        progress("Asking the model", start, len(texts))
         asked = texts[start : start + batch]
         given = model(asked)
         labels = list(given) if pd.api.types.is_list_like(given) and not isinstance(given, Mapping) else []
@@ -93,7 +160,7 @@ def run_set(cases: pd.DataFrame, model: Model, name: str = "", batch: int = BATC
                 "It must give a list with one label for each text."
             )
         answers |= dict(zip(asked, map(label_cell, labels), strict=True))
-        progress("Asking the model", len(answers), len(texts))
+    progress("Asking the model", len(texts), len(texts))
     return Run(cases.assign(prediction=cases["text"].map(answers)), name)
 
 
@@ -109,8 +176,27 @@ def _comparable(cell: str) -> str:
     return "|".join(sorted(re.split(r"\s*[|;,¦]\s*", cell.casefold())))
 
 
-def _failure(case: pd.Series) -> str:
-    if case["passed"]:
-        return ""
-    wanted = "" if case["kind"] == INVARIANCE else f", not {case['expected']}"
-    return f"{quoted(case['text'])} got {case['prediction'] or 'nothing'}{wanted}"
+def _failures(results: pd.DataFrame) -> list[str]:
+    """A sentence on each query that fails. Those of one invariance share one, which sorts them by prediction."""
+    cases, groups = to_records(results), defaultdict(list)
+    for number, case in enumerate(cases):
+        groups[tuple(case[name] for name in _GROUP) if case["kind"] == INVARIANCE else number].append(case)
+    for group in groups.values():
+        sentence = "" if all(case["passed"] for case in group) else _failure(group)
+        for case in group:
+            case["failure"] = "" if case["passed"] else sentence
+    return [case.get("failure", "") for case in cases]
+
+
+def _failure(group: list[Case]) -> str:
+    answers = defaultdict(list)
+    for case in group:
+        is_wrong = case["expected"] and _comparable(case["prediction"]) != _comparable(case["expected"])
+        answers[(case["prediction"] or "nothing") + f", not {case['expected']}" * bool(is_wrong)].append(case["text"])
+    parts = (
+        ", ".join(map(quoted, texts[:_QUOTED]))
+        + f" and {len(texts) - _QUOTED:,} more" * (len(texts) > _QUOTED)
+        + f" got {answer}"
+        for answer, texts in answers.items()
+    )
+    return "; ".join(parts) + " (passed before)" * any(case["broken"] for case in group)

@@ -1,20 +1,30 @@
 """The real queries that new ones may be made from."""
 
+from collections import deque
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import compress
+from itertools import compress, islice
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ls_tempura.analysis.analysis import Analysis, reanalysed, results_of
-from ls_tempura.arrays import Floats, Ints, runs
+from ls_tempura.arrays import Bools, Floats, Ints, runs
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import text_key, tidy
+from ls_tempura.diagnostics.cases import Case
 from ls_tempura.diagnostics.fluency import Fluency
+from ls_tempura.language.catalogue import BLANK
 
 _COSINES_AT_ONCE = 2**24  # 64 MB of float32
+# These were chosen by reading sets from BANKING77.
+_CLOSE = 0.7  # the least cosine between a changed query and its origin
+_ATTESTED = 0.85  # and between a minimal pair's new query and a real one of its label
+_NEIGHBOURS = 3  # the real queries that vote on a new one's label
+
+T = TypeVar("T")
 
 
 class Draft(NamedTuple):
@@ -24,6 +34,15 @@ class Draft(NamedTuple):
     label: str
     template: str
     origin: int
+
+    def case(self, kind: str, **more: Any) -> Case:
+        return {
+            "text": self.text,
+            "expected": self.label,
+            "template": self.template,
+            "kind": kind,
+            "generated": True,
+        } | more
 
 
 class SeedQueries:
@@ -47,6 +66,22 @@ class SeedQueries:
         """Those of `labels` that our held-out predictions do not dispute."""
         held_out = pd.Series(self.results.judgement.held_out).groupby(self.corpus.distinct.of_row).first()
         return self.labels.where((held_out == self.labels) | (held_out == ""), "")
+
+    @cached_property
+    def is_clear(self) -> Bools:
+        """Whether each text's label is undisputed, and is that of the labelled texts nearest to it."""
+        labels, near = self.undisputed_labels.to_numpy(), self.results.judgement.nearest[:, :_NEIGHBOURS]
+        return (labels != "") & (self.labels.to_numpy()[near] == labels[:, None]).all(axis=1)
+
+    @property
+    def is_english(self) -> bool:
+        """Whether the queries are all taken to be in English."""
+        return self.index.language.is_english(self.index.progress)
+
+    @property
+    def has_tags(self) -> bool:
+        """Whether the pipeline knows parts of speech."""
+        return not self.index.language.pipeline.startswith(BLANK)
 
     def members(self, pattern: str) -> Ints:
         return self.grouping.matcher.members(self.results.parse(pattern))
@@ -88,9 +123,48 @@ class SeedQueries:
         accepted = self._fluency.accepts(self.index.language.parse([tidy(draft.text) for draft in valid]))
         return list(compress(valid, accepted))
 
+    def keep_meaning(self, drafts: list[Draft]) -> Bools:
+        """Whether each draft is close to its origin, and most other real queries nearest to it have its label."""
+        vectors, _, votes = self._neighbours(drafts)
+        return (np.vecdot(vectors, self.index.vectors[[draft.origin for draft in drafts]]) >= _CLOSE) & (
+            votes.mean(axis=1) > 0.5
+        )
+
+    def have_label(self, drafts: list[Draft]) -> Bools:
+        """Whether, but for its origin, the real queries nearest to each draft all have its label, and one is close."""
+        vectors, closest, votes = self._neighbours(drafts)
+        return (np.vecdot(vectors[:, None], self.index.vectors[closest]).max(axis=1) >= _ATTESTED) & votes.all(axis=1)
+
+    def _neighbours(self, drafts: list[Draft]) -> tuple[Floats, Ints, Bools]:
+        """The drafts' vectors, the nearest labelled texts that are not their origins, and which have their labels."""
+        vectors = self.index.language.embed([draft.text for draft in drafts], self.index.progress)
+        labelled, origins = np.flatnonzero(self.labels != ""), np.array([[draft.origin] for draft in drafts])
+        real, count = self.index.vectors[labelled], min(_NEIGHBOURS, len(labelled))
+        closest = np.zeros((len(drafts), count), int)
+        for run in runs(len(drafts), len(labelled), _COSINES_AT_ONCE):
+            distances = np.where(labelled == origins[run], 1, -vectors[run] @ real.T)
+            closest[run] = labelled[np.argpartition(distances, count - 1)[:, :count]]
+        return (
+            vectors,
+            closest,
+            self.labels.to_numpy()[closest] == np.array([[draft.label] for draft in drafts], object),
+        )
+
     @cached_property
     def _fluency(self) -> Fluency:
         return Fluency(self.grouping.units.words)
+
+
+def round_robin(sources: Iterable[Iterator[T]], each: int = 1) -> Iterator[T]:
+    """Take up to `each` items from each source in turn, lazily, until all are exhausted."""
+    waiting = deque(sources)
+    while waiting:
+        source, taken = waiting.popleft(), 0
+        for item in islice(source, each):
+            taken += 1
+            yield item
+        if taken == each:
+            waiting.append(source)
 
 
 def nearest(vectors: Floats, among: Floats) -> tuple[Ints, Floats]:

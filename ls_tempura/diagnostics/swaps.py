@@ -5,8 +5,8 @@ words on either side, and the same place in the parse. So articles and verbs sti
 """
 
 import re
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import islice
 from random import Random
 
@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura.arrays import Ints, ranges, scramble
-from ls_tempura.diagnostics.seeds import Draft, SeedQueries
+from ls_tempura.diagnostics.seeds import Draft, SeedQueries, round_robin
 from ls_tempura.language.units import Form, Units
 
 # These two constants are judgements. `benchmarks/diagnostics.py` measures the sets that they give.
@@ -55,7 +55,7 @@ class Swaps:
 
         def drawn_from(pools: _Pools, places: set[int]) -> list[Draft]:
             variants = (self._variants(text, template, places, pools) for text in origins)
-            return list(islice(_round_robin(variants, each), count))
+            return list(islice(round_robin(variants, each), count))
 
         return drawn_from(self._strict, slots | others) or drawn_from(self._loose, slots)
 
@@ -98,18 +98,6 @@ class Swaps:
         written = self.units.words.texts[self.units.text_of[at]]
         start, end = self.units.characters(at, self.units.end[at])
         return bool(_PLAIN_WORDS.fullmatch(written, start, end)) and not re.match(r"-?\w", written[end:])
-
-
-def _round_robin(sources: Iterable[Iterator[Draft]], each: int) -> Iterator[Draft]:
-    """Take up to `each` drafts from each source in turn, lazily, until all are exhausted."""
-    waiting = deque(sources)
-    while waiting:
-        source, taken = waiting.popleft(), 0
-        for draft in islice(source, each):
-            taken += 1
-            yield draft
-        if taken == each:
-            waiting.append(source)
 
 
 def _roles(units: Units) -> pd.DataFrame:

@@ -95,7 +95,7 @@ class Language:
                 vectors = np.empty((len(texts), len(vector)), np.float32)
             vectors[place] = vector
 
-        encoder = self.encoder or (ENGLISH if self._is_english(progress) else MULTILINGUAL)
+        encoder = self.encoder or (ENGLISH if self.is_english(progress) else MULTILINGUAL)
         job = Embedding(encoder, find_encoder(encoder, progress).version)
         with self._computing(job, texts, collect, progress) as finish:
             finish()
@@ -109,7 +109,7 @@ class Language:
         """The language of the pipeline in use."""
         return find_pipeline(self.pipeline, progress).language if self.model else self._spoken.code
 
-    def _is_english(self, progress: Progress) -> bool:
+    def is_english(self, progress: Progress) -> bool:
         """A pipeline that the user named overrules the detection."""
         return self._spoken == Detected() if self.model in ("", NO_PIPELINE) else self._pipeline_code(progress) == "en"
 

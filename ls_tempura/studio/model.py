@@ -10,6 +10,8 @@ from ls_tempura.studio.config import read_config
 from ls_tempura.studio.control import CONTROL_TYPES, Control
 from ls_tempura.studio.sets import task_data
 
+NO_PROJECT = "0.0"
+
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Backend(Endpoint):
@@ -17,17 +19,26 @@ class Backend(Endpoint):
 
     config: str
     label_column: str = ""
-    project: str = "0.0"
+    project: str = NO_PROJECT
     """The project's id and time of creation, under which a backend keeps what it has learnt."""
+
+    @property
+    def asked_for(self) -> str:
+        """Part of its name, since a backend may have learnt nothing for another project."""
+        return "for no project" if self.project == NO_PROJECT else f"for project {self.project.partition('.')[0]}"
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()} ({self.asked_for})"
 
     def __call__(self, texts: list[str]) -> list[str]:
         control = read_config(self.config, self.label_column)
         tasks = [{"id": id, "data": task_data(self.config, control, text)} for id, text in enumerate(texts, 1)]
-        base, project = self.url.rstrip("/").removesuffix("/predict"), {"project": self.project}
+        address, mark, query = self.url.partition("?")
+        base, project = address.rstrip("/").removesuffix("/predict"), {"project": self.project}
         with suppress(TempuraError):  # only older backends need it, and /predict reports any real fault
-            replace(self, retries=0)._post(f"{base}/setup", project | {"schema": self.config})
+            replace(self, retries=0)._post(f"{base}/setup{mark}{query}", project | {"schema": self.config})
         body = project | {"tasks": tasks, "label_config": self.config, "params": {"context": None}}
-        answer = self._post(f"{base}/predict", body)
+        answer = self._post(f"{base}/predict{mark}{query}", body)
         try:
             firsts = (one[0] if one and isinstance(one, list) else one or {} for one in answer["results"])
             return [_label(control, first.get("result") or []) for first in firsts]

@@ -1,10 +1,12 @@
 """A diagnostic set as a project, in which people can check it."""
 
+import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from xml.etree import ElementTree
 
-from ls_tempura.diagnostics.cases import FIELDS
+from ls_tempura.corpus.cells import nested
+from ls_tempura.diagnostics.cases import ABOUT, EXPECTED, FIELDS, INVARIANCE
 from ls_tempura.progress import Progress
 from ls_tempura.studio.client import Json, Studio
 from ls_tempura.studio.config import read_config
@@ -16,6 +18,7 @@ from ls_tempura.studio.texts import variables
 VERSION = "expected"
 """The model version of the predictions that show the expected labels."""
 _KEYS = {name: f"diagnostic_{name}" for name in FIELDS if name != "text"}
+_ABOUT_KEY = f"diagnostic_{ABOUT}"
 
 
 def plain_config(cells: Iterable[str]) -> str:
@@ -47,7 +50,9 @@ def send(studio: Studio, title: str, config: str, label_column: str, cases: list
     control = read_config(config, label_column)
     tasks = [
         {
-            "data": task_data(config, control, case["text"]) | {key: case[name] for name, key in _KEYS.items()},
+            "data": task_data(config, control, case["text"])
+            | {key: case[name] for name, key in _KEYS.items()}
+            | ({_ABOUT_KEY: json.dumps(case[ABOUT])} if ABOUT in case else {}),
             "predictions": [
                 {"model_version": VERSION, "result": control.regions(control.checked(label))}
                 for label in filter(None, [case["expected"]])
@@ -58,15 +63,18 @@ def send(studio: Studio, title: str, config: str, label_column: str, cases: list
     return Project(studio, create_project(studio, title, config, tasks, model_version=VERSION))
 
 
-def fetch(project: Project, label_column: str, progress: Progress) -> Iterator[Json]:
+def fetch(project: Project, label_column: str, progress: Progress) -> list[Json]:
     """A project's tasks as cases. An annotation corrects the expected label, and a skip or a tie drops the query."""
     control = read_config(project.details()["label_config"] or "", label_column)
+    cases, about = [], ""
     for listed in project.tasks(progress=progress):
         task = read_task(listed, control)
+        about = about or task.data.get(_ABOUT_KEY, "")  # its task may be one that is dropped
         case = {name: task.data.get(key) for name, key in _KEYS.items()} | {"text": task.text}
         if task.label:
-            if case["expected"] and case["expected"] != task.label:
-                case |= {"kind": "expected", "group": ""}  # a corrected query leaves its invariance group
-            yield case | {"expected": task.label}
+            if case["kind"] == INVARIANCE and case["expected"] not in ("", task.label):
+                case |= {"kind": EXPECTED, "group": ""}  # a corrected query leaves its invariance group
+            cases.append(case | {"expected": task.label})
         elif case["kind"] and not listed["annotations"]:
-            yield case
+            cases.append(case)
+    return [case | {ABOUT: nested(about)} for case in cases[:1]] + cases[1:]

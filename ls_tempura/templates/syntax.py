@@ -13,6 +13,8 @@ from ls_tempura.templates.notation import GAP, Group, Literal, Pattern, Slot, Te
 # These limits are judgements. They bound a pattern's matching time and the depth of recursion.
 MAX_LENGTH = 5000
 MAX_DEPTH = 20
+JOINED = "\b"
+"""Starts a verbatim literal that was written with no space before it."""
 
 _TOKEN = re.compile(
     r"""(?P<gap>\.{3,}|…)
@@ -41,19 +43,22 @@ class PatternError(TempuraError):
         self.at = at
 
 
-def parse(text: str, entity_types: Collection[str]) -> Pattern:
-    """Read a pattern whose classes may be the parts of speech and `entity_types`."""
+def parse(text: str, entity_types: Collection[str], verbatim: bool = False) -> Pattern:
+    """Read a pattern whose classes may be the parts of speech and `entity_types`.
+
+    A `verbatim` one keeps its capitals and punctuation. It is for making queries, not for matching them.
+    """
     if len(text) > MAX_LENGTH:
         raise PatternError(f"The pattern has {len(text):,} characters. Shorten it to {MAX_LENGTH:,}.", MAX_LENGTH)
-    pattern = _Reader(text, entity_types).group(None, depth=0).branches[0]
+    pattern = _Reader(text, entity_types, verbatim).group(None, depth=0).branches[0]
     if not pattern:
         raise PatternError("The pattern is empty. Give words and slots such as `how to $VERB`, or ... for all.")
     return pattern
 
 
 class _Reader:
-    def __init__(self, text: str, entity_types: Collection[str]) -> None:
-        self.text = text
+    def __init__(self, text: str, entity_types: Collection[str], verbatim: bool) -> None:
+        self.text, self.verbatim = text, verbatim
         self.classes = dict.fromkeys(entity_types, Form.ENTITY) | dict.fromkeys(PARTS_OF_SPEECH, Form.POS)
         tokens = list(_TOKEN.finditer(text))
         self.tokens = iter(tokens)
@@ -88,7 +93,7 @@ class _Reader:
         match token.lastgroup:
             case "gap":
                 return GAP
-            case "smiley":
+            case "smiley" if not self.verbatim:
                 return None
             case "slot":
                 return self.slot(token)
@@ -96,6 +101,9 @@ class _Reader:
                 if depth == MAX_DEPTH:
                     raise self.error(f"Groups are nested over {MAX_DEPTH} deep", token.start(), "Flatten them.")
                 return self.group(token, depth + 1)
+        if self.verbatim:
+            is_joined = self.text[token.start() - 1 : token.start()].strip() not in '(|"'
+            return Literal((JOINED * is_joined + _unescape(token[0]),))
         word = tidy(_unescape(token[0])).lower()
         return Literal((word,)) if spelling(word) else None
 
@@ -114,10 +122,10 @@ class _Reader:
         if not token["choices"]:
             return ()
         listed = re.findall(r"(?:\\.|[^,])+", token["choices"][1:-1])
-        choices = tuple(filter(spelling, (tidy(_unescape(choice)).lower() for choice in listed)))
+        choices = tuple(filter(spelling, (tidy(_unescape(choice)) for choice in listed)))
         if not choices or not token["choices"].endswith("}"):
             raise self.error("This list is empty or never closed", token.start("choices"), "Write $NOUN{dog,cat}.")
-        return choices
+        return choices if self.verbatim else tuple(map(str.lower, choices))
 
     def error(self, cause: str, at: int, remedy: str) -> PatternError:
         excerpt = " ".join(f"{self.text[max(at - 30, 0) : at]}▶{self.text[at : at + 30]}".split())

@@ -18,7 +18,7 @@ def texts(analysis, **test):
 
 def test_the_default_set_is_new_natural_and_rightly_labelled(cli, queries):
     cli("diagnose", "build", "queries.csv", "-o", "set.jsonl")
-    cases = read_set("set.jsonl")
+    cases = read_set("set.jsonl").query("kind == 'expected'")
     assert set(cases["expected"]) >= {"weather", "recipe", "shopping", "timer"}
     assert cases["generated"].all()
     assert cases["text"].is_unique
@@ -29,7 +29,7 @@ def test_the_default_set_is_new_natural_and_rightly_labelled(cli, queries):
 
 
 def test_generated_queries_match_their_template(analysis):
-    cases = build_set(analysis)
+    cases = build_set(analysis).query("kind == 'expected'").reset_index()
     parsed = analyze(cases[["text"]])
     assert all(row in parsed.rows(template) for row, template in cases["template"].items())
 
@@ -48,7 +48,7 @@ def test_a_flagged_query_lends_nothing(queries):
 
 
 def test_where_the_filler_decides_it_keeps_its_label(analysis):
-    cases = build_set(analysis, [{"template": "how $VERB i $VERB $NOUN"}], per_template=50)
+    cases = build_set(analysis, [{"template": "how $VERB i $VERB $NOUN", "kind": "expected"}], per_template=50)
     assert set(cases["expected"]) == {"recipe", "repair"}
     assert (cases["text"].str.contains(" my ") == (cases["expected"] == "repair")).all()
 
@@ -114,10 +114,40 @@ def test_vary_makes_a_group_for_each_other_filler(analysis):
         ("why doesn't $PRON{she,he} $pay me", ["why doesn't she pay me", "why doesn't he pay me"]),
         ("do the $NOUN{dishes,laundry}", ["do the dishes", "do the laundry"]),
         ("Call $PERSON{Mary,John} ASAP", ["Call Mary ASAP", "Call John ASAP"]),
+        ("(she|he) is a (doctor|owl)", ["she is a doctor", "she is an owl", "he is a doctor", "he is an owl"]),
+        ("call $PERSON{Mary,John}'s $NOUN{office}", ["call Mary's office", "call John's office"]),
+        ("$PERSON{Ann,Bo}, is it $NUM{5}% off?", ["Ann, is it 5% off?", "Bo, is it 5% off?"]),
+        ("is she a (doctor|nurse)?", ["is she a doctor?", "is she a nurse?"]),
+        ("stop it (now|please)?", ["stop it now", "stop it please", "stop it"]),
     ],
 )
 def test_listed_fillers_agree(analysis, template, expected):
     assert texts(analysis, template=template) == expected
+
+
+def test_each_use_of_a_slot_can_have_its_own_fillers(analysis):
+    fill = {"$GPE#1": ["Oslo"], "$GPE#2": ["Rome", "Bern"]}
+    assert texts(analysis, template="from $GPE to $GPE", fill=fill) == ["from Oslo to Rome", "from Oslo to Bern"]
+
+
+def test_typed_fillers_are_never_ignored(analysis):
+    test = {"template": "how do i $VERB{boil} $NOUN{rice,salmon}", "fill": {"$VERB": ["cook"]}, "expected": "recipe"}
+    cases = build_set(analysis, [test])
+    assert cases.set_index("text")["seen"].to_dict() == {"how do i cook rice": False, "how do i cook salmon": True}
+    assert texts(analysis, **test, kind="slice") == ["how do i cook salmon"]
+
+
+def test_a_slot_is_filled_from_any_query_if_its_template_has_none(analysis):
+    made = texts(analysis, template="call $PERSON's $NOUN", fill={"$PERSON": ["Mary"]})
+    assert len(made) == 3
+    assert all(re.fullmatch(r"call Mary's \w+", text) for text in made)
+
+
+def test_any_template_with_queries_gives_a_set(queries, analysis):
+    assert {"typo", "keywords"} <= set(build_set(analysis, [{"template": "what is the weather in Paris ..."}])["kind"])
+    cases = build_set(analyze(queries[["text"]]), [{"template": "set a timer ..."}])
+    assert set(cases["kind"]) == {"invariance"}
+    assert set(cases.groupby("group")["seen"].agg(tuple)) == {(True, False)}
 
 
 def test_a_slot_with_no_list_draws_on_the_expected_label(analysis, queries):
@@ -155,6 +185,9 @@ def test_sizes_are_capped(analysis):
         ("{template: $NOUN, expected: other}", "No query has the label"),
         ("{template: $NOUN, fill: {$NOUN: []}}", "is empty"),
         ("{template: $NOUN, fill: {$NOUN: [dog]}}", "needs two queries"),
+        ("{template: $NOUN, fill: {$NOUN#2: [dog]}}", "has no slot"),
+        ("{cluster: [set/VB/ROOT], fill: {$NOUN: [dog]}}", "has no slots"),
+        ("{template: set ..., kind: unseen}", "the inbox has no query"),
         ("template: nothing like $NOUN", "gives no queries"),
     ],
 )

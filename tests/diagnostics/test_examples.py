@@ -45,4 +45,6 @@ def test_review_conflicts(example, queries, monkeypatch):
 
 
 def test_diagnose(example):
-    assert "(100.0%)" in example("diagnose.py", "queries.csv")
+    printed = example("diagnose.py", "queries.csv")
+    assert "Every label is tested (5)" in printed
+    assert "typo" in printed

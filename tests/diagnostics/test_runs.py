@@ -1,6 +1,8 @@
 import json
+import re
 import socket
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -9,7 +11,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from ls_tempura import Backend, Endpoint, TempuraError, build_set, run_set, write_set
+from ls_tempura.diagnostics import reports
 from ls_tempura.diagnostics.cases import to_set
+from ls_tempura.endpoint import names_of
 from ls_tempura.studio.sets import plain_config
 
 CASES = to_set(
@@ -48,7 +52,7 @@ def failing(cases, model):
 
 
 def test_a_withheld_template_is_the_one_that_fails(analysis, queries):
-    cases = build_set(analysis)
+    cases = build_set(analysis).query("kind == 'expected'")
     (template,) = set(cases.query("expected == 'timer'")["template"])
     assert failing(cases, trained_on(queries)) == set()
     assert failing(cases, trained_on(queries.drop(index=analysis.rows(template)))) == {template}
@@ -57,6 +61,38 @@ def test_a_withheld_template_is_the_one_that_fails(analysis, queries):
 def test_an_invariance_fails_as_a_group_and_on_no_answer():
     assert failing(CASES, lambda texts: ["other" if "she" in text else "Music" for text in texts]) == {"$PRON sings"}
     assert run_set(CASES, lambda texts: [None] * len(texts)).pass_rate == 0
+
+
+def test_an_invariance_must_get_the_label_that_it_expects():
+    cases = to_set({"text": text, "expected": "music", "kind": "invariance", "group": "all"} for text in "abc")
+    assert run_set(cases, lambda texts: ["music"] * 3).pass_rate == 1
+    assert run_set(cases, lambda texts: ["other"] * 3).pass_rate == 0
+    (failures,) = run_set(cases, lambda texts: ["music", "other", "music"]).templates()["failures"]
+    assert failures == ["“a”, “c” got music; “b” got other, not music"]
+
+
+def test_only_all_reads_as_100_percent():
+    cases = to_set({"text": str(number), "expected": "a"} for number in range(3000))
+    run = run_set(cases, lambda texts: ["b" if text == "0" else "a" for text in texts])
+    assert "2,999 of 3,000 queries (99.9%)" in run.summary
+    assert reports.for_reading(run, "label")["pass_rate"].tolist() == ["99%"]
+    assert ">100%" not in reports.to_html(run)
+
+
+def test_the_matrix_sets_each_label_against_the_kinds_of_test(run):
+    rows = [("a", "x|y", "typo"), ("b", "x", "typo"), ("c", "x", "keywords")]
+    about = {"labels": {"x": 30, "y": 5, "z": 12}, "label_sep": "|", "left_out": {}}
+    cases = to_set(({"text": text, "expected": label, "kind": kind} for text, label, kind in rows), about)
+    write_set(run_set(cases, lambda texts: ["x"] * 3).results, "set.jsonl")
+    y, x = json.loads(run("--by", "label", "--format", "json", "--junit", "run.xml").stdout)
+    assert [(row["label"], row["typo"], row["keywords"]) for row in (x, y)] == [("x", 0.5, 1), ("y", 0, None)]
+    read = run("--html", "run.html")
+    assert re.search(r"x +3 +2 +67% +1/2 +1/1", read.stdout)
+    suite = ElementTree.parse("run.xml").find("testsuite")
+    assert suite.attrib == {"name": "ls-tempura", "tests": "4", "failures": "2", "errors": "0", "skipped": "1"}
+    for report in (read.stderr, suite.findtext("system-out"), Path("run.html").read_text(encoding="utf-8")):
+        assert "Untested: 1 of 3 labels, with their queries: z (12)." in report
+        assert "A pass rate is not an accuracy" in report
 
 
 def test_sets_of_labels_are_equal_in_any_order():
@@ -83,7 +119,11 @@ def test_a_run_is_compared_with_an_earlier_one(run):
     run("--callable", "models:sound", "-o", "run.jsonl")
     worst, _ = json.loads(run("--callable", "models:weak", "--against", "run.jsonl", "--format", "json").stdout)
     assert [worst[name] for name in ("template", "pass_rate", "before", "broken")] == ["play $NOUN", 0.5, 1, 1]
-    assert "got other, not music" in worst["failures"][0]
+    assert "got other, not music (passed before)" in worst["failures"][0]
+    read = run("--callable", "models:weak", "--against", "run.jsonl", "--html", "run.html")
+    assert "4 passed before and 3 pass now: 1 broke and 0 were mended" in read.stderr
+    assert re.search(r"broken +play <b>jazz</b> +music +music +other", read.stdout)
+    assert "<td>broken<td>play &lt;b&gt;jazz" in Path("run.html").read_text(encoding="utf-8")
 
 
 def test_reports_keep_text_as_text(run, folder):
@@ -97,12 +137,39 @@ def test_reports_keep_text_as_text(run, folder):
     ("name", "content"),
     [
         ("p.csv", "text,label,prediction\nPlay rock!,other,music\n"),
+        ("p.csv", "text,label,y_pred\nplay rock,other,music\n"),
+        ("p.csv", "text,expected,label,score\nplay rock,other,music,0.9\n"),
         ("p.jsonl", '{"text": "play rock", "label": "music"}'),
     ],
 )
 def test_predictions_are_joined_by_text(run, folder, name, content):
     (folder / name).write_text(content)
     assert "passes 1 of 4 queries (25.0%). 3 got no prediction" in run("--predictions", name).stderr
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text,label,prediction\nplay rock,music,\n",
+        "text,label,answer\nplay rock,music,other\n",
+        "text,label,intent\nplay rock,music,other\n",
+        "text,gold\nplay rock,music\n",
+        "text,label\nplay rock,music\nplay soul,music\nwake me,alarm\n",
+    ],
+)
+def test_a_gold_label_is_never_taken_for_a_prediction(run, folder, content):
+    (folder / "p.csv").write_text(content)
+    assert "--prediction-column" in run("--predictions", "p.csv", exit_code=2).stderr
+
+
+def test_the_column_of_predictions_can_be_named(run, folder):
+    (folder / "p.csv").write_text("text,label,answer\nplay rock,other,music\n")
+    assert "passes 1 of 4" in run("--predictions", "p.csv", "--prediction-column", "answer").stderr
+
+
+def test_models_that_differ_have_different_names_and_show_no_key():
+    urls = [f"http://a/p?{query}" for query in ("model=big&key=secret", "model=small", "key=one", "key=two")]
+    assert names_of(urls) == ["http://a/p?model=big", "http://a/p?model=small", "http://a/p (1)", "http://a/p (2)"]
 
 
 @pytest.mark.parametrize(
@@ -171,7 +238,7 @@ def test_a_backend_is_asked_as_label_studio_asks_it(model_server):
     ours, theirs = ({"from_name": name, "type": "choices", "value": {"choices": ["music"]}} for name in ("label", "x"))
     model_server.answers = [(500, {}), (200, {"results": [{"result": [ours]}, [{"result": [theirs]}], [], None]})]
     config = plain_config(["music"])
-    assert Backend(model_server.url, config=config)(list("abcd")) == ["music", "music", "", ""]
+    assert Backend(f"{model_server.url}/?v=2", config=config)(list("abcd")) == ["music", "music", "", ""]
     setup, predict = model_server.calls
-    assert (setup.path, predict.path) == ("/setup", "/predict")
+    assert (setup.path, predict.path) == ("/setup?v=2", "/predict?v=2")
     assert (predict.body["tasks"][0]["data"], predict.body["label_config"]) == ({"text": "a"}, config)

@@ -9,15 +9,20 @@ from werkzeug.exceptions import BadRequest
 
 from ls_tempura.analysis.analysis import Analysis, reanalysed
 from ls_tempura.corpus.table import Corpus
-from ls_tempura.corpus.writers import to_json_lines, to_records
+from ls_tempura.corpus.writers import to_json_lines
 from ls_tempura.datasets import comparison
 from ls_tempura.diagnostics import building, reports
+from ls_tempura.diagnostics.cases import KINDS, labels_of, to_cases
+from ls_tempura.diagnostics.coverage import caveats
 from ls_tempura.diagnostics.recipes import parse_tests
 from ls_tempura.diagnostics.runs import Model, Run, run_set
-from ls_tempura.endpoint import Endpoint
+from ls_tempura.endpoint import Endpoint, names_of
 from ls_tempura.live import uploads
 from ls_tempura.live.follower import LiveSource
+from ls_tempura.live.watched import WatchedJobs
+from ls_tempura.progress import Progress
 from ls_tempura.sources import sets
+from ls_tempura.sources.predictions import read_predictions
 from ls_tempura.sources.subsets import part_of
 from ls_tempura.web.api.tables import download, listing
 from ls_tempura.web.context import config, source_named, sources
@@ -26,13 +31,15 @@ from ls_tempura.web.requests import field, optional, required, upload
 bp = Blueprint("diagnostics", __name__)
 
 LARGEST_SET = 20_000  # a judgement that bounds the time of one request
+_jobs = WatchedJobs()
 
 
 @bp.get("/sets")
 def index(slug: str) -> Response:
     stored = _stored(slug)
     table = pd.DataFrame([stored.describe(name) for name in stored.names()], columns=["name", "queries", "pass_rate"])
-    return listing(table, beside={"models": [repr(Endpoint(url)) for url in config().models]})
+    backends = [] if _like(source_named(slug)) else [*range(len(config().endpoints), len(config().models))]
+    return listing(table, beside={"models": names_of(config().models), "need_project": backends})
 
 
 @bp.post("/sets")
@@ -42,10 +49,22 @@ def build(slug: str) -> dict[str, Any]:
     sizes = field("size", int, building.SIZE), field("per_template", int, building.PER_TEMPLATE)
     if max(sizes) > LARGEST_SET:
         abort(400, f"A set made here holds at most {LARGEST_SET:,} queries. For more, use `ls-tempura diagnose build`.")
-    analysis = source_named(slug).ready().analysis
-    return _save(
-        slug, name, sources().jobs.run(partial(building.build_set, analysis, tests, *sizes, field("seed", int, 0)))
-    )
+    with _jobs.running(optional("job", "")) as job:
+        work = partial(building.build_set, source_named(slug).ready().analysis, tests, *sizes, field("seed", int, 0))
+        cases = job.in_process("Building the set", work)
+        job.progress("Saving")
+    return _save(slug, _new_name(slug, name), cases) | {"notes": caveats(cases)}
+
+
+@bp.get("/sets/job")
+def watch(slug: str) -> dict[str, Any]:
+    return _jobs.status(required("job"))
+
+
+@bp.delete("/sets/job")
+def cancel(slug: str) -> dict[str, Any]:
+    _jobs.cancel(required("job"))
+    return {}
 
 
 @bp.post("/sets/upload")
@@ -75,7 +94,14 @@ def forget(slug: str) -> Response:
 
 @bp.get("/sets/queries")
 def queries(slug: str) -> Response:
-    return listing(_stored(slug).load(required("name")), "kind", "template")
+    cases, snapshot = _stored(slug).load(required("name")), source_named(slug).snapshot
+    notes, gone = (
+        caveats(cases),
+        sorted({*labels_of(cases)} - {"", *snapshot.labels}) if snapshot and snapshot.labels else [],
+    )
+    if gone:
+        notes.insert(0, f"The set expects labels that the source does not have: {', '.join(gone)}. Build it again.")
+    return listing(cases, "kind", "template", "expected", beside={"notes": notes})
 
 
 @bp.post("/sets/runs")
@@ -84,8 +110,11 @@ def run(slug: str) -> dict[str, Any]:
     name = request.form.get("name", "") if request.files else field("name", str)
     stored = _stored(slug)
     cases = stored.load(name)
-    stored.record(name, result := run_set(cases, *(_uploaded_model() if request.files else _served_model(slug, cases))))
-    return {"summary": result.summary, "pass_rate": result.pass_rate}
+    with _jobs.running(optional("job", "")) as job:
+        model, title = _uploaded_model(cases) if request.files else _served_model(slug, cases, job.progress)
+        result = run_set(cases, model, title, progress=job.progress)
+    stored.record(name, result)
+    return {"summary": result.headline, "pass_rate": result.pass_rate, "notes": caveats(cases)}
 
 
 @bp.get("/sets/runs")
@@ -97,18 +126,29 @@ def runs(slug: str) -> Response:
 @bp.get("/sets/results")
 def results(slug: str) -> Response:
     result, earlier = _chosen_runs(slug)
-    return listing(result.templates(earlier), "kind", beside={"summary": result.summary})
+    beside = {"summary": result.headline, "since": earlier and result.since(earlier), "notes": caveats(result.cases)}
+    if not (by := optional("by", "")):
+        return listing(result.templates(earlier), "kind", beside=beside)
+    totals = result.tests(["kind"]).set_index("kind")
+    kinds = [{"kind": kind, "meaning": KINDS[kind], "pass_rate": totals["pass_rate"][kind]} for kind in result.kinds]
+    return listing(result.matrix(by, earlier), beside=beside | {"by": by, "kinds": kinds})
+
+
+@bp.get("/sets/changes")
+def changes(slug: str) -> Response:
+    result, earlier = _chosen_runs(slug)
+    return listing(result.changes(earlier or abort(400, "Name the earlier run with `against`.")), "change")
 
 
 @bp.get("/sets/download")
 def download_set(slug: str) -> Response:
     match optional("type", "jsonl"):
         case "jsonl":
-            name, content = "set.jsonl", to_json_lines(to_records(_stored(slug).load(required("name"))))
+            name, content = "set.jsonl", to_json_lines(to_cases(_stored(slug).load(required("name"))))
         case "html":
             name, content = "run.html", reports.to_html(*_chosen_runs(slug))
         case "junit":
-            name, content = "run.xml", reports.to_junit(_chosen_runs(slug)[0])
+            name, content = "run.xml", reports.to_junit(_chosen_runs(slug)[0], by=optional("by", "template"))
         case _:
             raise BadRequest("The parameter `type` must be jsonl, html or junit.")
     return download(name, content.encode(errors="replace"))
@@ -146,18 +186,24 @@ def _like(live: LiveSource) -> str:
     return live.origin.name if live.origin.url else ""
 
 
-def _uploaded_model() -> tuple[Model, str]:
+def _uploaded_model(cases: pd.DataFrame) -> tuple[Model, str]:
     with uploads.passing(*upload()) as path:
-        return sets.read_predictions(path), path.name
+        return read_predictions(path, request.form.get("prediction_column", "").strip(), cases), path.name
 
 
-def _served_model(slug: str, cases: pd.DataFrame) -> tuple[Model, str]:
+def _served_model(slug: str, cases: pd.DataFrame, progress: Progress) -> tuple[Model, str]:
     number, live = field("model", int), source_named(slug)
     if number not in range(len(config().models)):
         abort(400, "There is no such model. Name one with --endpoint or --backend when you start the server.")
-    url, control = config().models[number], live.origin.control
-    model = sets.backend_for(url, cases, _like(live), control) if url in config().backends else Endpoint(url)
-    return model, repr(model)
+    url, name = config().models[number], names_of(config().models)[number]
+    if number < len(config().endpoints):
+        return Endpoint(url, progress=progress), name
+    project = field("project", int, None)
+    if not _like(live) and project is None:
+        abort(400, "A backend keeps a model for each project. Give the `project` that it learnt from, or 0 for none.")
+    like = f"project:{project}" if project else _like(live)
+    backend = sets.backend_for(url, cases, like, live.origin.control, progress=progress)
+    return backend, f"{name} ({backend.asked_for})"
 
 
 def _chosen_runs(slug: str) -> tuple[Run, Run | None]:

@@ -3,72 +3,41 @@ import { go, link, offer, picked, state, watch } from "../shared/address.js";
 import { post, route, send } from "../shared/api.js";
 import { figure } from "../shared/columns.js";
 import { byId, fill, h, onSubmit } from "../shared/dom.js";
-import { rate } from "../shared/glyphs.js";
 import { table } from "../shared/table.js";
-import { label, marked, moment, number, percent, template } from "../shared/text.js";
+import { label, marked, moment, percent, template } from "../shared/text.js";
 import { say } from "../shared/toast.js";
 import { refresh, view } from "../shared/view.js";
 import { choose } from "./diagnostics/making.js";
+import { passRate, results, rowsOf, titled } from "./diagnostics/results.js";
+import { watched } from "./diagnostics/watching.js";
 
-const KINDS = { expected: "Expected label", invariance: "Invariance", slice: "Slice" };
 const runForm = byId("run").querySelector("form");
-const passRate = (share) => rate(share, share < 0.9 ? "var(--bad)" : "var(--good)");
 const ofSet = (path, ...names) => state.name && route(path, picked("name", ...names));
-const kind = { title: "Test", kind: "spread", sort: "kind", cell: (row) => KINDS[row.kind] };
 
-function offerModels({ models, rows, total }) {
+/** Offer the server's models, and keep the one that was chosen. */
+function offerModels({ models, need_project, rows, total }) {
   const select = runForm.elements.model;
+  const chosen = Math.max(select.selectedIndex, 0);
   fill(
     select,
     models.map((name, value) => h("option", { value }, name)),
     h("option", { value: "" }, "A file of predictions"),
-  ).onchange();
+  ).selectedIndex = chosen;
+  select.onchange = () => {
+    const needs = { predictions: select.value === "", trained: need_project.includes(select.selectedIndex) };
+    for (const [id, isNeeded] of Object.entries(needs)) byId(id).disabled = byId(id).hidden = !isNeeded;
+  };
+  select.onchange();
   byId("no-set").hidden = total > 0;
   if (!state.name && rows.length) go({ name: rows[0].name }, true);
 }
 
-function failures(row) {
-  return row.failures.length
-    ? h(
-        "ul.pairs",
-        row.failures.map((failure) => h("li", failure)),
-      )
-    : h("p.quiet", "Every query passes.");
-}
-
-function results({ rows }) {
+function offerRuns({ rows }) {
   const choices = rows.map((run) => [run.at, `${run.model}, ${moment(run.at)} (${percent(run.pass_rate)})`]);
   for (const param of ["run", "against"]) offer(document.querySelector(`[data-param=${param}]`), choices);
-  byId("runs").hidden = !rows.length;
-  if (!rows.length)
-    return h("p.notice", "Not run yet. Run it against your model, or download it and upload the predictions.");
-  const { name } = state;
-  return table(h("div"), {
-    name: "results",
-    url: () => state.name === name && ofSet("sets/results", "run", "against"),
-    limit: 10,
-    expand: { param: "test", key: (row) => `${row.kind} ${row.template}`, draw: failures },
-    onAnswer: ({ summary }) => fill(byId("verdict"), summary),
-    columns: () => [
-      {
-        title: "Template, the worst first",
-        kind: "main",
-        sort: "template",
-        cell: (row) => template(row.template || "..."),
-      },
-      kind,
-      {
-        title: "Passed",
-        kind: "size",
-        sort: "-queries",
-        cell: (row) => `${number(row.passed)} of ${number(row.queries)}`,
-      },
-      { title: "Rate", kind: "size", sort: "-pass_rate", cell: (row) => passRate(row.pass_rate) },
-      state.against && { title: "Before", kind: "size", sort: "before", cell: (row) => passRate(row.before) },
-      state.against && figure("Broken", "broken"),
-      state.against && figure("Mended", "mended"),
-    ],
-  });
+  byId("runs").hidden = byId("verdict").hidden = !rows.length;
+  if (rows.length) return results(state.name);
+  return h("p.notice", "Not run yet. Run it against your model, or download it and upload the predictions.");
 }
 
 table(byId("sets"), {
@@ -82,12 +51,17 @@ table(byId("sets"), {
     { title: "Passes", kind: "size", sort: "pass_rate", cell: (row) => passRate(row.pass_rate) },
   ],
 });
-view(byId("results"), () => ofSet("sets/runs"), results);
+view(byId("results"), () => ofSet("sets/runs"), offerRuns);
 table(byId("cases"), {
   name: "cases",
   url: () => ofSet("sets/queries", "q"),
   limit: 25,
   empty: "No query of the set has those words.",
+  onAnswer: ({ notes }) =>
+    fill(
+      byId("caveats"),
+      notes.map((note) => h("li", note)),
+    ),
   columns: [
     {
       title: "Query",
@@ -99,7 +73,7 @@ table(byId("cases"), {
         h("p.brief", template(row.template)),
       ],
     },
-    kind,
+    { title: "Test", kind: "spread", sort: "kind", cell: (row) => titled(row.kind) },
     {
       title: "Expected",
       kind: "name",
@@ -112,14 +86,14 @@ watch(() => {
   byId("set").hidden = !state.name;
   fill(byId("set-name"), state.name);
   for (const node of document.querySelectorAll("[data-download]"))
-    node.href = route("sets/download", { ...picked("name", "run", "against"), type: node.dataset.download });
+    node.href = route("sets/download", { ...picked("name", "run", "against"), by: rowsOf(), type: node.dataset.download });
 });
 
-runForm.elements.model.onchange = () =>
-  (byId("predictions").disabled = byId("predictions").hidden = runForm.elements.model.value !== "");
 onSubmit(runForm, async (given) => {
   given.set("name", state.name);
-  await post("sets/runs", given.has("file") ? given : { name: state.name, model: +given.get("model") });
+  const project = given.has("project") ? +given.get("project") : null;
+  const body = given.has("file") ? given : { name: state.name, model: +given.get("model"), project };
+  await watched(runForm, "sets/runs", body);
   go({ run: "" });
   refresh();
 });

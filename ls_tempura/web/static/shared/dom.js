@@ -24,7 +24,8 @@ export function fill(node, ...children) {
   return node;
 }
 
-/** Send a form with `send`. Meanwhile it is busy; then its dialog closes, or it shows what went wrong. */
+/** Send a form with `send`. Meanwhile it is busy; then its dialog closes, or it shows what went wrong,
+ * and opens again if it was closed. An `AbortError` says that the person cancelled. */
 export function onSubmit(form, send) {
   const [button, notice] = [form.querySelector(".primary"), h("p.notice.bad", { role: "alert" })];
   form.closest("dialog")?.addEventListener("close", () => notice.remove());
@@ -36,7 +37,10 @@ export function onSubmit(form, send) {
       await send(new FormData(form));
       form.closest("dialog")?.close();
     } catch (error) {
-      button.parentElement.before(fill(notice, forForm(error.message, form)));
+      if (error.name !== "AbortError") {
+        button.parentElement.before(fill(notice, forForm(error.message, form)));
+        form.closest("dialog:not([open])")?.showModal();
+      }
     }
     Object.assign(button, { disabled: false, ariaBusy: "false" });
   };

@@ -3,7 +3,8 @@ import { h } from "./dom.js";
 import { ENTITIES, PARTS_OF_SPEECH } from "./glossary.js";
 
 export const number = (value) => value.toLocaleString("en");
-export const percent = (share) => (share === null ? "–" : `${Math.round(100 * share)}%`);
+/** Only all reads 100%. */
+export const percent = (share) => (share === null ? "–" : `${share > 0.99 && share < 1 ? 99 : Math.round(100 * share)}%`);
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 export const queries = (count) => counted(count, "query", "queries");
 export const moment = (iso) => new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });

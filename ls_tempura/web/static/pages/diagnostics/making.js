@@ -2,11 +2,21 @@
 import { go, state } from "../../shared/address.js";
 import { post } from "../../shared/api.js";
 import { byId, fill, h, onSubmit } from "../../shared/dom.js";
-import { SLOT, explain, term } from "../../shared/text.js";
+import { explain, term } from "../../shared/text.js";
 import { refresh } from "../../shared/view.js";
+import { watched } from "./watching.js";
 
 const form = byId("build").querySelector("form");
-const slotsOf = (pattern) => [...new Set(pattern.match(SLOT))];
+const typed = new Map();
+const SLOT_NAME = /(?<![^\s(|"}])\$(-PRON-|\p{L}[\p{L}\p{N}_]*)/gu;
+
+/** The names of a pattern's slots. Those of a repeated one are numbered: "$GPE#2". */
+function slotsOf(pattern) {
+  const slots = pattern.match(SLOT_NAME) ?? [];
+  const alike = (slot, some) => some.filter((other) => other.replaceAll("-", "") === slot.replaceAll("-", "")).length;
+  return slots.map((slot, i) => (alike(slot, slots) > 1 ? `${slot}#${alike(slot, slots.slice(0, i + 1))}` : slot));
+}
+
 const wordsOf = (text) =>
   text
     .split(",")
@@ -20,19 +30,26 @@ function show({ name }) {
   refresh();
 }
 
-/** A field for each slot of the template, which keeps what was typed in it. */
+/** A field for each slot of the template. What was typed for a slot outlasts the editing of the template. */
 function offerSlots() {
-  const [typed, slots] = [new FormData(form), slotsOf(form.elements.template.value)];
+  const [slots, { vary }] = [slotsOf(form.elements.template.value), form.elements];
+  const varied = vary.value;
   const words = (name) =>
-    h("input", { name, value: typed.get(name) ?? "", placeholder: "Comma-separated words. Leave empty to use the data's" });
+    h("input", {
+      name,
+      value: typed.get(name) ?? typed.get(name.replace(/#1$/, "")) ?? "",
+      placeholder: "Comma-separated words. Leave empty to use the data's",
+      oninput: ({ target }) => typed.set(name, target.value),
+    });
+  const meaning = (slot) => h("span.quiet", ` ${explain(slot.split("#")[0]).meaning}`);
   fill(
     byId("fillers"),
-    slots.map((slot) => h("label", h("span", term(slot), h("span.quiet", ` ${explain(slot).meaning}`)), words(slot))),
+    slots.map((slot) => h("label", h("span", term(slot), meaning(slot)), words(slot))),
   );
   fill(
-    form.elements.vary,
+    vary,
     h("option", { value: "" }, "Every slot"),
-    slots.map((slot) => h("option", slot)),
+    slots.map((slot) => h("option", { selected: slot === varied }, slot)),
   );
   byId("own-test").hidden = !form.elements.template.value.trim();
 }
@@ -47,7 +64,7 @@ function build(given) {
     vary,
     fill: Object.fromEntries(fillers.filter(([, words]) => words.length)),
   };
-  return post("sets", {
+  return watched(form, "sets", {
     name,
     yaml,
     tests: template.trim() ? [test] : [],
@@ -59,6 +76,7 @@ function build(given) {
 
 form.elements.template.oninput = offerSlots;
 form.elements.template.value = state.template;
+form.elements.name.value = state.template;
 offerSlots();
 if (state.template) byId("build").showModal();
 
