@@ -64,7 +64,8 @@ def keywords(cues: Cues, text: int, label: int, rng: Random) -> str:
     def is_dropped(at: int) -> bool:
         is_plain = cues.string(at, "pos") in _FUNCTION_WORDS and rows["stop"][at] and not rows["asks"][at]
         matters = cues.string(at, "dep") in ("prt", "svp") or _NEGATIONS.fullmatch(cues.string(at))
-        return bool(is_plain and not matters and cues.precision(label, rows["text"][at]) < _CUE)
+        is_empty = cues.string(at, "lemma") in ("a", "an", "the", "be", "do")
+        return bool(is_plain and not matters and (is_empty or cues.precision(label, rows["text"][at]) < _CUE))
 
     written, kept = cues.words.texts[text], []
     for chunk in re.finditer(r"\S+", written):  # whole, so that "can't" and "top-up" stay as they are

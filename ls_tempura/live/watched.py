@@ -3,16 +3,17 @@
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import wait
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from threading import Event, Lock
 from typing import Any, TypeVar
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.live.jobs import background_process
-from ls_tempura.processes import result_of
+from ls_tempura.processes import ProcessPool, result_of
 
 T = TypeVar("T")
 
+_NICENESS = 5  # a person is waiting, but reviewers come first
 _POLL_SECONDS = 0.2
 _REMEMBERED = 1000  # cancelled jobs whose requests have not come; it bounds memory
 
@@ -31,20 +32,13 @@ class Watched:
     def status(self) -> dict[str, Any]:
         return self._step | {"seconds": round(time.monotonic() - self._began)}
 
-    def in_process(self, stage: str, work: Callable[[], T]) -> T:
-        """Wait for work that pickles. It has a process of its own, which cancelling ends."""
-        with closing(background_process()) as process:
-            job = process.submit(work)
-            while wait([job], _POLL_SECONDS).not_done:
-                self.progress(stage)
-            return result_of(job)
-
 
 class WatchedJobs:
     """Jobs by the names that their pages gave them. One may be cancelled before its own request has arrived."""
 
     def __init__(self) -> None:
         self._jobs: dict[str, Watched] = {}
+        self._spare: list[ProcessPool] = []
         self._lock = Lock()
 
     @contextmanager
@@ -55,6 +49,21 @@ class WatchedJobs:
         finally:
             with self._lock:
                 self._jobs.pop(name, None)
+
+    def in_process(self, job: Watched, stage: str, work: Callable[[], T]) -> T:
+        """Wait for work that pickles. It has a process to itself, which cancelling ends and the next work may reuse."""
+        with self._lock:
+            process = self._spare.pop() if self._spare else background_process(_NICENESS)
+        future = process.submit(work)
+        try:
+            while wait([future], _POLL_SECONDS).not_done:
+                job.progress(stage)
+            return result_of(future)
+        finally:
+            if future.done():
+                self._spare.append(process)
+            else:
+                process.close()
 
     def status(self, name: str) -> dict[str, Any]:
         return self._jobs.get(name, Watched()).status()

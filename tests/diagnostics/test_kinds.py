@@ -49,7 +49,7 @@ def test_words_of_syllables_and_codes_get_no_typo():
 
 
 def test_a_synonym_replaces_a_telling_word(cases):
-    assert any("mend" in text and re.search("fix|repair", real) for text, real in made(cases, "synonym"))
+    assert any(text == real.replace("timer", "countdown") for text, real in made(cases, "synonym"))
     forms = [
         ("reply", "NNS"),
         ("call off", "VBD"),

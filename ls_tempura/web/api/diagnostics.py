@@ -51,7 +51,7 @@ def build(slug: str) -> dict[str, Any]:
         abort(400, f"A set made here holds at most {LARGEST_SET:,} queries. For more, use `ls-tempura diagnose build`.")
     with _jobs.running(optional("job", "")) as job:
         work = partial(building.build_set, source_named(slug).ready().analysis, tests, *sizes, field("seed", int, 0))
-        cases = job.in_process("Building the set", work)
+        cases = _jobs.in_process(job, "Building the set", work)
         job.progress("Saving")
     return _save(slug, _new_name(slug, name), cases) | {"notes": caveats(cases)}
 
