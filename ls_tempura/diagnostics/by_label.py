@@ -49,7 +49,7 @@ class ByLabel:
         if not (labels and turns):
             return []
         each = -(-room // len(labels))
-        drafts = {}
+        drafts: dict[tuple[int, str], list[Draft]] = {}
         for kind, share in Counter(turns).items():
             count = -(-each * share // len(turns)) * (1 if kind == GREETING else _TRIES)
             drafts |= {(label, kind): [*islice(self._drafts(kind, label, allowed), count)] for label in labels}

@@ -22,7 +22,7 @@ def twins(seeds: SeedQueries, cues: Cues, label: int) -> Iterator[Draft]:
             fillers[_context(cues, at)][words[at]] += 1
     origins = seeds.undisputed(np.flatnonzero(cues.rival == label))
     for text in origins[np.argsort(cues.margin[origins], kind="stable")].tolist():
-        other = int(cues.names.get_indexer([seeds.labels.iat[text]])[0])
+        other = int(cues.names.searchsorted(seeds.labels.iat[text]))
         foreign = [at for at in cues.places(text) if _is_foreign(cues, at, other, label)]
         if len(foreign) != 1 or not _tells(cues, words[foreign[0]], other, label):
             continue

@@ -66,9 +66,14 @@ def test_a_build_is_cancelled_and_a_repeated_slot_has_two_fields(page, visit, st
     dialog = page.get_by_role("dialog")
     dialog.get_by_label("$GPE#1").first.fill("Oslo")
     dialog.get_by_label("$GPE#2").first.fill("Rome, Bern")
-    with page.expect_response(lambda response: response.request.method == "POST") as refused:
-        dialog.get_by_role("button", name="Build").click()
+    held = []
+    page.route("**/sets?job=*", lambda route: held.append(route), times=1)
+    dialog.get_by_role("button", name="Build").click()
+    expect(dialog.locator(".progress")).to_be_visible()
+    with page.expect_response(lambda response: response.request.method == "DELETE"):
         dialog.get_by_role("button", name="Cancel").click()
+    with page.expect_response(lambda response: response.request.method == "POST") as refused:
+        held[0].continue_()
     assert "cancelled" in refused.value.json()["error"]
     assert stored.names() == []
     page.get_by_role("button", name="Build a set", exact=True).click()
