@@ -16,7 +16,6 @@ from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.tally import Cells
 from ls_tempura.language.units import Form
 from ls_tempura.templates.grouping import Members, TemplateIndex
-from ls_tempura.templates.notation import GAP
 
 # These constants are judgements of what convinces a reviewer.
 LEAST_AGREEING, LEAST_SHARE = 3, 0.75
@@ -148,19 +147,18 @@ class EvidenceFinder:
 
     def _word_pairs(self, row: int) -> Iterator[Members]:
         """The same among templates of two words apart, such as `... card ... stolen ...`, which are not mined."""
-        units, lexicon, bears = self.grouping.units, self.grouping.matcher.lexicon, self._bears_out(row)
-        places, having = self.grouping.content_words(self._text[row])
-        texts = np.flatnonzero(np.bincount(having.indices) > 1)
-        texts = texts[(texts != self._text[row]) & (self.code[texts] > 0)]
+        units, bears = self.grouping.units, self._bears_out(row)
+        places, holders, word = self.grouping.content_words(self._text[row])
+        counted = (np.bincount(holders)[holders] > 1) & (holders != self._text[row]) & (self.code[holders] > 0)
+        texts, number = np.unique(holders[counted], return_inverse=True)
         if bears[self.code[texts]].sum() < LEAST_AGREEING:
             return
-        having = having[texts].toarray().astype(np.float32)
+        having = np.zeros((len(texts), len(places)), np.float32)
+        having[number, word[counted]] = 1
         agreeing, labelled = (having.T * bears[self.code[texts]]) @ having, having.T @ having
         pairs = places[np.argwhere(np.triu(_explains(agreeing, labelled), 1))]
         bits = units.bits[Form.TEXT][units.forms[Form.TEXT][pairs]].sum(axis=1)
-        for pair in pairs[np.argsort(-bits, kind="stable")][:WORD_PAIRS]:
-            one, other = lexicon.positions(Form.TEXT, pair, pair + 1)
-            yield self.grouping.members((GAP, one, GAP, other, GAP))
+        yield from map(self.grouping.word_pair, pairs[np.argsort(-bits, kind="stable")][:WORD_PAIRS])
 
 
 def _explains(agreeing: Ints | int, labelled: Ints | int) -> Bools:

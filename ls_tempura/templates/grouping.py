@@ -41,6 +41,7 @@ class TemplateIndex:
         """How many queries have each text."""
         self.matcher = Matcher(Lexicon(units, cache.get(Compounds, lambda: Compounds.of(units))))
         self._recounted: dict[int, Members] = {}
+        self._word_pairs: dict[Template, Members] = {}
         self._illustrated: dict[Pattern, Illustration] = {}
 
     @cached_property
@@ -89,17 +90,26 @@ class TemplateIndex:
     def members(self, template: Template) -> Members:
         return Members(template, self.matcher.members(template))
 
+    def word_pair(self, places: Ints) -> Members:
+        """The template of two words apart. It is kept, since the same flags are explained again after each verdict."""
+        one, other = self.matcher.lexicon.positions(Form.TEXT, places, places + 1)
+        if (template := (GAP, one, GAP, other, GAP)) not in self._word_pairs:
+            self._word_pairs[template] = self.members(template)
+        return self._word_pairs[template]
+
     def illustration(self, pattern: Pattern, texts: Ints) -> Illustration:
         """That of a pattern with these members. It is kept, since the overview is listed again after each verdict."""
         if pattern not in self._illustrated:
             self._illustrated[pattern] = illustrate(pattern, texts, self.matcher, self.repeats)
         return self._illustrated[pattern]
 
-    def content_words(self, text: int) -> tuple[Ints, sparse.csc_array]:
-        """The places of a text's content words, and for each a column that marks the texts that have it too."""
-        units = self.units
+    def content_words(self, text: int) -> tuple[Ints, Ints, Ints]:
+        """The places of a text's content words, then all the texts that have one of them too, and which one."""
+        units, having = self.units, self._texts_by_word
         places = units.first[text] + np.flatnonzero(units.is_content[units.first[text] : units.last[text]])
-        return places, self._texts_by_word[:, units.forms[Form.TEXT][places]]
+        words = units.forms[Form.TEXT][places]
+        entries, which = ranges(having.indptr[words], having.indptr[words + 1])
+        return places, having.indices[entries], which
 
     @cached_property
     def _texts_by_word(self) -> sparse.csc_array:

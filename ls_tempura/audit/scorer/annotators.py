@@ -15,7 +15,7 @@ _ROUNDS = 10
 
 def votes_of(corpus: Corpus) -> pd.DataFrame:
     """Each `row`, `text`, `annotator` and `label`, as they were before any fix."""
-    pairs = enumerate(zip(corpus.table["original_votes"], corpus.table["votes"], strict=True))
+    pairs = enumerate(zip(corpus.table["original_votes"].tolist(), corpus.table["votes"].tolist(), strict=True))
     cast = [(row, *vote) for row, (original, current) in pairs for vote in original or current]
     votes = pd.DataFrame(cast, columns=["row", "annotator", "label"]).astype({"row": int})
     return votes.assign(text=corpus.distinct.of_row[votes["row"]])
