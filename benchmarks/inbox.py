@@ -18,6 +18,7 @@ from sklearn.linear_model import LogisticRegression
 
 import ls_tempura
 from ls_tempura.arrays import Bools, Ints
+from ls_tempura.corpus.text import text_key
 from ls_tempura.language.models import Language
 
 ROWS, TESTED = 5000, 1000
@@ -26,15 +27,17 @@ CATCH_ALL = "oos"  # CLINC150's label for the queries that belong to no intent
 
 
 class Simulation:
-    def __init__(self, path: Path, seed: int) -> None:
+    def __init__(self, path: Path, seed: int, encoder: str) -> None:
         data = pd.read_csv(path, dtype=str, keep_default_na=False).drop_duplicates("text")
         self.data = data[["text", "label"]].sample(frac=1, random_state=seed).head(ROWS).reset_index(drop=True)
         self.truth, self.rows = self.data["label"].to_numpy(object), np.arange(len(self.data))
-        self.vectors, self.random = Language().embed(self.data["text"].tolist()), np.random.default_rng(seed)
+        language = Language(encoder=encoder).fitted(sorted(self.data["text"].map(text_key)))
+        self.vectors, self.random = language.embed(self.data["text"].tolist()), np.random.default_rng(seed)
+        self.encoder = encoder
 
     def inbox(self, known: Bools, first: int = ROWS, labels: np.ndarray | None = None, **options: int) -> pd.DataFrame:
         given = np.where(known, self.truth if labels is None else labels, "")
-        return ls_tempura.analyze(self.data.assign(label=given).head(first)).inbox(**options)
+        return ls_tempura.analyze(self.data.assign(label=given).head(first), encoder=self.encoder).inbox(**options)
 
     def figures(self) -> dict[str, float]:
         return {
@@ -118,9 +121,10 @@ class Simulation:
 @click.command(help=__doc__)
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--seed", default=0, show_default=True)
-def main(files: tuple[Path, ...], seed: int) -> None:
+@click.option("--encoder", default="", help="A sentence encoder, if not the language's.")
+def main(files: tuple[Path, ...], seed: int, encoder: str) -> None:
     warnings.filterwarnings("ignore", "The number of unique classes")  # scikit-learn's, on the first 100 labels
-    print(pd.DataFrame({path.stem: Simulation(path, seed).figures() for path in files}).round(3))
+    print(pd.DataFrame({path.stem: Simulation(path, seed, encoder).figures() for path in files}).round(3))
 
 
 if __name__ == "__main__":

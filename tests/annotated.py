@@ -57,6 +57,9 @@ class Annotated:
     detected: None = None
     note = ""
 
+    def is_english(self, progress=None):
+        return True
+
     def fitted(self, keys):
         return self
 

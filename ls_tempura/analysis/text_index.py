@@ -92,8 +92,8 @@ class TextIndex:
     @property
     @memoised
     def space(self) -> Space:
-        keys, vectors = self.distinct.keys, self.vectors
-        return RecordCache.of(len(keys), lambda: [keys, vectors]).get(Space, lambda: Space.of(keys, vectors))
+        inputs = self.distinct.keys, self.vectors, self.language.is_english()
+        return RecordCache.of(len(self.vectors), lambda: [*inputs]).get(Space, lambda: Space.of(*inputs))
 
     @property
     @memoised

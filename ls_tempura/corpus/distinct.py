@@ -9,6 +9,7 @@ import pandas as pd
 
 from ls_tempura.arrays import Ints, postings, ranges
 from ls_tempura.cache.records import RecordCache
+from ls_tempura.corpus.segmenting import spaced
 from ls_tempura.corpus.text import tidy, tidy_text_key
 
 
@@ -36,7 +37,8 @@ class Distinct:
         for place, text in zip(of_spelling[rivals].tolist(), spellings[rivals], strict=True):
             texts[place] = min(texts[place], text, key=_parsing_preference)
         listed = keys.tolist()
-        return cls(listed, texts.tolist(), of_spelling[of_row], np.array([key.count(" ") + 1 for key in listed]))
+        word_counts = np.array([spaced(key).count(" ") + 1 for key in listed])
+        return cls(listed, texts.tolist(), of_spelling[of_row], word_counts)
 
     def rows_of(self, texts: Ints) -> Ints:
         """The rows that have these texts, in order."""

@@ -5,10 +5,10 @@ from contextlib import suppress
 import spacy
 from spacy.tokens import Doc
 
+from ls_tempura.corpus.segmenting import segments
 from ls_tempura.language.extraction import extract_words
 from ls_tempura.language.packing import pack
 from ls_tempura.language.parsing import MAX_CHARACTERS
-from ls_tempura.language.segmenting import segments
 
 
 class BlankParser:

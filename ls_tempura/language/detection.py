@@ -28,6 +28,7 @@ _MAIN, _ONLY = 0.4, 0.7  # the least share of the votes for the main language, a
 _HOLD = 1.5  # the factor by which the evidence must pass a limit to overturn an earlier result
 
 _SPACY_CODES = {"no": "nb", "nn": "nb"}
+_RELATIVES = ({"da", "nb", "sv"}, {"bs", "hr", "sh", "sl", "sr"}, {"id", "ms"})  # fastText confuses their short texts
 
 
 class Detected(NamedTuple):
@@ -58,7 +59,8 @@ def detect(keys: Sequence[str], earlier: Detected | None = None) -> Detected:
     code = max(sorted(shares), key=lambda code: (shares[code], code == "en"))
     if shares[code] < _MAIN:
         return Detected("", True)
-    return Detected(code, code == "en" or votes[code] < _ONLY * total)
+    alike = next((group for group in _RELATIVES if code in group), {code})
+    return Detected(code, code == "en" or sum(votes[one] for one in alike) < _ONLY * total)
 
 
 def _exceed_strays(foreign: float, english: int, texts: int) -> bool:

@@ -51,6 +51,10 @@ class Language:
         """What is reduced for want of a fitting pipeline, if anything."""
         return note_on(self.detected, self.model, self._pipeline_code(silent)) if self.detected else ""
 
+    def is_english(self, progress: Progress = silent) -> bool:
+        """Whether the queries are taken to be all English. A pipeline that the user named overrules the detection."""
+        return self._spoken == Detected() if self.model in ("", NO_PIPELINE) else self._pipeline_code(progress) == "en"
+
     def load(self, progress: Progress = silent) -> None:
         """Fetch the models if need be, and try them."""
         self.parse(["ok"], progress)
@@ -108,10 +112,6 @@ class Language:
     def _pipeline_code(self, progress: Progress) -> str:
         """The language of the pipeline in use."""
         return find_pipeline(self.pipeline, progress).language if self.model else self._spoken.code
-
-    def is_english(self, progress: Progress) -> bool:
-        """A pipeline that the user named overrules the detection."""
-        return self._spoken == Detected() if self.model in ("", NO_PIPELINE) else self._pipeline_code(progress) == "en"
 
     @contextmanager
     def _computing(

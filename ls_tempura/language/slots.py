@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura.corpus.readers import read_text
+from ls_tempura.corpus.segmenting import UNSPACED
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import carry_span, tidy
 from ls_tempura.errors import TempuraError
-from ls_tempura.language.segmenting import UNSPACED
 
 PARTS_OF_SPEECH = (
     *("NOUN", "VERB", "ADJ", "ADV", "PRON", "DET", "ADP"),

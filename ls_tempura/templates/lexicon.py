@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 
 from ls_tempura.arrays import Bools, Ints, ranges, scramble
+from ls_tempura.corpus.segmenting import spaced
 from ls_tempura.corpus.text import spelling
-from ls_tempura.language.segmenting import spaced
 from ls_tempura.language.units import Form, Units
 from ls_tempura.templates.notation import Literal, Position, Slot
 

@@ -11,6 +11,7 @@ import ls_tempura
 from ls_tempura.cli import main
 from ls_tempura.demo.sample import read_sample
 from ls_tempura.inbox import choosing, novelty, space
+from ls_tempura.language.models import Language
 
 HIDDEN = {"book_table", "convert_currency"}
 QUERIES = read_sample(log=True).rename(index="row {}".format)
@@ -173,3 +174,16 @@ def test_a_batchs_name_can_be_typed_back(tmp_path):
     batch = listed("--batch", name)
     run("label", "money", "--batch", name, "--new")
     assert set(before["id"]) - set(listed()["id"]) == set(batch["id"]) and len(batch) > 20
+
+
+def test_an_encoder_whose_cosines_are_all_high_does_as_well(analysis, monkeypatch):
+    usual, embed = analysis.inbox(), Language.embed
+
+    def narrowed(language, texts, *rest):
+        """Unrelated texts get a cosine of 0.9."""
+        return np.pad(embed(language, texts, *rest), ((0, 0), (0, 1)), constant_values=3) / np.float32(10**0.5)
+
+    monkeypatch.setattr(Language, "embed", narrowed)
+    inbox = inbox_of(GIVEN)
+    assert discovered(inbox) == HIDDEN
+    assert (inbox["status"] == usual["status"][inbox.index]).mean() > 0.975

@@ -77,6 +77,11 @@ def test_listed_words_are_found_in_text_without_spaces():
     assert analysis.match("我的 $THING 在哪里")["text"].tolist() == CHINESE[:2]
 
 
+def test_words_are_counted_in_text_without_spaces():
+    analysis = ls_tempura.analyze([*CHINESE, "退款"])
+    assert len(analysis.cluster(min_words=3).rows) == len(CHINESE)
+
+
 def test_texts_without_spaces_share_their_words():
     found = tfidf.terms(["包裹在哪里", "取消包裹", "明天下雨"])
     overlaps = (found @ found.T).toarray()[0]

@@ -47,6 +47,11 @@ def test_a_mixture_has_the_language_that_leads(texts, code):
     assert of(texts) == Detected(code, is_mixed=True)
 
 
+def test_a_language_that_is_taken_for_its_relatives_is_no_mixture(monkeypatch):
+    monkeypatch.setattr(detection, "_votes", lambda texts: ["nb", "nb", "nb", "da", "sv"] * 4)
+    assert of(ENGLISH[:20]) == Detected("nb")
+
+
 def test_the_cache_gives_the_same_without_the_library(monkeypatch):
     shutil.rmtree(paths.home() / "cache", ignore_errors=True)
     of(GERMAN[::2])

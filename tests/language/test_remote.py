@@ -16,12 +16,14 @@ import pytest
 from click.testing import CliRunner
 from distributed import Client
 
+import ls_tempura
 from ls_tempura import paths
 from ls_tempura.cache.keys import TEXT_FORMATS
 from ls_tempura.cli import main
 from ls_tempura.errors import TempuraError
 from ls_tempura.language import jobs, remote
 from ls_tempura.language.models import Language
+from tests.language.samples import GERMAN, THAI, labelled
 
 SAMPLE = str(files("ls_tempura.demo") / "sample.csv")
 TEXTS = pd.read_csv(SAMPLE)["text"].drop_duplicates().tolist()
@@ -140,3 +142,12 @@ def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(TempuraError, match="pip install distributed"):
         Language(dask=free_address()).parse(TEXTS)
+
+
+@pytest.mark.parametrize("texts", [GERMAN, THAI])
+def test_workers_use_the_models_of_the_detected_language(cluster, texts, tmp_path, monkeypatch):
+    local = ls_tempura.analyze(labelled(texts)).flags(all=True)
+    monkeypatch.setenv("TEMPURA_HOME", str(tmp_path / "another"))
+    cluster.add_workers(1)
+    monkeypatch.delattr(jobs, "_encoder")
+    assert ls_tempura.analyze(labelled(texts), dask=cluster.address).flags(all=True).equals(local)

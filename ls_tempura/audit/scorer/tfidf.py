@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from ls_tempura.arrays import Floats, Ints, pair_counts, scramble
-from ls_tempura.language.segmenting import spaced
+from ls_tempura.corpus.segmenting import spaced
 
 _WORD = re.compile(r"\w+|[^\w\s]")
 _CHARACTERS = 20_000  # read from each text, about seven pages, which bounds what a pasted document costs

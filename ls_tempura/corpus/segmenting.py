@@ -16,5 +16,7 @@ def segments(text: str) -> Iterator[str]:
 
 
 def spaced(text: str) -> str:
-    """The text with spaces around the words of scripts that are written without them."""
-    return text if text.isascii() else _UNSPACED_RUN.sub(lambda run: f" {' '.join(segments(run[0]))} ", text)
+    """The text with a space between the words of scripts that are written without them."""
+    if text.isascii():
+        return text
+    return " ".join(_UNSPACED_RUN.sub(lambda run: f" {' '.join(segments(run[0]))} ", text).split())
