@@ -161,5 +161,5 @@ class EvidenceFinder:
         yield from map(self.grouping.word_pair, pairs[np.argsort(-bits, kind="stable")][:WORD_PAIRS])
 
 
-def _explains(agreeing: Ints | int, labelled: Ints | int) -> Bools:
+def _explains(agreeing: Ints | Floats | int, labelled: Ints | Floats | int) -> Bools:
     return np.logical_and(agreeing >= LEAST_AGREEING, agreeing >= LEAST_SHARE * labelled)
