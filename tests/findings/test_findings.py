@@ -73,6 +73,11 @@ def test_shuffles_find_only_that_the_labels_do_not_follow_the_texts(clean, seed)
     ]
 
 
+def test_many_shuffled_labels_are_not_listed_as_weak_one_by_one(clean):
+    labels = [f"label {number % 60}" for number in np.random.default_rng(0).permutation(len(clean.corpus))]
+    assert findings(clean, label=labels)["kind"].tolist() == ["unpredictable"]
+
+
 def test_a_template_labelled_inconsistently(clean):
     mixed = changed(clean, STORING, ["recipe", "general_question"] * 6 + ["general_question", "recipe"] * 6)
     (finding,) = about(findings(clean, "inconsistent", **mixed), STORING, clean).itertuples()

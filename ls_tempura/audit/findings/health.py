@@ -8,22 +8,22 @@ import numpy as np
 from ls_tempura.arrays import Ints
 from ls_tempura.audit.findings.kinds import Finding, FindingKind
 from ls_tempura.audit.findings.stats import GroupStats
-from ls_tempura.audit.health import THIN, WEAK, with_interval
+from ls_tempura.audit.health import THIN, WEAK, label_marks, with_interval
 from ls_tempura.corpus.text import quoted
 
 # These are judgements.
 WEAKEST = 10  # the most weak labels that are listed
-LEAST_KAPPA = 0.15  # with less agreement than this beyond chance, it is the whole source that is weak
+LEAST_KAPPA = 0.05  # if similar texts agree less than this beyond chance, it is the whole source that is weak
+_NEARLY_ALL = 0.9  # where any two texts share a label this often, sharing one says nothing
 NAMED = 5  # labels or groups in a summary
 
 
 def unpredictable(stats: GroupStats) -> Iterator[Finding]:
-    """A source whose labels are predicted hardly better than by guessing."""
+    """A source whose labels have next to nothing to do with its texts."""
     if _kappa(stats) < LEAST_KAPPA:
-        rows, judged = np.flatnonzero(stats.mistakes.missed.sum(axis=1)), stats.mistakes.judged.sum()
+        rows = np.flatnonzero(stats.row_label)
         summary = (
-            f"The labels hardly follow the texts: {len(rows):,} of {judged:,} queries read like another label, "
-            "which is about what guessing gives."
+            f"Among the {len(rows):,} labelled queries, similar ones share a label hardly more often than by chance."
         )
         yield Finding("", summary, (), rows)
 
@@ -66,12 +66,19 @@ def thin_labels(stats: GroupStats) -> Iterator[Finding]:
 
 
 def _kappa(stats: GroupStats) -> float:
-    """Cohen's kappa between the labels and the held-out predictions, or 1 if there are none."""
-    right, missed, added = stats.mistakes.totals()
-    if not missed.any():
+    """Cohen's kappa for whether a text shares a label with its nearest texts, or 1 if that cannot be told.
+
+    Held-out predictions would not do. A text's own label is always among their candidates, which favours it where
+    nothing else tells.
+    """
+    if not stats.nearest.shape[1]:
         return 1
-    by_chance = (right + missed) @ (right + added) / (right + missed).sum() / (right + added).sum()
-    return float(1 - missed.sum() / (right + missed).sum() / (1 - by_chance))
+    (has,) = label_marks(stats.corpus, np.array(stats.names, object))[1]
+    texts = np.flatnonzero(stats.label)
+    own, theirs = stats.label[texts].repeat(stats.nearest.shape[1]), stats.label[stats.nearest[texts]].ravel()
+    shuffled = np.random.default_rng(0).permutation(theirs)
+    agreed, by_chance = (((has[own] * has[other]).sum(axis=1) > 0).mean() for other in (theirs, shuffled))
+    return float((agreed - by_chance) / (1 - by_chance)) if by_chance < _NEARLY_ALL else 1
 
 
 def _most_often(counts: dict[str, int]) -> str:

@@ -49,6 +49,7 @@ class GroupStats:
         self.label, self.held_out, self.prediction = map(
             self._commonest, (self.row_label, row_held_out, self.row_prediction)
         )
+        self.nearest = judgement.nearest
         self.flagged: Bools = np.bincount(corpus.distinct.of_row, judgement.kind != "") > 0
 
         self.proposals: Ints = np.flatnonzero(
