@@ -29,7 +29,7 @@ _NAMES = dict(zip(_NAMED[::2], _NAMED[1::2], strict=True))
 
 _REDUCED = (
     "Flags and the inbox work as usual, but nothing is parsed: templates have words, $X for any word, $NUM and your "
-    "own slots, clusters are single words, and generated queries are often ungrammatical."
+    "own slots, clusters are single words, and diagnostic sets have fewer kinds of test."
 )
 
 
