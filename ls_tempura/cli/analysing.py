@@ -26,4 +26,5 @@ def opened(name: str, settings: Settings) -> Iterator[Source]:
 def analysed(name: str, settings: Settings) -> Iterator["Analysis"]:
     with opened(name, settings) as source:
         yield (analysis := source.analysis())
+        source.note_shown()
     note(*skip_notes(analysis.corpus.skipped), analysis.language_note)

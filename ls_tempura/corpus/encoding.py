@@ -6,9 +6,6 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import BinaryIO
 
-import chardet
-from ftfy.badness import is_bad
-
 from ls_tempura.corpus.text import whole_characters
 from ls_tempura.errors import TempuraError
 
@@ -59,6 +56,8 @@ def _blocks(file: BinaryIO) -> Iterator[list[str]]:
 
 
 def _encoding_of(content: bytes) -> str:
+    import chardet  # slow to import, as is ftfy, and most commands need neither
+
     whole = content + b"\n"  # chardet overlooks a bad byte at the very end, which it takes for a cut character
     found = chardet.detect(whole, max_bytes=len(whole), include_encodings=_ENCODINGS, compat_names=False)
     return found["encoding"] or "utf-8"
@@ -71,6 +70,8 @@ def _has_bad_bytes(text: str) -> bool:
 
 def _is_mojibake(line: str) -> bool:
     """Whether a line that was read as Windows-1252 is UTF-8, as happens when another line has a stray byte."""
+    from ftfy.badness import is_bad
+
     return not (line.isascii() or line.encode("cp1252").decode(errors="ignore").isascii()) and is_bad(line)
 
 

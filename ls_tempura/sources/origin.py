@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
@@ -97,6 +98,14 @@ class Origin(ABC):
     def settings_for(self, corpus: Corpus) -> Settings:
         """The settings to analyse its queries with."""
         return self.settings
+
+    def briefly(self, ids: Sequence[str] = ()) -> AbstractContextManager[None]:
+        """A block of work on a few queries, for which an earlier reading and what has changed since will do."""
+        return nullcontext()
+
+    def suggestion_shown(self, query: Choice, listed: str) -> str:
+        """The suggestion that a command last `listed` for a query, if it can be taken with no new analysis."""
+        return ""
 
     def task_url(self, id: str) -> str:
         return ""

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+import pandas as pd
+
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import quoted
 from ls_tempura.errors import TempuraError
@@ -25,6 +27,20 @@ def remember(origin: Origin, corpus: Corpus) -> None:
     queries = {id: [_checksum(text), label] for id, text, label in rows}
     since = max((action.id for action in origin.store.actions()), default=0)
     origin.store.remember(**{_name(origin): {"since": since, "queries": queries}})
+
+
+def remember_suggestions(origin: Origin, flags: pd.DataFrame | None) -> None:
+    """Store the suggestions of these flags, or forget the earlier ones."""
+    rows = () if flags is None else flags[["id", "text", "label", "suggestion"]].to_numpy()
+    listed = {id: [_checksum(text), label, suggestion] for id, text, label, suggestion in rows}
+    origin.store.remember(**{f"suggestions {_name(origin)}": listed})
+
+
+def suggestions(origin: Origin, queries: Sequence[Choice]) -> dict[Choice, str]:
+    """The stored suggestions of those of these queries that are still as they were shown."""
+    listed = origin.store.fact(f"suggestions {_name(origin)}", {})
+    same = (query for query in queries if listed.get(query.id, [])[:2] == [_checksum(query.text), query.label])
+    return {query: label for query in same if (label := origin.suggestion_shown(query, listed[query.id][2]))}
 
 
 def existing(corpus: Corpus, ids: Sequence[str]) -> dict[str, Choice]:

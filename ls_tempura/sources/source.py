@@ -1,6 +1,7 @@
 """A source as its users meet it. Python, the commands and the site's routes all call this."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from html import escape
 from os import PathLike
@@ -93,7 +94,14 @@ class Source:
         analysis = self._current()
         if not self._latest:  # a page sends what it showed with each verdict
             shown.remember(self._origin, analysis.corpus)
+            self.note_shown()
         return analysis
+
+    def note_shown(self) -> None:
+        """Store the suggestions of the last analysis, if they were computed, for an `accept` in another process."""
+        results = results_of(self._analysed[1]) if self._analysed else None
+        flags = results.flags(False) if results and results.memo.has("flags", True) else None
+        shown.remember_suggestions(self._origin, flags)
 
     def labels(self) -> list[str]:
         """The labels that a fix may give."""
@@ -139,7 +147,9 @@ class Source:
             choices, seen = [one._replace(new_label=one.new_label or label) for one in listed], seen or {}
             was_seen = len({choice.text for choice in choices}) <= SEEN_AT_ONCE
         else:
-            corpus, was_seen = self._origin.read(self._progress), len(listed or ()) == 1
+            is_by_id = pattern is None and from_label is None and batch is None
+            with self._briefly(listed or ()) if is_by_id else nullcontext():
+                corpus, was_seen = self._origin.read(self._progress), len(listed or ()) == 1
             if self._latest:  # a page has its own preview, so what a command last showed is no matter
                 shown.existing(corpus, listed or ())
             else:
@@ -311,7 +321,11 @@ class Source:
         if dry_run:
             return publisher.plan(analysis, rebuild, alongside)
         publisher.resume(alongside=alongside or None)
-        return publisher.push(analysis, self._progress, rebuild)
+        result = publisher.push(analysis, self._progress, rebuild)
+        if not self._latest:
+            publisher.keep_copy()
+            self.note_shown()
+        return result
 
     def connect(
         self, url: str, credentials: tuple[str, str] | None = None, dry_run: bool = False, alongside: bool = False
@@ -331,10 +345,15 @@ class Source:
         publisher, path = self._publisher(), cluster.split() if isinstance(cluster, str) else list(cluster)
         if bool(pattern) + bool(path) + (next is not None) != 1:
             raise TempuraError("A tab shows one group. Give one of `pattern`, `cluster` and `next`.")
-        if next is not None:
-            return publisher.add_label_next(labelling.next_ids(self._current(), next), self._progress)
         listed = None if ids is None else as_ids(ids)
-        return publisher.add_tab(self._current(), self._spelled_out(pattern), path, self._progress, listed)
+        with self._briefly():
+            if next is not None:
+                url = publisher.add_label_next(labelling.next_ids(self._current(), next), self._progress)
+            else:
+                url = publisher.add_tab(self._current(), self._spelled_out(pattern), path, self._progress, listed)
+        if not self._latest:
+            publisher.keep_copy()
+        return url
 
     def disconnect(self, purge: bool = True) -> list[str]:
         """Remove all that we added, except fixes. Without `purge`, our keys stay, blank. Returns notes."""
@@ -359,9 +378,13 @@ class Source:
         listed = as_ids(ids)
         if all(isinstance(one, Choice) for one in listed):
             return listed, seen or {}
-        corpus = self._origin.read(self._progress)
+        with self._briefly(listed):
+            corpus = self._origin.read(self._progress)
         choices = shown.choices_for(self._origin, corpus, listed, reviewer or own_name())
         return self._suggested(choices) if suggest else choices, _last_answers(corpus.table)
+
+    def _briefly(self, ids: Sequence[str] = ()) -> AbstractContextManager[None]:
+        return nullcontext() if self._latest else self._origin.briefly(ids)
 
     def _suggested(self, choices: list[Choice]) -> list[Choice]:
         """The suggestions that were shown come first, since each verdict can change the others."""
@@ -373,7 +396,7 @@ class Source:
             flags = doubted[["id", "text", "label", "suggestion"]].itertuples(index=False)
             return {Choice(id, text, label): suggestion for id, text, label, suggestion in flags if suggestion}
 
-        found = suggestions(self._analysed[1]) if self._analysed else {}
+        found = suggestions(self._analysed[1]) if self._analysed else shown.suggestions(self._origin, choices)
         if not found.keys() >= set(choices):
             found = {**suggestions(self._analyse()), **found}
         if missing := [choice.id for choice in choices if choice not in found]:

@@ -45,7 +45,8 @@ class Studio:
         headers = {"Connection": "close"} if url.startswith("http:") else {}
         try:
             if not transport and is_loopback(url):
-                transport = httpx.HTTPTransport()  # given a transport, the client ignores HTTP_PROXY
+                # Given a transport, the client ignores HTTP_PROXY. Plain HTTP is spared loading the certificates.
+                transport = httpx.HTTPTransport(verify=not url.startswith("http:"))
             self._http = httpx.Client(transport=transport, timeout=TIMEOUT, headers=headers)
         except OSError as error:
             raise TempuraError(f"The trusted certificates cannot be read ({error.strerror}). {_TRUST}") from None

@@ -106,7 +106,11 @@ def group_cells(groups: Iterable[Duplicates], analysis: "Analysis", tabs: Tabs) 
     finders, others = {"cluster": in_cluster, "chosen": chosen}, tabs.other_groups
     members = {tab.group: _rows(finders.get(tab.kind, analysis.rows), *tab.members) for tab in tabs.live if tab.members}
 
+    in_any = set[int]().union(*members.values())
+
     def numbers(held: str, rows: list[int]) -> str:
+        if not held and in_any.isdisjoint(rows):
+            return ""
         kept = (read_groups(held) & others) - members.keys()
         return write_groups(kept | {number for number in members if not members[number].isdisjoint(rows)})
 

@@ -5,7 +5,8 @@ values in our columns, in the same call, and their keys stand in the same order.
 """
 
 import json
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,7 +43,7 @@ class Duplicates:
         return len(self.tasks) == 1 or self._all_hold(self.columns)
 
     def held(self, column: str) -> str:
-        return self.columns.get(column) or ""
+        return (self.columns if len(self.tasks) > 1 else self.tasks[0].our_columns).get(column) or ""
 
     def shown(self, column: str, value: str) -> str:
         """The value, unless it would show an answer to an annotator of one of these tasks."""
@@ -52,10 +53,11 @@ class Duplicates:
         return all(list(task.our_columns.items()) == list(columns.items()) for task in self.tasks)
 
 
-def group_duplicates(tasks: Iterable[Task]) -> list[Duplicates]:
+def group_duplicates(tasks: Collection[Task]) -> list[Duplicates]:
+    repeats = Counter(task.text for task in tasks)  # only these can be duplicates, and an identity is slow to make
     groups: dict[str, list[Task]] = {}
     for task in tasks:
-        groups.setdefault(identity(task.data), []).append(task)
+        groups.setdefault(identity(task.data) if repeats[task.text] > 1 else task.id, []).append(task)
     return [Duplicates(group) for group in groups.values()]
 
 

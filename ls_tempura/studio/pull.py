@@ -71,6 +71,17 @@ class TaskCache:
         self.revision += tasks != self.tasks
         self.tasks = tasks
 
+    def position(self) -> Json:
+        """How far it has read, as JSON."""
+        times = [time.isoformat() for time in (self._newest, self._settled, self._read_in_full)]
+        return {"details": self.details, "names": self.names, "totals": self._totals, "times": times}
+
+    def resume(self, tasks: Iterable[Task], position: Json) -> None:
+        """Go on from another process's tasks and `position`."""
+        self.details, self.names, self._totals = position["details"], position["names"], tuple(position["totals"])
+        self.control, self.tasks = self._find_control(self.details), {task.id: task for task in tasks}
+        self._newest, self._settled, self._read_in_full = map(datetime.fromisoformat, position["times"])
+
     def note_columns(self, ids: Iterable[str], columns: OurColumns, replace: bool = False) -> None:
         """Record what our columns hold after a write, which may move no timestamp. `replace` drops the others."""
         for id in ids:

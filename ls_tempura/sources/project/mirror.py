@@ -1,7 +1,8 @@
 """Reading a project: our copy of its tasks, kept current, and the corpus that it makes."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
@@ -15,6 +16,7 @@ from ls_tempura.review.actions import NOBODY, Action, renaming
 from ls_tempura.review.store import Store
 from ls_tempura.review.verdicts import Rename
 from ls_tempura.sources.dates import with_dates
+from ls_tempura.studio import copies
 from ls_tempura.studio.client import Json
 from ls_tempura.studio.config import read_config
 from ls_tempura.studio.control import Control
@@ -34,6 +36,9 @@ class Mirror:
         """The mark of the last write to our columns, by any process, that `cache` knows of."""
         self._control: Control | None = None
         self._unchecked: list[str] = []  # the sentinel tasks whose turn is yet to come
+        self.is_resumed = False
+        """Whether `cache` began as the copy on disk, and was not read in full since."""
+        self._named: Sequence[str] | None = None  # within `briefly`, the tasks that the work is about
 
     @cached_property
     def store(self) -> Store:
@@ -78,16 +83,47 @@ class Mirror:
         """Read what has changed. Each call also checks the next few labels for a rename in bulk."""
         cache = self.cache
         with self.lock:
-            if not cache.details:
+            in_full = in_full or (self.is_resumed and self._named is None)
+            if not cache.details or in_full:
                 self.last_write = self.store.fact("last_write")
-            if not cache.pull(progress, in_full):
+            if not (in_full := cache.pull(progress, in_full)):
                 sentinels = self._sentinels(cache.control)
                 waiting = self._unchecked or [annotations[0][0] for annotations in sentinels.values()]
                 due, self._unchecked = waiting[:IDS_A_READ], waiting[IDS_A_READ:]
-                if rewritten(sentinels, cache.tasks) or self._were_rewritten(cache.control, due):
-                    cache.pull(progress, in_full=True)
+                if self._named is not None:  # the labels that are written are checked for a rename anyway
+                    is_stale = self._differ(self._named)
+                else:
+                    is_stale = self._were_rewritten(cache.control, due)
+                if is_stale or rewritten(sentinels, cache.tasks):
+                    in_full = cache.pull(progress, in_full=True)
             self._follow_renames()
+            if in_full:
+                self.is_resumed = False
+                self.save()
             return cache.revision
+
+    @contextmanager
+    def briefly(self, ids: Sequence[str]) -> Iterator[None]:
+        """For work on these tasks, or on a tab: go on from the copy on disk, if nothing was read yet.
+
+        The copy lacks the changes that move no timestamp. So these tasks are checked against the server, and the first
+        read after the block is in full.
+        """
+        with self.lock:
+            if not self.cache.details and (found := copies.load(self._identity(self._first_details))):
+                self.cache.resume(*found)
+                self.is_resumed, self.last_write = True, found[1]["last_write"]
+            self._named = ids if self.is_resumed else None
+        try:
+            yield
+        finally:
+            self._named = None
+
+    def save(self) -> None:
+        """Keep a copy on disk for `briefly`."""
+        with self.lock:
+            position = self.cache.position() | {"last_write": self.last_write}
+            copies.save(self._identity(self.cache.details, self.cache.control), self.cache.tasks.values(), position)
 
     def reread(self, ids: Iterable[str]) -> object:
         """Like `catch_up`, for these tasks alone."""
@@ -143,6 +179,16 @@ class Mirror:
         if not name:
             self._control = control
         return control
+
+    def _identity(self, details: Json, control: Control | None = None) -> list[str]:
+        control = control or self._control_in(details)
+        store = [str(self.store.path), self.store.key]
+        return [*store, self.server, details["label_config"], control.name, control.text_tag.speaker]
+
+    def _differ(self, ids: Sequence[str]) -> bool:
+        """Whether the server has any of these tasks otherwise than `cache` does."""
+        tasks, control = self.cache.tasks, self.cache.control
+        return any(read_task(task, control) != tasks.get(id) for id, task in self.fetch(ids).items())
 
     def _sentinels(self, control: Control) -> Sentinels:
         """They are stored, so that a rename between two commands is noticed too."""

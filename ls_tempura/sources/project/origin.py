@@ -1,6 +1,7 @@
 """A Label Studio project as a source."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from itertools import islice
 
@@ -81,6 +82,14 @@ class ProjectOrigin(Origin):
         control = self.mirror.live_control()
         keys = {text_key(read_task(task, control).text) for task in islice(self.project.tasks(), PAGE)}
         return self.settings.language.fitted(sorted(keys))
+
+    def briefly(self, ids: Sequence[str] = ()) -> AbstractContextManager[None]:
+        return self.mirror.briefly(ids)
+
+    def suggestion_shown(self, query: Choice, listed: str) -> str:
+        """Not if Label Studio shows another, since the user may have seen either."""
+        pushed = self.mirror.cache.tasks[query.id].our_predictions
+        return listed if all(prediction.label == listed for prediction in pushed) else ""
 
     def task_url(self, id: str) -> str:
         return f"{self.url}/data?task={id}"

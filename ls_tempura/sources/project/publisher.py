@@ -51,6 +51,10 @@ class Publisher:
         options = {"prelabel": prelabel, "alongside": alongside, "control": self._mirror.options.label_column or None}
         self._store.remember(**{name: value for name, value in options.items() if value is not None})
 
+    def keep_copy(self) -> None:
+        """Save the tasks with what was just written, so that the next command need not read that again."""
+        self._mirror.save()
+
     def registered(self) -> bool:
         return bool(self._backends().ours)
 
@@ -166,7 +170,9 @@ class Publisher:
     def _add_tab(self, plan: Callable[[Tabs], tuple[Tab, Plan]], progress: Progress) -> str:
         push = self._new_push(progress)
         with self._turn(urgent=True):
-            tab, writes = plan(tabs := self._tabs())
+            if (tabs := self._tabs()).other_groups and self._mirror.is_resumed:  # another's writes leave no mark here
+                self._mirror.last_write = ""
+            tab, writes = plan(tabs)
             self._carry_out(push, writes, tabs)
         if tab.view is None:
             raise TempuraError(push.done.notes[-1])
