@@ -37,6 +37,7 @@ def report(analysis: Analysis, title: str, changes: pd.DataFrame, notes: list[st
         today=date.today().isoformat(),
         notes=[*notes, *skip_notes(corpus.skipped), *analysis.notes],
         state=_state(analysis),
+        has_sets=bool(corpus.label_sep),
         review=review,
         work=_work(changes),
         labels=labels,
