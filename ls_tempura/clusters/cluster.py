@@ -18,7 +18,7 @@ from ls_tempura.errors import TempuraError, unknown_label
 
 EXPORTED = ["id", "text", "label", "prediction", "frequency", "date"]
 LEADING = 30
-"""This many clusters of content words are listed before any of a function word. That is about a screen of them."""
+"""This many clusters of content words are listed before any of a function word, unless they have only one query."""
 
 
 @dataclass(frozen=True)
@@ -201,5 +201,5 @@ class Cluster:
         }
         order = [("queries", "descending"), ("frequency", "descending"), (column, "ascending")]
         table: pd.DataFrame = pa.table(sizes).filter(sizes["queries"] > 0).sort_by(order).to_pandas()
-        listed = leading_first(table.pop("is_content").to_numpy(), LEADING)
+        listed = leading_first((table.pop("is_content") & (table["queries"] > 1)).to_numpy(), LEADING)
         return table.iloc[listed].reset_index(drop=True).astype({column: "str"})

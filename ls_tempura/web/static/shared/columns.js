@@ -25,7 +25,7 @@ export const coverage = {
 
 /** A template as `cell` draws it, with its slots' words. Its example has a column where there are no labels to show. */
 export function ofTemplates(cell, sort) {
-  const example = (row) => h("p.beneath.example", { dir: "auto", title: row.example }, row.example);
+  const example = (row) => h("p.beneath.example", { title: row.example }, h("bdi", row.example));
   const words = (row) => row.slot_words && h("p.beneath", { title: row.slot_words }, slotWords(row.slot_words));
   const main = (row) => [cell(row), hasPredictions() && example(row), words(row)];
   return [
