@@ -59,7 +59,7 @@ def compare(source: str, other: str | None, first: str, second: str, format: str
         table = comparison.compare(
             *(analysis_of(side, settings.language, slots=settings.slots, progress=progress) for side in sides)
         )
-    print_table(table, format, brief=["kind", "summary"])
+    print_table(table, format, brief=["kind", "summary", "example"])
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in table["kind"].value_counts().items())
     note(*dict.fromkeys(text for side in sides for text in skip_notes(side.skipped)))
     note(f"{len(sides[0]):,} queries against {len(sides[1]):,}: {kinds or 'no difference'}.")

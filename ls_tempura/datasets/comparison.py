@@ -14,6 +14,7 @@ from ls_tempura.corpus.table import Corpus
 from ls_tempura.corpus.text import quoted
 from ls_tempura.diagnostics.seeds import nearest
 from ls_tempura.errors import TempuraError
+from ls_tempura.templates.tables import illustrated
 
 FALSE_DISCOVERY_RATE = 0.05  # the conventional level, for the Benjamini-Hochberg procedure
 # The other constants are judgements.
@@ -51,10 +52,9 @@ def compare(first: Analysis, second: Analysis) -> pd.DataFrame:
     both = _joined(first.corpus, second.corpus)
     analysis, table = reanalysed(first, both, replace(results_of(first).text_index.language, detected=None)), both.table
     in_second = np.arange(len(table)) >= len(first.corpus)
-    templates = {
-        str(pick): analysis.corpus.rows_of(pick.texts)
-        for pick in results_of(analysis).text_index.overview(COVER, False)
-    }
+    index = results_of(analysis).text_index
+    picks = {str(pick): pick for pick in index.overview(COVER, False)}
+    templates = {name: analysis.corpus.rows_of(pick.texts) for name, pick in picks.items()}
     cells = table["label"].map(analysis.corpus.split).explode().dropna()
     labels = {str(label): rows.to_numpy() for label, rows in cells.groupby(cells).groups.items()}
     labelled = np.bincount(in_second[table["label"] != ""], minlength=2)
@@ -65,7 +65,12 @@ def compare(first: Analysis, second: Analysis) -> pd.DataFrame:
         *_leaks(analysis, in_second),
     ]
     columns = ["kind", "template", "label", "first", "second", "id", "text", "summary"]
-    return pd.DataFrame(found, columns=list(Difference._fields))[columns]
+    differences = pd.DataFrame(found, columns=list(Difference._fields))[columns]
+    named = differences[differences["template"] != ""]
+    shown = illustrated(
+        named, [index.grouping.illustration(*picks[name]) for name in named["template"]], analysis.corpus
+    )
+    return differences.join(shown[["example", "slot_words"]]).fillna("")
 
 
 def _joined(*sides: Corpus) -> Corpus:

@@ -57,6 +57,7 @@ def test_a_missing_template_a_changed_label_and_a_leak_are_found(cli, queries):
     pd.concat([first.assign(split="train"), second.assign(split="test")]).to_csv("both.csv", index=False)
     found = listed(cli("compare", "both.csv", "--format", "csv"))
     assert found.query("kind == 'only_first'")["template"].str.contains("timer").any()
+    assert found.query("kind == 'only_first'")["example"].str.contains("timer").any()
     assert found.query("kind == 'label'")["summary"].str.contains("is weather .* but forecast").any()
     assert found.query("kind == 'leak'")["text"].tolist() == [second["text"].iloc[-1]]
 

@@ -283,3 +283,12 @@ def test_labelling_respects_the_overlap_and_leaves_a_task_with_a_draft(project, 
     assert [annotation["ground_truth"] for annotation in labelled["annotations"]] == [False]
     run("undo")
     assert content(project) == original
+
+
+def test_a_tab_of_chosen_tasks_leaves_out_an_unchosen_duplicate(label_studio):
+    texts = ["play jazz", "play jazz", "play rock", "play pop"]
+    client = label_studio.client()
+    project = Project(client, create_project(client, "Chosen", CONFIG, [{"data": {"text": text}} for text in texts]))
+    ids = sorted(task["id"] for task in project.tasks())
+    Source(ProjectOrigin(project, Settings())).tab("play ...", ids=ids[1:3])
+    assert sorted(tabs(project)["2 of play ..."]) == ids[1:3]

@@ -20,6 +20,7 @@ from ls_tempura.web.pages import PAGES
 from tests.web.support import TOKEN, server, settled
 
 CLICKS, SEED = int(os.environ.get("CLICKS", 20)), os.environ.get("CLICK_SEED", "")
+SCRIPT = Path(__file__).with_name("random_clicks.js")
 TEXTS = ["", "timer", "the", "weather", "play $NOUN", "set ...", "(", "<b>é"]
 
 
@@ -74,7 +75,7 @@ def test_random_clicks_break_nothing(page, site, name):
     live, client = site
     chance, steps, checked = random.Random(SEED + name), [], []
     address = client.base_url.join("/" if name == "home" else f"/sources/{live.slug}/{name}")
-    page.add_init_script(path=Path(__file__).with_name("random_clicks.js"))
+    page.add_init_script(path=SCRIPT)
     page.on("response", lambda answer: answer.status >= 500 and page.errors.append(f"{answer.status} {answer.url}"))
     refusal = {"status": 400, "json": {"error": "The other walks need this source."}}
     page.route(
@@ -95,3 +96,14 @@ def test_random_clicks_break_nothing(page, site, name):
     assert set(steps) != {"nothing"}
     page.goto("about:blank")
     page.errors[:] = [error for error in page.errors if "status of 4" not in error]
+
+
+def test_a_wrong_heading_and_a_wrong_export_are_noticed(page, site):
+    live, client = site
+    page.add_init_script(path=SCRIPT)
+    page.goto(f"{client.base_url}/sources/{live.slug}/clusters?search=timer&token={TOKEN}")
+    page.locator("#path-queries .pager").wait_for()
+    page.locator("[data-counts=path-queries]").evaluate("(node) => (node.textContent = 1)")
+    page.locator("#cluster .export").evaluate("(node) => (node.search = 'format=csv')")
+    faults = [fault for table in page.evaluate("monkey.tables()") for fault in disagreements(table, client)]
+    assert len(faults) == 2 and "the headings [1]" in faults[0] and "Export" in faults[1]

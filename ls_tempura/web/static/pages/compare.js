@@ -1,7 +1,7 @@
 // How two sources, or two parts of one, differ.
 import { go, href, offerCounts, picked, state, watchParameters } from "../shared/address.js";
 import { get, repeat, route } from "../shared/api.js";
-import { figure } from "../shared/columns.js";
+import { example, figure } from "../shared/columns.js";
 import { byId, fill, h } from "../shared/dom.js";
 import "../shared/source.js";
 import { table } from "../shared/table.js";
@@ -55,7 +55,7 @@ table(byId("differences"), {
   },
   columns: [
     { title: "Kind", kind: "spread", sort: "kind", cell: (row) => h("span.tag", KINDS[row.kind]) },
-    { title: "Difference", kind: "main", cell: difference },
+    { title: "Difference", kind: "main", cell: (row) => [difference(row), row.example && example(row)] },
     figure("First", "first", "Its queries in the first"),
     figure("Second", "second", "Its queries in the second"),
   ],

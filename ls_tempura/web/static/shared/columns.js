@@ -23,9 +23,10 @@ export const coverage = {
   cell: (row, { largest, rows }) => amount(row.coverage, largest ?? Math.max(...rows.map((one) => one.coverage))),
 };
 
+export const example = (row) => h("p.beneath.example", { title: row.example }, h("bdi", row.example));
+
 /** A template as `cell` draws it, with its slots' words. Its example has a column where there are no labels to show. */
 export function ofTemplates(cell, sort) {
-  const example = (row) => h("p.beneath.example", { title: row.example }, h("bdi", row.example));
   const words = (row) => row.slot_words && h("p.beneath", { title: row.slot_words }, slotWords(row.slot_words));
   const main = (row) => [cell(row), hasPredictions() && example(row), words(row)];
   return [
