@@ -16,7 +16,19 @@ import click
 import ls_tempura
 from benchmarks.speed.measure import Bench, Cost, Row
 
-PARTS = ("targets", "commands", "library", "growth", "mining", "site", "verdicts", "inbox", "studio", "cluster")
+PARTS = (
+    "targets",
+    "commands",
+    "library",
+    "readers",
+    "growth",
+    "mining",
+    "site",
+    "verdicts",
+    "inbox",
+    "studio",
+    "cluster",
+)
 SLOW_PARTS = ("log", "million")
 COLUMNS = ("work", "through", "queries", "time", "memory", "peer", "its time", "its memory", "its time / ours")
 COLUMNS += ("required",)

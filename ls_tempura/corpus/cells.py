@@ -16,7 +16,10 @@ from ls_tempura.corpus.table import Span
 from ls_tempura.corpus.text import whole_characters
 
 LABEL_SEP = "|"
-TOTAL = re.compile(r"(?:Grand [Tt]otal|GRAND TOTAL|Total[se]?|TOTALS?|Gesamt|Summe)(?:\s?:.*)?|Other search terms")
+TOTAL = re.compile(
+    r"(?:Grand [Tt]otal|GRAND TOTAL|Total[se]?|TOTALS?|Gesamt|Summe)(?:\s?:.*)?"
+    r"|Other search terms|\((?:other|not set|not provided)\)"
+)
 """How a report heads a row of sums. The queries in a report are in lower case."""
 _NUMBER = re.compile(r"[-+<>$€£]?\s?\d[\d,.:/\s'’-]*%?")
 _WRITTEN_LIST = re.compile(r"""\[\s*(?:["'{\d].*)?\]|\{\s*["'].*\}""", re.DOTALL)

@@ -25,6 +25,8 @@ def read_json(text: str, options: ReadOptions) -> pd.DataFrame:
         table = _of_groups(groups, options)
     elif lists:
         table = _of_lists(lists)
+    elif _are_columns(values):
+        raise TempuraError("It has a list for each column. Save it as a table, or with an object for each row.")
     else:
         table = table_of([] if values == [[]] else values, lists=[()])
     read = [(*one.address, key) for one in groups for key in (one.name_key, one.examples_key) if key]
@@ -41,6 +43,11 @@ def outermost(text: str) -> list[Any]:
         if error.msg != "Extra data":
             raise TempuraError(f"It is not valid JSON ({error}). Correct it, or export it again.") from error
         return list(parse_json_lines(io.StringIO(text, newline=None)))
+
+
+def _are_columns(values: list[Any]) -> bool:
+    is_object = len(values) == 1 and isinstance(values[0], dict) and len(values[0]) > 1
+    return is_object and all(isinstance(value, list) for value in values[0].values())
 
 
 def _of_groups(groups: list[ListedIntent], options: ReadOptions) -> pd.DataFrame:

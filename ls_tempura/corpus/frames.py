@@ -112,7 +112,8 @@ def _totals(frame: pd.DataFrame, table: pd.DataFrame) -> list[int]:
 def _no_queries(frame: pd.DataFrame, options: ReadOptions, texts: pd.Series, reasons: pd.Series) -> TempuraError:
     cause = f"Column {str(texts.name)!r} holds no text"
     if any(isinstance(cell, list) for cell in texts):
-        return TempuraError(f"{cause}, but lists. If they are examples, name their intents' key with --label-column.")
+        remedy = advice(frame, options, "text")
+        return TempuraError(f"{cause}, but lists. If they are a query's words, join them. Otherwise: {remedy}")
     why = f" (in most rows, {reasons.mode()[0]})" if len(reasons) else ""
     return TempuraError(f"{cause}{why}. {advice(frame, options, 'text')}")
 

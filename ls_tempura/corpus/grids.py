@@ -20,7 +20,8 @@ from ls_tempura.corpus.unsupported import check_lines
 from ls_tempura.corpus.writers import FORMULA
 from ls_tempura.errors import TempuraError
 
-_REGULAR = 0.9
+_FENCES = {"```", "```csv", "```tsv", "```txt"}
+_SPLIT_ROWS = 0.9
 """With no usual name to go by, a character separates cells if this share of the rows have it."""
 
 
@@ -49,7 +50,7 @@ def read_lines(lines: Iterator[str], options: ReadOptions) -> Iterator[pd.DataFr
     header, separator = _find_separator(opening, options)
     lines = chain(opening, lines)
     is_labelled = "label" in header.names and not header.line
-    is_tabbed = separator == "\t" and (header.roles or not header.title_rows)
+    is_tabbed = separator == "\t" and (header.roles or header.line <= 1)
     if header.roles > 1 or options.text_column or is_tabbed or is_labelled:
         return read_delimited(lines, options)
     rows = ((number, [number, query]) for number, line in enumerate(lines, 1) if (query := line.strip()))
@@ -112,9 +113,9 @@ def _table(header: Header, rows: Iterable[Row], **attrs: object) -> pd.DataFrame
 
 
 def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    """The rows that are not empty."""
+    """The rows that are not empty, and are not the fence that a chatbot puts around a table."""
     for line, row in split_rows(lines, separator):
-        if cells := "".join(row).strip():
+        if (cells := "".join(row).strip()) and cells not in _FENCES:
             yield line, list(map(_unguarded, row)) if "'" in cells else row
 
 
@@ -137,13 +138,13 @@ def _unguarded(cell: str) -> str:
 
 
 def _find_separator(opening: list[str], options: ReadOptions) -> tuple[Header, str]:
-    """The separator that gives the best header, or else the most regular rows."""
+    """The separator that gives the best header, or else splits the most rows."""
     found = []
     for separator in (one for one in (*SEPARATORS, NO_SEPARATOR) if one == NO_SEPARATOR or one in "".join(opening)):
         rows: list[Row] = []
         with suppress(TempuraError):
             rows.extend(islice(_rows(opening, separator), OPENING_ROWS))
         header = find_header(rows, options)
-        if separator == NO_SEPARATOR or (len(header.names) > 1 and (header.roles or header.regularity >= _REGULAR)):
+        if separator == NO_SEPARATOR or (len(header.names) > 1 and (header.roles or header.share_split >= _SPLIT_ROWS)):
             found.append((header, separator))
-    return max(found, key=lambda one: (one[0].roles, one[1] == "\t", one[0].regularity))
+    return max(found, key=lambda one: (one[0].roles, one[1] == "\t", one[0].share_split))

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from ls_tempura.corpus.cells import as_labels, as_text, is_number, is_scores
-from ls_tempura.corpus.columns import OUR_PREFIX, MissingColumnError, ReadOptions, find_columns
+from ls_tempura.corpus.columns import OUR_PREFIX, USUAL_NAMES, MissingColumnError, ReadOptions, find_columns
 from ls_tempura.corpus.limits import why_skipped
 from ls_tempura.errors import TempuraError
 
 _SAMPLE_ROWS = 1000
 _LISTED_COLUMNS = 20
-_OF_THE_BOT = re.compile(r"respons|answer|repl[yi]|output|\bbot", re.IGNORECASE)
+RESPONSES = re.compile(r"r[eé]s?p(?:ons|uest|ost)|answer|antwort|repl(?:y|ies)|output|\bbot\b", re.IGNORECASE)
 _OF_LABELS = re.compile(r"label|intent|categor|class|topic|tag|type|sentiment|target|accept", re.IGNORECASE)
 _ABOUT_LABELS = re.compile(r"suggest|predict|user|status|score|match", re.IGNORECASE)
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{2}")
@@ -64,8 +64,10 @@ def _remedy(table: pd.DataFrame, columns: dict[str, list[Any]], options: ReadOpt
             return "None holds queries. Save them as a table, with the columns text and label."
         has_label = any(options.fits("label", name) for name in columns)
         label = "" if has_label else _likely_label(columns, [text])
+        if not has_label and isinstance(columns[text][0], list):  # an intent with its examples, whose name is its own
+            label = next((name for name, cells in columns.items() if isinstance(cells[0], str)), "")
         named = shlex.join(["--text-column", text, *["--label-column", label] * bool(label)])
-        may_be_data = bool(table.attrs.get("header_line")) and not has_label
+        may_be_data = table.attrs.get("header_line") == 1 and not any(map(_has_other_role, columns))
         return f"Name the right one, as in `{named}`." + " If those names are data, add a header." * may_be_data
     if role != "label":
         return f"Name one with --{role}-column."
@@ -80,10 +82,17 @@ def _remedy(table: pd.DataFrame, columns: dict[str, list[Any]], options: ReadOpt
     return "Name the labels' column with --label-column, or give labels with `ls-tempura inbox` and `ls-tempura label`."
 
 
+def _has_other_role(name: str) -> bool:
+    return any(ReadOptions().fits(role, name) for role in USUAL_NAMES if role != "text")
+
+
 def _likely_text(columns: dict[str, list[Any]]) -> str:
-    words = {name: wordiness(cells) for name, cells in columns.items() if not ReadOptions().fits("id", name)}
-    is_prose = {name: words[name] > 1 and not _OF_THE_BOT.search(name) for name in words}
-    return max(filter(words.__getitem__, words), key=lambda name: (is_prose[name], words[name]), default="")
+    """The wordiest column that the bot did not write. Among lists it is the first, since responses follow examples."""
+    free = (name for name in columns if not _has_other_role(name))
+    words = {name: count for name in free if (count := wordiness(columns[name]))}
+    prose = [name for name in words if words[name] > 1 and not RESPONSES.search(name)]
+    lists = (name for name in prose if isinstance(columns[name][0], list))
+    return next(lists, "") or max(prose or words, key=words.__getitem__, default="")
 
 
 def _likely_label(columns: dict[str, list[Any]], taken: Collection[str]) -> str:

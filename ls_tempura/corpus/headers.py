@@ -23,8 +23,8 @@ class Header(NamedTuple):
     title_rows: int = 0
     roles: int = 0
     """How many roles it names, if the text is one of them."""
-    regularity: float = 0
-    """The share of rows that have the usual number of cells, or more. It is 0 for a lone column."""
+    share_split: float = 0
+    """The share of rows that have several cells."""
 
 
 def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
@@ -38,25 +38,26 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
     first = next((number for number in range(len(top)) if 2 * widths[number] > width and not _is_rule(top[number])), 0)
     usual = max(multimode(len(row) for row in cells[first:]))
 
-    def regularity(start: int) -> float:
-        return (
-            sum(len(row) >= usual for row in cells[start:]) / len(cells[start:]) if min(usual, max(widths)) > 1 else 0
-        )
+    def share_split(start: int) -> float:
+        return sum(len(row) > 1 for row in cells[start:]) / len(cells[start:]) if max(widths) > 1 else 0
 
     def can_head(number: int, roles: int) -> bool:
-        """One usual name, such as "question", may as well be a label or a query. It needs more evidence than two."""
+        """A usual name, such as "question", may as well be a label or a query. So the fewer, the more it takes."""
         above = [row for row, own in zip(cells[:number], widths, strict=False) if own >= widths[number]]
+        is_set_off = number > 0 and rows[number][0] - rows[number - 1][0] > 1
         if roles != 1:
-            return roles > 1 and (len(above) < 3 or roles > 2 or not _is_data(cells[number], above))
-        is_set_off = number > 0 and rows[number][0] - rows[number - 1][0] > 1 and number <= 5
-        is_clear = is_set_off or all(row[0].startswith("#") for row in above)
+            return roles > 2 or (roles == 2 and (is_set_off or len(above) < 3))
+        is_clear = (is_set_off and number <= 5) or all(row[0].startswith("#") for row in above)
         return is_clear and not _is_a_label(cells[number], cells[number + 1 :], options)
 
     ranked = [(roles, -number) for number, row in enumerate(top) if can_head(number, roles := _roles(row, options))]
     roles, number = (max(ranked)[0], -max(ranked)[1]) if ranked else (0, first)
     if ranked or not _is_data(cells[first], cells[first + 1 :], options):
-        return Header(rows[number][1], rows[number][0], number, roles, regularity(number))
-    return Header(_names_for(cells, usual), regularity=regularity(0))
+        return Header(rows[number][1], rows[number][0], number, roles, share_split(number))
+    # With no header, a narrow row may be a query that has no label. Only a comment or an empty line marks a title.
+    ends = (n + 1 for n in range(first) if rows[n + 1][0] - rows[n][0] > 1 or cells[n][0].startswith(("#", "sep=")))
+    titles = max(ends, default=0)
+    return Header(_names_for(cells[titles:], usual), title_rows=titles, share_split=share_split(titles))
 
 
 def _is_rule(row: list[str]) -> bool:
@@ -83,7 +84,7 @@ def _is_a_label(row: list[str], below: list[list[str]], options: ReadOptions) ->
     return queries is not values and is_like_them
 
 
-def _is_data(row: list[str], others: list[list[str]], options: ReadOptions | None = None) -> bool:
+def _is_data(row: list[str], others: list[list[str]], options: ReadOptions) -> bool:
     """Whether a row is like the others: it repeats one of their values, or has a number or a sentence as they do."""
     columns = list(zip(row, _columns([other for other in others if other != row], len(row)), strict=True))
     text = max(columns, key=lambda column: wordiness(column[1]))[0]
@@ -91,7 +92,7 @@ def _is_data(row: list[str], others: list[list[str]], options: ReadOptions | Non
         return False
     if any(cell in values for cell, values in columns):
         return True
-    if options and any(options.fits(role, cell) for role in USUAL_NAMES if role != "text" for cell in row):
+    if any(options.fits(role, cell) for role in USUAL_NAMES if role != "text" for cell in row):
         return False
     has_number = any(is_number(cell) and all(map(is_number, values)) for cell, values in columns)
     return has_number or word_count(text) > (2 if len(row) == 1 else 3) or text.endswith(("?", ".", "!"))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ls_tempura.corpus.columns import ReadOptions, plain_name
 from ls_tempura.corpus.examples import key_for, read_example
+from ls_tempura.corpus.guessing import RESPONSES
 
 Address = tuple[str | int, ...]
 """The keys and indexes that lead to a value, from the list of a file's outermost values."""
@@ -94,8 +95,18 @@ def _walk(node: Any, address: Address, options: ReadOptions) -> Iterator[ListedI
         elif _is_mapping(node, address, options):
             lists = {key: value for key, value in node.items() if isinstance(value, list)}
             yield from (ListedIntent(key, (*address, key), "", "", lists[key]) for key in lists)
+        elif is_wrapper and (texts := _bare_texts(node, address)):
+            yield texts
         else:
             yield from _in_members(node, address, options)
+
+
+def _bare_texts(file: dict[str, Any], address: Address) -> RowList | None:
+    """A list of strings is taken for queries only if it is the file's one list. Elsewhere it could be anything."""
+    key = next(key for key, value in file.items() if isinstance(value, list))
+    inner = (one for value in file.values() if isinstance(value, dict) for one in value.values())
+    is_bare = not any(isinstance(one, dict | list) for one in (*file[key], *inner))
+    return RowList((*address, key), file[key]) if is_bare and not _NO_QUERIES.fullmatch(plain_name(key)) else None
 
 
 def _in_members(node: dict[str, Any], address: Address, options: ReadOptions) -> Iterator[ListedIntent | RowList]:
@@ -117,19 +128,21 @@ def _in_list(items: list[Any], address: Address, options: ReadOptions) -> Iterat
     rows = [item for item in objects if _is_row(item, options)]
     if sum(bool(_group(item, address, options)) for item in objects) > len(rows) // 2:
         groups = [group for at, item in enumerate(items) if (group := _group(item, (*address, at), options))]
-        if not _are_tokens(groups):
-            for group in groups:
-                yield group
-                inner = value_at(items, group.address[-1:])
-                yield from (one for one in _in_members(inner, group.address, options) if _is_part(one, group))
+        if _are_tokens(groups):
+            yield RowList(address, items)
             return
+        for group in groups:
+            inside = _in_members(value_at(items, group.address[-1:]), group.address, options)
+            yield from (group, *(one for one in inside if _is_part(one, group)))
+        return
     if rows:
         keys = {key: None for row in rows for key in row}
         yield RowList(address, items, key_for("text", keys, options) or "data", key_for("label", keys, options))
     elif sample and all(map(_is_pair, sample)):
         yield RowList(address, items, "0", "1")
     elif sample:
-        yield RowList(address, items, "text" * (not objects and _holds_texts(address, options)))
+        if objects or len(address) < 2:
+            yield RowList(address, items)
         for at, item in enumerate(items if objects or isinstance(sample[0], list) else ()):
             yield from _walk(item, (*address, at), options)
 
@@ -137,10 +150,6 @@ def _in_list(items: list[Any], address: Address, options: ReadOptions) -> Iterat
 def _is_part(found: ListedIntent | RowList, group: ListedIntent) -> bool:
     """Whether something inside an intent is an intent of its own, written in the same way."""
     return isinstance(found, ListedIntent) and found[2:4] == group[2:4]
-
-
-def _holds_texts(address: Address, options: ReadOptions) -> bool:
-    return len(address) < 2 or options.fits("text", address[-1]) or bool(_EXAMPLES.fullmatch(plain_name(address[-1])))
 
 
 def _is_row(item: dict[str, Any], options: ReadOptions) -> bool:
@@ -198,6 +207,9 @@ def _is_mapping(node: dict[str, Any], address: Address, options: ReadOptions) ->
     lists = {key: value for key, value in node.items() if isinstance(value, list)}
     if len(lists) < 2 or 2 * len(lists) <= len(node) or not all(map(_are_examples, lists.values())):
         return False
+    is_an_item = isinstance(address[-1], int) and address != (0,)
+    if is_an_item or (len(lists) < 5 and any(RESPONSES.search(key) for key in lists) and address[-1] != "intents"):
+        return False  # it is one intent, whose keys we do not know
     firsts = [value[0] for value in lists.values() if value and isinstance(value[0], dict)]
     unnamed = replace(options, label_column="") if plain_name(options.label_column) == "label" else options
     if unnamed.label_column or any(key_for("label", first, unnamed) for first in firsts):

@@ -20,6 +20,7 @@ from ls_tempura.review.store import Store
 from ls_tempura.settings import Settings
 from ls_tempura.sources.file import FileOrigin
 from ls_tempura.sources.origin import Origin
+from ls_tempura.sources.preview import Preview, preview
 from ls_tempura.sources.project.mirror import canonical
 from ls_tempura.sources.project.origin import ProjectOrigin
 from ls_tempura.studio.client import Studio
@@ -94,6 +95,37 @@ class LiveSources:
                 listed = {origin.name if path == former else path: read for path, read in listed.items()}
             Store(SITE).remember(**{UPLOADED: listed | {origin.name: asdict(origin.settings.read)}})
             return self._start(LiveSource(slug, origin, self._pace))
+
+    def preview(self, name: str, content: bytes, options: dict[str, str]) -> Preview:
+        """How a file would be read. It starts from the options of an earlier upload of that name, if they work."""
+        earlier = [read for path, read in Store(SITE).fact(UPLOADED, {}).items() if Path(path).name == name]
+        with uploads.passing(name, content) as path:
+            for inherited in earlier[-1:] if not options else ():
+                if not (shown := preview(path, self._settings_with(inherited).read)).error:
+                    return shown
+            return preview(path, self._settings_with(options).read)
+
+    def is_upload(self, live: LiveSource) -> bool:
+        return isinstance(live.origin, FileOrigin) and uploads.holds(live.origin.path)
+
+    def upload_of(self, live: LiveSource) -> FileOrigin:
+        if not (isinstance(live.origin, FileOrigin) and self.is_upload(live)):
+            raise TempuraError("Only an upload's columns are changed here. Give `serve` the options of a file.")
+        return live.origin
+
+    def read_again(self, live: LiveSource, options: dict[str, str]) -> LiveSource:
+        """Read an upload by other options, in later runs too. If they do not work, nothing changes."""
+        with self._uploading:
+            former = self.upload_of(live := self.get(live.slug) or live)  # someone else may just have changed them
+            origin = FileOrigin(former.path, self._settings_with(asdict(former.settings.read) | options))
+            with uploads.by_name(origin.path):
+                origin.check()
+            self._set_entry(SITE, UPLOADED, origin.name, asdict(origin.settings.read))
+            new = LiveSource(live.slug, origin, self._pace)
+            new.snapshot = live.snapshot  # open pages show it until the next is ready, as when a file is edited
+            self._start(new)
+            live.close()
+            return new
 
     def adopt(self, id: int) -> LiveProject:
         """Follow a project of LABEL_STUDIO_URL for as long as it has our backend. This makes no request."""

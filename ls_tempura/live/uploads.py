@@ -14,7 +14,7 @@ from ls_tempura.sources.origin import Origin
 @contextmanager
 def kept(name: str, content: bytes) -> Iterator[Path]:
     """Keep a file, unless it is new and the block refuses it. The same file gets the same path, and so its verdicts."""
-    path = (home() / "uploads" / hashlib.sha256(content).hexdigest()[:16]).resolve() / name
+    path = _folder() / hashlib.sha256(content).hexdigest()[:16] / name
     path.parent.mkdir(parents=True, exist_ok=True)
     is_new = not path.exists()
     try:
@@ -24,6 +24,10 @@ def kept(name: str, content: bytes) -> Iterator[Path]:
         if is_new:
             path.unlink()
         raise
+
+
+def holds(path: Path) -> bool:
+    return path.is_relative_to(_folder())
 
 
 def mostly_same(earlier: Origin, later: Origin) -> bool:
@@ -46,7 +50,18 @@ def passing(name: str, content: bytes) -> Iterator[Path]:
 def _written(path: Path, content: bytes) -> Iterator[Path]:
     if not (path.exists() and path.read_bytes() == content):  # a follower may be reading it
         path.write_bytes(content)
-    try:
+    with by_name(path):
         yield path
+
+
+@contextmanager
+def by_name(path: Path) -> Iterator[None]:
+    """Keep a file's place on the server out of any error."""
+    try:
+        yield
     except TempuraError as error:
         raise TempuraError(str(error).replace(str(path), path.name)) from error
+
+
+def _folder() -> Path:
+    return (home() / "uploads").resolve()

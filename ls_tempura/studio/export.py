@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
 from typing import NamedTuple
@@ -44,15 +45,31 @@ def is_export(table: pd.DataFrame) -> bool:
 
 
 def read_export(table: pd.DataFrame, options: ReadOptions) -> Exported:
-    try:
+    with _in_known_form():
         listed = flat.unflatten(table, options) if flat.MARKS.issubset(table) else objects(table)
         content = [_completed(task, number) for number, task in enumerate(listed, 1)]
         check_ids(pd.Series([str(task["id"]) for task in content]), "or export one project at a time")
         control, readable = _control(content, options)
         tasks = [read_task(task, control) for task in readable]
         return Exported(content, *_labelled_by_data(tasks, control, options))
+
+
+@contextmanager
+def _in_known_form() -> Iterator[None]:
+    try:
+        yield
     except (AttributeError, KeyError, TypeError) as error:
         raise TempuraError("The file's annotations are not in Label Studio's form. Export them again.") from error
+
+
+def choices_in(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """What the text and the labels can be taken from: the tasks' data, and the controls that were answered."""
+    if flat.MARKS.issubset(table):
+        return table, []
+    tasks = [_completed(task, number) for number, task in enumerate(objects(table), 1)]
+    data = pd.json_normalize([task["data"] for task in tasks[:1000]])
+    with _in_known_form():
+        return data, list(_implied_controls(tasks))
 
 
 def relabel_export(table: pd.DataFrame, options: ReadOptions, fixes: Mapping[str, str]) -> Changes:

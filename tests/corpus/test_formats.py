@@ -48,15 +48,6 @@ nlu:
 """
 
 
-@pytest.fixture
-def file(tmp_path):
-    def file(name, content):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / name
-
-    return file
-
-
 def read(path, *columns):
     return read_file(path, ReadOptions()).corpus.table[list(columns)].to_numpy().tolist()
 

@@ -54,13 +54,14 @@ def delimited(draw, header=("note", "Query", "intent", "n"), cells=lambda n, tex
 def json_text(draw, record):
     style = {"ensure_ascii": draw(st.booleans()), "separators": draw(st.sampled_from([(",", ":"), (", ", ": ")]))}
     indent, newline, encoding = draw(st.sampled_from([None, 1, "\t"])), draw(NEWLINES), draw(ENCODINGS)
-    shape = draw(st.sampled_from(["lines", "list", "wrapped"]))
+    shape = draw(st.sampled_from(["lines", "list", "wrapped", "nested"]))
 
     def write(rows):
         records = [record(n, *row) for n, row in enumerate(rows, 1)]
         if shape == "lines":
             return (newline * 2).join(json.dumps(one, **style) for one in records).encode(encoding)
         whole = records if shape == "list" else {"version": 1.10, "rows": records, "by": {"a": [1]}}
+        whole = {"intents": [], "bot": {"synonyms": [{"text": "a"}], "all": whole}} if shape == "nested" else whole
         return json.dumps(whole, indent=indent, **style).replace("\n", newline).encode(encoding)
 
     return ".jsonl" if shape == "lines" else ".json", write
@@ -164,6 +165,34 @@ def test_a_parquet_file_keeps_its_schema(exported, rows, shape):
     assert file.read().to_pylist() == expected.read().to_pylist()
     assert file.schema_arrow.equals(expected.schema_arrow, check_metadata=True)
     assert (file.num_row_groups, file.metadata.row_group(0).column(0).compression) == (expected.num_row_groups, "ZSTD")
+
+
+BOTS = {
+    "patterns": lambda by: {"intents": [{"tag": name, "patterns": by[name], "responses": ["[a]"]} for name in by]},
+    "mapping": lambda by: by,
+    "keyed": lambda by: {"intents": {name: {"n": 1.10, "utterances": by[name]} for name in by}},
+    "objects": lambda by: [
+        {"examples": [{"text": text, "n": [1]} for text in by[name]], "intent": name} for name in by
+    ],
+    "deep": lambda by: {"a": {"b": [{"intents": [{"name": name, "samples": by[name]} for name in by]}]}, "types": []},
+}
+
+
+@pytest.mark.parametrize("shape", BOTS)
+@settings(max_examples=8)
+@given(relabelled(), st.sampled_from([None, 1, "\t"]), st.booleans(), NEWLINES, ENCODINGS, st.booleans())
+def test_in_a_bots_json_only_the_fixed_examples_move(exported, shape, rows, indent, is_ascii, newline, encoding, thin):
+    order = sorted(range(len(rows[0])), key=lambda row: LABELS[0].index(rows[0][row][1]))
+    before, after = ([side[row] for row in order] for side in rows)
+    if thin:  # an intent may lose its only example
+        after[0] = (after[0][0], LABELS[0][1])
+
+    def write(rows):
+        whole = BOTS[shape]({label: [text for text, own in rows if own == label] for label in LABELS[0]})
+        return json.dumps(whole, indent=indent, ensure_ascii=is_ascii).replace("\n", newline).encode(encoding)
+
+    out = exported(".json", write(before), before, after)
+    assert out.read_bytes() == write(sorted(after, key=lambda row: row not in before))
 
 
 @settings(max_examples=20)

@@ -1,5 +1,6 @@
 """Adding, replacing, downloading and removing sources."""
 
+import json
 import signal
 from contextlib import closing
 from threading import Event, Thread, main_thread
@@ -12,6 +13,7 @@ from playwright.sync_api import expect
 import ls_tempura
 from ls_tempura.cli.serve import finishing_verdicts
 from ls_tempura.live.registry import LiveSources
+from ls_tempura.sources.opening import open_origin
 from tests.web.support import TOKEN, Command, assert_accessible, eventually, server, settled
 from tests.web.test_live_project import MISTAKES, studio  # noqa: F401
 
@@ -92,10 +94,11 @@ def test_a_refused_upload_names_a_field_and_stopping_asks_first(page):
         visit(page, client, "/")
         page.get_by_role("button", name="Upload a file").click()
         page.get_by_label("File", exact=True).set_input_files({"name": "q.csv", "mimeType": "a/b", "buffer": content})
+        expect(page.locator(".preview")).to_contain_text("is on several queries")
         page.get_by_role("button", name="Upload", exact=True).click()
         expect(page.get_by_role("alert")).to_contain_text("with the field “Id column”")
         assert "400" in page.errors.pop()
-        page.get_by_label("Id column").fill("row")
+        page.get_by_label("Id column").select_option("row")
         page.get_by_role("button", name="Upload", exact=True).click()
         page.wait_for_url("**/q.csv/")
         visit(page, client, "/")
@@ -105,6 +108,64 @@ def test_a_refused_upload_names_a_field_and_stopping_asks_first(page):
             page.get_by_role("dialog", name="Stop following q.csv?").get_by_role("button", name=answer).click()
         expect(page.get_by_role("heading", name="No source yet")).to_be_visible()
         page.close()
+
+
+def choose_file(page, name, content):
+    page.get_by_role("button", name="Upload a file").click()
+    page.get_by_label("File", exact=True).set_input_files({"name": name, "mimeType": "a/b", "buffer": content.encode()})
+
+
+def test_an_uploads_columns_are_picked_from_its_first_rows_and_changed_later(page):
+    content = tsv([(*row, "<b>calm</b>") for row in ROWS], ("said", "meant", "mood"))
+    with server() as (_, client):
+        visit(page, client, "/")
+        choose_file(page, "q.tsv", content)
+        expect(page.get_by_role("region", name="The first rows")).to_contain_text("play some jazz")
+        expect(page.locator(".preview")).to_contain_text("the field “Text column” set to said")
+        page.get_by_label("Text column").select_option("said")
+        expect(page.locator(".preview")).to_contain_text("4 queries, none with a label")
+        page.get_by_label("Label column").select_option("mood")
+        expect(page.locator(".preview")).to_contain_text("4 queries, 4 labelled, with 1 label.")
+        assert_accessible(page)
+        page.get_by_role("button", name="Upload", exact=True).click()
+        expect(page.locator("#labels")).to_contain_text("<b>calm</b>")
+        page.get_by_role("button", name="Change columns").click()
+        expect(page.get_by_label("Label column")).to_have_value("mood")
+        page.get_by_label("Label column").select_option("meant")
+        page.get_by_text("More columns").click()
+        expect(page.locator(".preview")).to_contain_text("with 2 labels.")
+        page.get_by_role("button", name="Read it again").click()
+        expect(page.locator("#labels")).to_contain_text("weather")
+        visit(page, client, "/")
+        choose_file(page, "q.tsv", content)
+        expect(page.get_by_label("Label column")).to_have_value("meant")
+        page.close()
+    with server() as (sources, client):
+        sources.recall()
+        refused = client.put("/api/sources/q.tsv/columns", data={"text_column": "gone"})
+        assert refused.status_code == 400 and "'said' (play some jazz)" in refused.json()["error"]
+        assert client.post("/api/sources/q.tsv/columns/preview").json()["found"]["label"] == "meant"
+
+
+def test_an_exports_control_is_picked_and_changed(tmp_path):
+    def task(text, label):
+        picks = {"intent": label, "mood": "calm"}
+        result = [
+            {"from_name": n, "to_name": "text", "type": "choices", "value": {"choices": [picks[n]]}} for n in picks
+        ]
+        return {"data": {"text": text}, "annotations": [{"result": result}]}
+
+    content = json.dumps([task(*row) for row in ROWS])
+    with server() as (sources, client):
+        shown = client.post("/api/files/preview", files={"file": ("q.json", content)}).json()
+        assert (shown["controls"], shown["rows"][0]) == (["intent", "mood"], ["play some jazz"]) and shown["error"]
+        assert not sources.all()
+        upload(client, content, "q.json", label_column="mood")
+        client.put("/api/sources/q.json/columns", data={"label_column": "intent"}).raise_for_status()
+        assert [live.origin.labels() for live in sources.all()] == [["music", "weather"]]
+        (tmp_path / "own.tsv").write_text(tsv(ROWS))
+        sources.follow(open_origin(str(tmp_path / "own.tsv")))
+        assert client.post("/api/sources/own.tsv/columns/preview").status_code == 400
 
 
 def test_a_wrong_control_is_changed_and_a_failed_download_is_told_in_the_page(page, studio):  # noqa: F811

@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import asdict, fields, replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.live.follower import LiveSource
 from ls_tempura.sources import exporting
 from ls_tempura.sources.file import FileOrigin
+from ls_tempura.sources.preview import preview
 from ls_tempura.sources.strays import Stray
 from ls_tempura.studio.client import Studio
 from ls_tempura.studio.project import projects as studio_projects
@@ -48,8 +49,23 @@ def add_project() -> tuple[dict[str, Any], int]:
 
 @bp.post("/files")
 def add_file() -> tuple[dict[str, Any], int]:
-    named = {one.name: request.form[one.name] for one in fields(ReadOptions) if request.form.get(one.name)}
-    return describe(sources().add_file(*upload(), named)), 201
+    return describe(sources().add_file(*upload(), _read_options())), 201
+
+
+@bp.post("/files/preview")
+def preview_file() -> dict[str, Any]:
+    return asdict(sources().preview(*upload(), _read_options()))
+
+
+@bp.post("/sources/<slug>/columns/preview")
+def preview_columns(slug: str) -> dict[str, Any]:
+    origin = sources().upload_of(source_named(slug))
+    return asdict(preview(origin.path, replace(origin.settings.read, **_read_options())))
+
+
+@bp.put("/sources/<slug>/columns")
+def change_columns(slug: str) -> tuple[dict[str, Any], int]:
+    return describe(sources().read_again(source_named(slug), _read_options())), 202
 
 
 @bp.get("/sources/<slug>")
@@ -135,6 +151,11 @@ def export(slug: str) -> Response:
     return response
 
 
+def _read_options() -> dict[str, str]:
+    """Those that the form has. An empty one goes back to the usual names."""
+    return {one.name: request.form[one.name] for one in fields(ReadOptions) if one.name in request.form}
+
+
 def _strays(live: LiveSource) -> dict[str, Stray]:
     found = live.origin.strays() if isinstance(live.origin, FileOrigin) else []
     return {_digest(stray.path): stray for stray in found}
@@ -158,6 +179,7 @@ def describe(live: LiveSource) -> dict[str, Any]:
         "id": live.slug,
         "title": sources().title(live),
         "url": live.source.url,
+        "is_upload": sources().is_upload(live),
         "state": state,
         "activity": step.stage if step else _ACTIVITIES[state],
         "progress": step._asdict() if step else None,

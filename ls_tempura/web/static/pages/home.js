@@ -4,6 +4,7 @@ import { confirm } from "../shared/confirm.js";
 import { byId, fill, h, onSubmit } from "../shared/dom.js";
 import { figures } from "../shared/glyphs.js";
 import { progress } from "../shared/progress.js";
+import { previewIn } from "../shared/reading.js";
 import { table } from "../shared/table.js";
 import { number } from "../shared/text.js";
 import { complain } from "../shared/toast.js";
@@ -73,5 +74,7 @@ table(byId("projects"), {
   ],
 });
 byId("add-project").ontoggle = refresh;
-onSubmit(byId("add-file").querySelector("form"), (form) => post("files", form).then(open));
+const uploading = byId("add-file").querySelector("form");
+previewIn(uploading, (form) => post("files/preview", form));
+onSubmit(uploading, (form) => post("files", form).then(open));
 repeat(() => update().catch(complain));

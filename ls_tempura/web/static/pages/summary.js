@@ -1,12 +1,13 @@
 // One source at a glance: its counts, what to do next, its top findings and its labels.
 import { href } from "../shared/address.js";
-import { request, route } from "../shared/api.js";
+import { post, request, route, send } from "../shared/api.js";
 import { coverage, errors, figure, hasLabels } from "../shared/columns.js";
 import { offerControls } from "../shared/controls.js";
-import { byId, fill, h } from "../shared/dom.js";
+import { byId, fill, h, onSubmit } from "../shared/dom.js";
 import { figures, mix } from "../shared/glyphs.js";
 import { replaceLabel } from "../shared/labelling.js";
-import { source } from "../shared/source.js";
+import { previewIn } from "../shared/reading.js";
+import { checkSource, source } from "../shared/source.js";
 import { offerStrays } from "../shared/strays.js";
 import { table } from "../shared/table.js";
 import { counted, label, number, percent, sentence } from "../shared/text.js";
@@ -41,6 +42,12 @@ byId("export").onclick = async ({ target: button }) => {
   Object.assign(button, { disabled: false, ariaBusy: "false" });
 };
 
+if (source.is_upload) {
+  const form = byId("columns").querySelector("form");
+  const update = previewIn(form, (chosen) => post("columns/preview", chosen));
+  byId("columns").ontoggle = ({ newState }) => newState === "open" && update(true);
+  onSubmit(form, (chosen) => send("PUT", "columns", chosen).then(checkSource));
+}
 offerStrays(byId("strays"));
 if (source.url) offerControls(byId("control"), "control");
 

@@ -47,8 +47,9 @@ export function onSubmit(form, send) {
 }
 
 /** The server's errors name command-line options. In a form, each becomes the title of its field. */
-function forForm(message, form) {
-  return message.replace(/(?<=\s)--([a-z][a-z-]*)/g, (option, name) => {
+export function forForm(message, form) {
+  const inWords = (_, options) => options.replaceAll(" --", " and --").replace(/(--\S+) /g, "$1 set to ");
+  return message.replace(/`(--[^`]*)`/g, inWords).replace(/(?<=\s)--([a-z][a-z-]*)/g, (option, name) => {
     const field = form.querySelector(`[name=${name.replaceAll("-", "_")}], [data-option=${name}]`);
     if (!field) return name.endsWith("-column") ? name.replace("-", " ") : option;
     field.closest("details")?.setAttribute("open", "");
