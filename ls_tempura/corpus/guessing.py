@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ls_tempura.corpus.cells import as_labels, as_text, is_number, is_scores
+from ls_tempura.corpus.cells import LABEL_SEP, as_labels, as_text, is_number, is_scores
 from ls_tempura.corpus.columns import OUR_PREFIX, USUAL_NAMES, MissingColumnError, ReadOptions, find_columns
 from ls_tempura.corpus.limits import why_skipped
 from ls_tempura.errors import TempuraError
@@ -37,7 +37,7 @@ def wordiness(cells: Sequence[Any]) -> float:
 
 def is_categorical(cells: Sequence[Any]) -> bool:
     """Whether a column has several short values, which repeat."""
-    values = [value for cell in cells for value in as_labels(cell) if value]
+    values = [value for cell in cells for label in as_labels(cell) for value in label.split(LABEL_SEP) if value]
     return 1 < len(set(values)) <= 0.8 * len(values) and max(map(len, values)) <= 100
 
 
