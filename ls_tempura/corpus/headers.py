@@ -39,7 +39,9 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
     usual = max(multimode(len(row) for row in cells[first:]))
 
     def share_split(start: int) -> float:
-        return sum(len(row) > 1 for row in cells[start:]) / len(cells[start:]) if max(widths) > 1 else 0
+        """The narrow rows above `start` are excused, unless they are most of the file."""
+        counted = cells[start:] if 2 * start < len(cells) else cells
+        return sum(len(row) > 1 for row in counted) / len(counted) if max(widths) > 1 else 0
 
     def can_head(number: int, roles: int) -> bool:
         """A usual name, such as "question", may as well be a label or a query. So the fewer, the more it takes."""
@@ -57,7 +59,7 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
     # With no header, a narrow row may be a query that has no label. Only a comment or an empty line marks a title.
     ends = (n + 1 for n in range(first) if rows[n + 1][0] - rows[n][0] > 1 or cells[n][0].startswith(("#", "sep=")))
     titles = max(ends, default=0)
-    return Header(_names_for(cells[titles:], usual), title_rows=titles, share_split=share_split(titles))
+    return Header(_names_for(cells[titles:], usual), title_rows=titles, share_split=share_split(first))
 
 
 def _is_rule(row: list[str]) -> bool:
