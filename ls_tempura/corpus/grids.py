@@ -30,7 +30,7 @@ def read_delimited(lines: Iterator[str], options: ReadOptions) -> Iterator[pd.Da
     check_lines(opening := list(islice(lines, OPENING_LINES)))
     header, separator = _find_separator(opening, options)
     rows, width = _below(header, _rows(chain(opening, lines), separator)), len(header.names)
-    if header.title_rows and opening[0].startswith("#"):
+    if header.line and header.title_rows and opening[0].startswith("# ---"):
         rows = _first_table(rows, header)
 
     def checked(line: int, row: list[str]) -> Row:

@@ -68,6 +68,6 @@ def _with_data(corpus: Corpus, data: pd.DataFrame, options: ReadOptions) -> Corp
     wanted = {name for role in roles for name in options.names(role)}
     columns = data[[name for name in data if plain_name(name) in wanted]].reset_index(drop=True)
     named = ReadOptions(label_sep=corpus.label_sep, **{f"{role}_column": options.column(role) for role in roles})
-    found = from_frame(columns.assign(text=corpus.table["text"]), named)
+    found = from_frame(columns.assign(text="any"), named)  # so that no row is skipped
     corpus = corpus.assign(frequency=found.table["frequency"])
     return replace(corpus.assign(prediction=found.table["prediction"]), model=found.model) if found.model else corpus

@@ -302,7 +302,7 @@ class Source:
         from ls_tempura.sources.reporting import report_job
 
         path = None if output is None else Path(output)
-        check_outputs(path, inputs=[self._origin.path if isinstance(self._origin, FileOrigin) else None])
+        check_outputs(path, inputs=self._origin.files() if isinstance(self._origin, FileOrigin) else [])
         if path and path.suffix.lower() not in ("", ".html", ".htm"):
             raise TempuraError(
                 f"The report is HTML, not {path.suffix}. Name it report.html; a browser prints it as PDF."
