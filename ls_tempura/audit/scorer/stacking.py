@@ -50,6 +50,6 @@ def _held_out(features: Floats, texts: Ints, has: Floats, penalties: Floats) -> 
         inverse = np.linalg.inv((seen * curvature) @ seen.T + np.diag(penalties))
         weights += inverse @ (seen @ (has - chances) - penalties * (weights - prior))
     log_odds = weights @ features
-    chances, leverage = sigmoid(log_odds[texts]), np.vecdot(inverse @ seen, seen, axis=0)
+    chances, leverage = sigmoid(log_odds[texts]), (inverse @ seen * seen).sum(axis=0)
     log_odds[texts] -= leverage * (has - chances) / (1 - leverage * chances * (1 - chances)).clip(0.05)
     return log_odds
