@@ -11,6 +11,7 @@ from ls_tempura.corpus.examples import listed_spans, read_example
 from ls_tempura.corpus.guessing import wordiness
 from ls_tempura.corpus.nesting import Address, ListedIntent, RowList, find_queries, value_at
 from ls_tempura.corpus.records import loads, parse_json_lines, table_of
+from ls_tempura.corpus.text import quoted
 from ls_tempura.errors import TempuraError
 
 
@@ -23,6 +24,7 @@ def read_json(text: str, options: ReadOptions) -> pd.DataFrame:
     groups, lists = find_queries(values, options)
     if groups:
         table = _of_groups(groups, options)
+        table.attrs["notes"] = _notes_on_misfits(values, groups)
     elif lists:
         table = _of_lists(lists)
     elif _are_columns(values):
@@ -58,6 +60,17 @@ def _of_groups(groups: list[ListedIntent], options: ReadOptions) -> pd.DataFrame
     table = table[[text, label, *["spans"] * any(table["spans"])]]
     table.attrs.update(is_grouped=True)
     return table
+
+
+def _notes_on_misfits(values: list[Any], groups: list[ListedIntent]) -> list[str]:
+    """Beside the intents that were read, one may have examples but be written in another way."""
+    read, misfits = {group.address for group in groups}, []
+    for address, key in {group.address[:-1]: group.examples_key for group in groups if group.examples_key}.items():
+        siblings = value_at(values, address)
+        for at, intent in siblings.items() if isinstance(siblings, dict) else enumerate(siblings):
+            if isinstance(intent, dict) and intent.get(key) and (*address, at) not in read:
+                misfits.append(quoted(str(intent[key])))
+    return [f"Left out the examples {one}, which are not a list under an intent's name." for one in misfits[:10]]
 
 
 def _of_lists(lists: list[RowList]) -> pd.DataFrame:

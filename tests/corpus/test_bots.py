@@ -191,3 +191,15 @@ def test_answers_are_no_intent(file):
 
 def test_a_named_list_of_queries_is_not_an_intent(file):
     assert pairs(file("q.json", {"name": "March", "queries": ["hi", "bye"]})) == [("hi", ""), ("bye", "")]
+
+
+@pytest.mark.parametrize("odd", [{"tag": "stop", "patterns": "stop it"}, {"patterns": ["stop it"]}])
+def test_an_intent_that_cannot_be_read_is_reported(file, odd):
+    path = file("bot.json", {"intents": [*SHAPES["tag and patterns"]["intents"], odd]})
+    assert pairs(path) == ROWS and "stop it" in corpus_of(path).notes[0]
+
+
+def test_one_intent_of_lex_2_is_read_without_its_prompts(file):
+    said = {"messageGroupsList": [{"message": {"plainTextMessage": {"value": SAID[0]}}}]}
+    intent = {"name": "music", "sampleUtterances": [{"utterance": "play jazz"}], "slotPriorities": [], "closing": said}
+    assert pairs(file("Intent.json", intent)) == [("play jazz", "music")]
