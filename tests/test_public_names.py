@@ -9,6 +9,7 @@ def test_every_public_name_is_found():
 
 
 def test_analysing_a_table_imports_neither_diagnostics_nor_label_studio():
+    ls_tempura.analyze(["a"])  # caches its language, as the detector's library imports requests
     code = "import sys, ls_tempura; ls_tempura.analyze(['a']); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "ls_tempura.analysis.analysis" in modules

@@ -1,5 +1,6 @@
 """One snapshot of a source: its templates, clusters, flags and findings."""
 
+import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from html import escape
@@ -47,7 +48,7 @@ class Analysis:
 
     def _repr_html_(self) -> str:
         """For a notebook: the size, the likeliest flags and the largest templates."""
-        flags, templates = self.flags(), self.templates()
+        flags, templates = self._items(), self.templates()
         shown = {
             f"{len(flags):,} flags": flags[["id", "text", "label", "suggestion", "reason"]],
             f"{len(templates):,} templates": templates.filter(["template", "coverage", "example", "majority"]),
@@ -157,12 +158,16 @@ class Analysis:
         `all` gives the whole review queue instead: a row for each labelled query, whose `kind` is empty if it is not
         flagged. Past the flags, a row gets its `reason` only if there is a `limit`.
         """
-        results, queue = self._results, self._results.flags(True)
-        table = queue if all else one_per_item(results.flags(False), queue)
+        if not all and (missing := self.corpus.missing_labels()):
+            warnings.warn(missing, stacklevel=2)
+        table = self._results.flags(True) if all else self._items()
         if limit is not None:
             table = table.head(_counted(limit))
-            table = results.explained(table) if all else table
+            table = self._results.explained(table) if all else table
         return self.corpus.as_indexed(table.copy())
+
+    def _items(self) -> pd.DataFrame:
+        return one_per_item(self._results.flags(False), self._results.flags(True))
 
     def audit(self, size: int = AUDIT) -> pd.DataFrame:
         """The next queries of a random sample. Answer them in order, and `status` gives an unbiased error rate."""

@@ -61,7 +61,8 @@ def sync(project: str, dry_run: bool, rebuild: bool, alongside: bool, settings: 
     with opened(project, settings) as source:
         plan, analysis = source.sync(True, rebuild, alongside), source.analysis()
         note(*skip_notes(analysis.corpus.skipped))
-        note(f"{source.title}: {len(analysis.corpus):,} queries, {len(analysis.flags()):,} flagged.")
+        flagged = "none labelled" if analysis.corpus.missing_labels() else f"{len(analysis.flags()):,} flagged"
+        note(f"{source.title}: {len(analysis.corpus):,} queries, {flagged}.")
         if plan.lines:
             note("A sync would:" if dry_run else "This sync will:")
         note(*(f"  {line}" for line in plan.lines), *analysis.notes, *plan.notes)

@@ -119,11 +119,16 @@ class Corpus:
         answered = (table["action"] > 0) & ((table["trusted"] & ~table["filled"]) | (table["former_label"] != ""))
         return answered.to_numpy(bool)
 
+    def missing_labels(self) -> str:
+        """What to say if nobody has labelled a query, so that no flags are not taken for no errors."""
+        if (self.table["label"] != "").any() or any(self.table["votes"]):
+            return ""
+        advice = self.label_advice or "Label some first, or name where the labels are with --label-column."
+        return f"No query has a label, so none can be judged. {advice}"
+
     def require_labels(self) -> None:
-        """Fail if nobody has labelled a query, so that no flags are not taken for no errors."""
-        if not (self.table["label"] != "").any() and not any(self.table["votes"]):
-            advice = self.label_advice or "Label some first, or name where the labels are with --label-column."
-            raise TempuraError(f"No query has a label, so none can be judged. {advice}")
+        if missing := self.missing_labels():
+            raise TempuraError(missing)
 
     def split(self, label: str) -> list[str]:
         """The labels in one `label` cell."""

@@ -12,6 +12,7 @@ BLANK = "blank:"
 _NEWS = "ca da de el es fi fr hr it ja ko lt mk nb nl pl pt ro ru sl sv uk"
 PIPELINES = {code: f"{code}_core_news_md" for code in _NEWS.split()}
 PIPELINES |= {code: f"{code}_core_web_md" for code in ("en", "zh")}
+_NON_COMMERCIAL = ("el", "it")  # these pipelines are CC BY-NC-SA, like the treebanks that they were trained on
 
 _EXTRAS = {
     "ja": (["sudachipy", "sudachidict_core"], "pip install sudachipy sudachidict-core"),
@@ -52,7 +53,10 @@ def note_on(detected: Detected, model: str, pipeline_code: str) -> str:
         return f"The queries seem to be in {name}, but --model is for {_name(pipeline_code)}. Leave it out if so."
     if model or not pipeline_for(code).startswith(BLANK):
         rough = f"The queries seem to be in several languages. All are parsed as {_name(pipeline_code)}, "
-        return f"{rough}so the templates and clusters of the others are rough." * detected.is_mixed
+        notes = [f"{rough}so the templates and clusters of the others are rough."] * detected.is_mixed
+        if not model and code in _NON_COMMERCIAL:
+            notes.append(f"The licence of the {name} pipeline forbids commercial use. --model none does without it.")
+        return " ".join(notes)
     if not code:
         return f"The queries seem to be in several languages, of which none leads. {_REDUCED}"
     if code in _EXTRAS:

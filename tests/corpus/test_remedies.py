@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from click.testing import CliRunner
 
-from ls_tempura import TempuraError
+from ls_tempura import TempuraError, analyze
 from ls_tempura.cli import main
 from tests.corpus.conftest import INTENTS, ROWS, corpus_of, lines, pairs
 
@@ -156,6 +156,11 @@ def test_a_first_row_that_only_looks_like_a_header(file):
 def test_a_ragged_row_with_no_header(file):
     assert "Line 7 has 3 cells" in refusal(file("q.csv", lines([*ROWS, ("hi, you", "music")])))
     assert pairs(file("q.csv", lines([*ROWS, ('"hi, you"', "music")])))[-1] == ("hi, you", "music")
+
+
+def test_python_warns_of_no_labels(file):
+    with pytest.warns(UserWarning, match="No query has a label.*--label-column topic"):
+        assert analyze(file("q.csv", lines([("text", "topic"), *ROWS]))).flags().empty
 
 
 @pytest.mark.parametrize("command", ["flags", "check"])

@@ -94,6 +94,11 @@ def test_the_pipeline_is_used_once_its_package_is_installed(monkeypatch):
     assert (chinese.pipeline, chinese.note, japanese.pipeline) == ("zh_core_web_md", "", "blank:ja")
 
 
+def test_a_pipeline_that_forbids_commercial_use_says_so():
+    assert "forbids commercial use" in Language(detected=Detected("it")).note
+    assert Language(detected=Detected("fr")).note == ""
+
+
 def test_one_query_is_parsed_in_the_language_of_its_source():
     assert ls_tempura.analyze(INDONESIAN).forms("hotel")["pos"].tolist() == ["$X"]
 
