@@ -27,7 +27,13 @@ function kinds() {
 }
 
 let last = null;
-const firstEntry = history.length;
+
+// A new document would cut the walk's calls short at any moment, so the test loads it between two steps.
+navigation.addEventListener("navigate", (event) => {
+  if (event.destination.sameDocument) return;
+  event.preventDefault();
+  if (new URL(event.destination.url).pathname === location.pathname) monkey.wanted = event.destination.url;
+});
 
 async function use(node, chance, text) {
   if (node.matches("select")) node.value = pick([...node.options].filter(({ hidden }) => !hidden), chance)?.value;
@@ -40,11 +46,14 @@ async function use(node, chance, text) {
 }
 
 window.monkey = {
+  /** The address of this page that a control asked to load. */
+  wanted: null,
+
   /** Use one control, the last one again, or Back. The `chances` are random numbers. Says what was done. */
   async step([move, kind, member, value], text) {
-    if (move < 0.07 && navigation.currentEntry.index > 0 && history.length > firstEntry) {
-      const previous = navigation.entries()[navigation.currentEntry.index - 1];
-      if (previous.sameDocument) return history.back(), "Back";
+    if (move < 0.07 && navigation.entries()[navigation.currentEntry.index - 1]?.sameDocument) {
+      await navigation.back().finished.catch(() => {}); // the page may have moved on meanwhile
+      return "Back";
     }
     const offered = kinds();
     if (!offered.length) return "nothing";

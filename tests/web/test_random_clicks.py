@@ -12,7 +12,6 @@ import time
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import Error
 
 from ls_tempura.demo.sample import sample_file
 from ls_tempura.sources.opening import open_origin
@@ -57,12 +56,7 @@ def lasting_faults(page, client, checked):
     """A page lags behind a verdict for a moment, so only what stays wrong counts. The limit ends a failing test."""
     deadline = time.monotonic() + 60
     while True:
-        try:
-            tables = [table for table in page.evaluate("monkey.tables()") if table not in checked]
-        except Error as error:  # a control led to another page
-            if "navigation" not in error.message:
-                raise
-            continue
+        tables = [table for table in page.evaluate("monkey.tables()") if table not in checked]
         faults = [f"{table['name']}: {fault}" for table in tables for fault in disagreements(table, client)]
         if not faults or time.monotonic() > deadline:
             checked += tables
@@ -82,15 +76,16 @@ def test_random_clicks_break_nothing(page, site, name):
         f"**/api/sources/{live.slug}",
         lambda route: route.fulfill(**refusal) if route.request.method == "DELETE" else route.fallback(),
     )
+    wanted = str(address.copy_add_param("token", TOKEN))
     for _ in range(CLICKS):
-        if page.url.partition("?")[0] != str(address):
-            page.goto(str(address.copy_add_param("token", TOKEN)))
+        if wanted:
+            page.goto(wanted)
             page.locator("main:visible").first.wait_for()
             lasting_faults(page, client, [])
         steps.append(
             page.evaluate("([a, b]) => monkey.step(a, b)", [[chance.random() for _ in range(4)], chance.choice(TEXTS)])
         )
-        faults = lasting_faults(page, client, checked)
+        faults, wanted = lasting_faults(page, client, checked), page.evaluate("monkey.wanted")
         page.errors[:] = [error for error in page.errors if "status of 4" not in error]  # bad input is refused
         assert not faults + page.errors, "\n".join([*steps, page.url])
     assert set(steps) != {"nothing"}
