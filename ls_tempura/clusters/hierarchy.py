@@ -137,7 +137,7 @@ class Hierarchy:
     def joined(self, clusters: Ints, names: pd.Series) -> tuple[Ints, sparse.csr_array]:
         """Join the clusters that share a name. Gives the index of each name's first cluster, and a row of its texts."""
         name, known = pd.factorize(names)
-        texts = pair_counts(name, clusters, (len(known), len(self.parent))) @ self.members
+        texts = pair_counts(name, np.arange(len(name)), (len(known), len(name))) @ self.members[clusters]
         return np.unique(name, return_index=True)[1], texts > 0
 
     def ending_in(self, word: str, within: Ints) -> Ints:
