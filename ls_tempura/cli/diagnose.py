@@ -176,11 +176,11 @@ def _model(
     """The model that the options name, and its name. With no such option, it is the set's own predictions."""
     named = sum(map(bool, (predictions, function, endpoint, backend)))
     if not named and "prediction" in cases:
-        return runs.looking_up(zip(cases["text"], cases["prediction"], strict=True)), ""
+        return runs.Lookup(zip(cases["text"], cases["prediction"], strict=True)), ""
     if named != 1:
         raise TempuraError("A run needs one model. Give --predictions, --callable, --endpoint or --backend.")
     if predictions:
-        return read_predictions(predictions, prediction_column, cases), predictions.name
+        return read_predictions(predictions, prediction_column), predictions.name
     if function:
         return _imported(function), function
     remote = Endpoint(endpoint or "", timeout, retries, progress)

@@ -98,9 +98,7 @@ class _Builder:
         if not self.cases:
             raise TempuraError(f"No query of the source could be made into a test. Raise --size. Or: {_OWN_TESTS}.")
         for kind in [kind for kind in kinds if all(case["kind"] != kind for case in self.cases)]:
-            self.about["left_out"][kind] = (
-                self.by_label.why_not(kind) or "no query gave a sound one that fits in the set"
-            )
+            self.about["left_out"][kind] = self.by_label.why_not(kind) or "no sound query was found for them"
 
     def _choose_templates(self) -> None:
         """Test what the user's model fails, the paraphrase families, and the dependable templates."""
@@ -146,7 +144,9 @@ class _Builder:
         if not cases and not self.room:
             raise TempuraError(f"The set is full before `{name}`, at {self.size:,} queries. Raise --size.")
         if not cases:
-            raise TempuraError(f"The source gives no queries to test `{name}` with. List fillers, or widen it.")
+            raise TempuraError(
+                f"The source gives no queries to test `{name}` with. List fillers, give an expected label, or widen it."
+            )
         if not self._add(cases):
             raise TempuraError(f"An invariance needs two queries, and `{name}` gives one. List more fillers.")
 
@@ -186,6 +186,8 @@ class _Builder:
         if listing.has_lists and kind in ("", EXPECTED, INVARIANCE):
             return list(self._listed(recipe, listing))
         texts = seeds.members(listing.pattern)
+        if not len(texts) and (kind == INVARIANCE or (recipe.expected and kind in ("", EXPECTED))):
+            return list(self._listed(recipe, listing))  # a wording that the source lacks, with the source's fillers
         if recipe.expected:
             texts = texts[seeds.labels.iloc[texts] == recipe.expected]
         rows, is_labelled = seeds.corpus.rows_of(texts), seeds.labels.any()

@@ -8,9 +8,7 @@ import pandas as pd
 from ls_tempura.diagnostics.cases import ABOUT, labels_of
 
 NAMED = 40  # the most labels that one sentence names; a judgement
-NOT_ACCURACY = (
-    "A pass rate is not an accuracy: a set's queries are chosen to find weaknesses, and are no sample of use."
-)
+NOT_ACCURACY = "A pass rate is not an accuracy: these queries were chosen to find weaknesses, not to be typical."
 
 
 def untested(cases: pd.DataFrame) -> dict[str, int]:
@@ -35,7 +33,7 @@ def caveats(cases: pd.DataFrame) -> list[str]:
     by_reason = defaultdict(list)
     for kind, reason in about["left_out"].items():
         by_reason[reason].append(kind)
-    notes += [f"No test of the kind {' or '.join(kinds)}: {reason}." for reason, kinds in by_reason.items()]
+    notes += [f"Left out, since {reason}: {', '.join(kinds)}." for reason, kinds in by_reason.items()]
     return [*notes, NOT_ACCURACY]
 
 

@@ -19,11 +19,14 @@ _PAGE = """<!doctype html>
 <title>Diagnostic run</title>
 <style>
   :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; print-color-adjust: exact; }
-  body { max-width: 76rem; margin: 2rem auto; padding: 0 1rem; }
+  body { max-width: 84rem; margin: 2rem auto; padding: 0 1rem; }
   table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
   th, td { padding: .4rem .5rem; border-bottom: 1px solid #8884; text-align: left; vertical-align: top; }
   thead { position: sticky; top: 0; background: Canvas; }
-  td { overflow-wrap: anywhere; }
+  th { font-size: 13px; }
+  td { overflow-wrap: break-word; }
+  tr:has(+ .failures) td { border: 0; }
+  .failures td { padding-top: 0; font-size: 13px; overflow-wrap: anywhere; }
   .matrix td + td { width: 0; white-space: nowrap; }
   td[style] { background: rgb(220 50 50 / calc(.5 * var(--failed))); }
   details ul { margin: .3rem 0; color: light-dark(#a11, #f99); }
@@ -60,16 +63,17 @@ _PAGE = """<!doctype html>
   <thead><tr><th>{{ by | title }}{{ headings }}{% for kind in columns %}<th>{{ kind }}{% endfor %}</thead>
   {% for row in rows %}
   <tr>
-    <td>{% if row.failures %}<details{{ " open" if loop.index <= 3 }}>
-      <summary><code>{{ row[by] }}</code></summary>
-      <ul>{% for failure in row.failures %}<li>{{ failure }}{% endfor %}</ul></details>
-      {% else %}<code>{{ row[by] }}</code>{% endif %}
+    <td><code>{{ row[by] }}</code>
     {{ counts(row) }}
     {% for kind in columns %}
     {% if kind in row.counts %}<td style="--failed: {{ (1 - row[kind]) | round(2) }}">{{ row.counts[kind] | join("/") }}
     {% else %}<td>{% endif %}
     {% endfor %}
   </tr>
+  {% if row.failures %}
+  <tr class="failures"><td colspan="99"><details{{ " open" if loop.index <= 3 }}><summary>What failed</summary>
+    <ul>{% for failure in row.failures %}<li>{{ failure }}{% endfor %}</ul></details>
+  {% endif %}
   {% endfor %}
 </table>
 {% endfor %}

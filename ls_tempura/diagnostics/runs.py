@@ -148,6 +148,8 @@ def percent(share: float, decimals: int = 0) -> str:
 
 def run_set(cases: pd.DataFrame, model: Model, name: str = "", batch: int = BATCH, progress: Progress = silent) -> Run:
     """Ask a model about each distinct text, `batch` at a time."""
+    if isinstance(model, Lookup):
+        model.check(cases.reset_index(drop=True))
     texts, answers = cases["text"].unique().tolist(), dict[str, str]()
     for start in range(0, len(texts), batch):
         progress("Asking the model", start, len(texts))
@@ -164,11 +166,28 @@ def run_set(cases: pd.DataFrame, model: Model, name: str = "", batch: int = BATC
     return Run(cases.assign(prediction=cases["text"].map(answers)), name)
 
 
-def looking_up(predictions: Iterable[tuple[str, Any]]) -> Model:
-    """The model that gives these texts these labels. A text may differ in case, spacing and final punctuation."""
-    exact = dict(predictions)
-    by_key = {text_key(text): label for text, label in exact.items()}
-    return lambda texts: [exact.get(text, by_key.get(text_key(text))) for text in texts]
+class Lookup:
+    """The model that gives these texts these labels. A text may differ in case, spacing and final punctuation.
+
+    If they could be gold labels, `if_gold` is the error for a set against which they seem to be.
+    """
+
+    def __init__(self, predictions: Iterable[tuple[str, Any]], if_gold: str = "") -> None:
+        self._exact, self._if_gold = dict(predictions), if_gold
+        self._by_key = {text_key(text): label for text, label in self._exact.items()}
+
+    def __call__(self, texts: list[str]) -> list[Any]:
+        return [self._exact.get(text, self._by_key.get(text_key(text))) for text in texts]
+
+    def check(self, cases: pd.DataFrame) -> None:
+        """Gold labels are mostly of texts that the set lacks, or only repeat what its real queries expect."""
+        if not self._if_gold:
+            return
+        said = cases["text"].map(text_key).map(self._by_key).dropna()
+        shared = cases.loc[said.index]
+        is_echo = shared["seen"].all() and list(map(_comparable, said)) == list(map(_comparable, shared["expected"]))
+        if is_echo or 2 * len(shared) < len(self._by_key):
+            raise TempuraError(self._if_gold)
 
 
 def _comparable(cell: str) -> str:

@@ -143,6 +143,11 @@ def test_a_slot_is_filled_from_any_query_if_its_template_has_none(analysis):
     assert all(re.fullmatch(r"call Mary's \w+", text) for text in made)
 
 
+def test_a_wording_that_the_source_lacks_gets_the_fillers_of_its_label(analysis):
+    made = texts(analysis, template="is it raining in $GPE, please?", expected="weather")
+    assert made == [f"is it raining in {city}, please?" for city in ("Berlin", "Chicago", "London")]
+
+
 def test_any_template_with_queries_gives_a_set(queries, analysis):
     assert {"typo", "keywords"} <= set(build_set(analysis, [{"template": "what is the weather in Paris ..."}])["kind"])
     cases = build_set(analyze(queries[["text"]]), [{"template": "set a timer ..."}])

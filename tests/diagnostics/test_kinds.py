@@ -9,7 +9,7 @@ import pytest
 from ls_tempura import analyze, build_set, run_set
 from ls_tempura.diagnostics.grammar import inflected
 from ls_tempura.diagnostics.perturbations import _slips
-from ls_tempura.diagnostics.runs import looking_up
+from ls_tempura.diagnostics.runs import Lookup
 from ls_tempura.diagnostics.seeds import SeedQueries
 
 
@@ -25,7 +25,7 @@ def made(cases, kind):
 
 
 def test_a_model_that_only_memorises_fails_what_is_not_marked_seen(cases, queries):
-    results = run_set(cases, looking_up(queries.to_numpy())).results
+    results = run_set(cases, Lookup(queries.to_numpy())).results
     assert results["passed"].equals(results["seen"])
     assert set(cases["expected"]) == set(queries["label"])
     assert cases["text"].is_unique
@@ -117,6 +117,6 @@ def test_another_language_gets_no_english_and_is_told_so(analysis, monkeypatch, 
     cases = build_set(analysis)
     assert (absent | {"greeting", "synonym"}).isdisjoint(cases["kind"])
     summary = run_set(cases, lambda texts: texts).summary
-    assert "No test of the kind synonym or greeting: their words are English" in summary
+    assert "the queries are not all in English: synonym, greeting." in summary
     assert ("no pipeline tags" in summary) != has_tags
     assert build_set(analysis, [{"template": "voy a (Italia|Irlanda)"}])["text"][0] == "voy a Italia"

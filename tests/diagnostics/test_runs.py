@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from ls_tempura import Backend, Endpoint, TempuraError, build_set, run_set, write_set
+from ls_tempura import Backend, Endpoint, TempuraError, build_set, read_predictions, run_set, write_set
 from ls_tempura.diagnostics import reports
 from ls_tempura.diagnostics.cases import to_set
 from ls_tempura.endpoint import names_of
@@ -160,6 +160,13 @@ def test_predictions_are_joined_by_text(run, folder, name, content):
 def test_a_gold_label_is_never_taken_for_a_prediction(run, folder, content):
     (folder / "p.csv").write_text(content)
     assert "--prediction-column" in run("--predictions", "p.csv", exit_code=2).stderr
+
+
+def test_the_source_is_not_taken_for_predictions_of_its_own_queries(folder, analysis):
+    cases = build_set(analysis, [{"template": "...", "kind": "slice"}])
+    with pytest.raises(TempuraError, match="seems to hold gold labels"):
+        run_set(cases, read_predictions("queries.csv"))
+    assert run_set(cases, read_predictions("queries.csv", "label")).pass_rate == 1
 
 
 def test_the_column_of_predictions_can_be_named(run, folder):

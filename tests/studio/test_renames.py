@@ -2,7 +2,7 @@ import pytest
 
 import ls_tempura
 from ls_tempura.diagnostics.cases import to_set
-from ls_tempura.diagnostics.runs import looking_up, run_set
+from ls_tempura.diagnostics.runs import Lookup, run_set
 from ls_tempura.errors import TempuraError
 from ls_tempura.review.verdicts import Choice
 from ls_tempura.sources.opening import open_origin
@@ -28,7 +28,7 @@ def test_verdicts_mutes_sets_and_undo_follow_a_rename_between_two_commands(studi
     source.dismiss([Choice("4", "set a timer", "timer")])
     source.mute("timer", "weather")
     StoredSets(studio.origin()).save("set", cases)
-    StoredSets(studio.origin()).record("set", run_set(cases, looking_up([("wake me", "timer")])))
+    StoredSets(studio.origin()).record("set", run_set(cases, Lookup([("wake me", "timer")])))
     source.accept([Choice("2", "play rock", "timer", "music")])
     studio.rename("timer", "alarm")
     studio.source().undo()

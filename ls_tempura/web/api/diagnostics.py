@@ -111,7 +111,7 @@ def run(slug: str) -> dict[str, Any]:
     stored = _stored(slug)
     cases = stored.load(name)
     with _jobs.running(optional("job", "")) as job:
-        model, title = _uploaded_model(cases) if request.files else _served_model(slug, cases, job.progress)
+        model, title = _uploaded_model() if request.files else _served_model(slug, cases, job.progress)
         result = run_set(cases, model, title, progress=job.progress)
     stored.record(name, result)
     return {"summary": result.headline, "pass_rate": result.pass_rate, "notes": caveats(cases)}
@@ -186,9 +186,9 @@ def _like(live: LiveSource) -> str:
     return live.origin.name if live.origin.url else ""
 
 
-def _uploaded_model(cases: pd.DataFrame) -> tuple[Model, str]:
+def _uploaded_model() -> tuple[Model, str]:
     with uploads.passing(*upload()) as path:
-        return read_predictions(path, request.form.get("prediction_column", "").strip(), cases), path.name
+        return read_predictions(path, request.form.get("prediction_column", "").strip()), path.name
 
 
 def _served_model(slug: str, cases: pd.DataFrame, progress: Progress) -> tuple[Model, str]:
