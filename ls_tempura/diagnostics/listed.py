@@ -8,6 +8,9 @@ from functools import cached_property
 from itertools import chain, pairwise, product
 from math import prod
 
+import numpy as np
+
+from ls_tempura.arrays import Ints
 from ls_tempura.corpus.text import tidy
 from ls_tempura.diagnostics import english
 from ls_tempura.diagnostics.grammar import Piece, sentence
@@ -15,6 +18,7 @@ from ls_tempura.diagnostics.recipes import Recipe, alternatives
 from ls_tempura.diagnostics.seeds import SeedQueries
 from ls_tempura.errors import TempuraError
 from ls_tempura.language.units import Form
+from ls_tempura.language.words import BEGINS, INSIDE
 from ls_tempura.templates.notation import GAP, Group, Literal, Pattern, Slot, Term, show
 from ls_tempura.templates.saved import spelled_out
 from ls_tempura.templates.syntax import JOINED, parse
@@ -49,10 +53,14 @@ class Listing:
 
     @property
     def has_lists(self) -> bool:
-        """Whether the person gave the words: as a slot's fillers, or as the whole of each alternative."""
+        """Whether the person gave the words: as a slot's fillers, or as the whole of each alternative.
+
+        It is also true of a template with a possessive slot, which no query matches since "Mary's office" is one unit.
+        """
         terms = list(chain(*self._templates))
         is_spelled_out = len(self._templates) > 1 and all(isinstance(term, Literal) for term in terms)
-        return is_spelled_out or any(isinstance(term, Slot) and term.choices for term in terms)
+        is_owner = any(isinstance(one, Slot) and _is_possessive(other) for one, other in pairwise(terms))
+        return is_spelled_out or is_owner or any(isinstance(term, Slot) and term.choices for term in terms)
 
     @property
     def pattern(self) -> str:
@@ -116,18 +124,31 @@ class Listing:
 
     def _drawn(self, template: Pattern, at: int) -> list[str]:
         """The slot's commonest fillers in the template's real queries or, if it has none, in any query."""
-        seeds, grouping, opened = self.seeds, self.seeds.grouping, tuple(map(_bare, template))
+        seeds, matcher, opened = self.seeds, self.seeds.grouping.matcher, tuple(map(_bare, template))
+        units, is_owned = seeds.grouping.units, at > 0 and _is_possessive(template[at - 1])
         own = seeds.results.parse(_typed(opened)), sum(isinstance(term, Slot) for term in opened[:at])
+        fillers = Counter[str]()
         for pattern, nth in (own, ((GAP, opened[at], GAP), 0)):
-            texts = grouping.matcher.members(pattern)
-            texts = seeds.undisputed(texts, self.recipe.expected) if self.recipe.expected else texts
-            if len(texts):
-                taken = [one for one in grouping.matcher.captures(pattern, texts) if isinstance(one[0], Slot)][nth]
-                fillers = Counter(map(grouping.units.quote, taken.starts, taken.ends))
-                is_owned = at and re.search(r"['’]s$", str(template[at - 1]))  # "Mary's" leaves no room for "my"
-                plain = [words for words in fillers if not (is_owned and (" " in words or words.istitle()))]
-                return sorted(plain or fillers, key=lambda words: (-fillers[words], words))[:DRAWN]
-        raise TempuraError(f"No query fills {template[at]} in `{self.recipe.template}`. List its words under `fill`.")
+            if not fillers and len(texts := self._with_label(matcher.members(pattern))):
+                _, _, starts, ends = [one for one in matcher.captures(pattern, texts) if isinstance(one[0], Slot)][nth]
+                # "Mary's" leaves no room for the "my" of "my office"
+                fillers.update(map(units.quote, units.head[starts] if is_owned else starts, ends))
+        if not (fillers := fillers or Counter(self._names(str(opened[at])[1:]))):
+            raise TempuraError(
+                f"No query fills {template[at]} in `{self.recipe.template}`. List its words under `fill`."
+            )
+        return sorted(fillers, key=lambda words: (-fillers[words], words))[:DRAWN]
+
+    def _with_label(self, texts: Ints) -> Ints:
+        return self.seeds.undisputed(texts, self.recipe.expected) if self.recipe.expected else texts
+
+    def _names(self, entity: str) -> Iterator[str]:
+        """The names of one type, also those inside a larger unit, as "Mary" is in "Mary's office"."""
+        units, words = self.seeds.grouping.units, self.seeds.index.words
+        edges = words.rows["entity_edge"]
+        for start in np.flatnonzero((words.rows["entity"] == words.number(entity)) & (edges == BEGINS)).tolist():
+            end = next(at for at in range(start + 1, len(edges)) if edges[at] != INSIDE)
+            yield units.quote(start, end).removesuffix("'s")
 
     def _inflections(self) -> dict[Piece, Piece]:
         """Find which nouns are plural and which verbs are in their base form, by parsing each in a short sentence."""
@@ -145,6 +166,11 @@ class Listing:
             else:
                 found[piece] = piece._replace(is_bare_verb=rows["lemma"][1] == rows["text"][1])
         return found
+
+
+def _is_possessive(term: Term) -> bool:
+    """Whether it is an "'s" that touches the term before it. A mined template prints one after a space."""
+    return isinstance(term, Literal) and term.words in ((f"{JOINED}'s",), (f"{JOINED}’s",))
 
 
 def _typed(pattern: Pattern) -> str:

@@ -143,6 +143,12 @@ def test_a_slot_is_filled_from_any_query_if_its_template_has_none(analysis):
     assert all(re.fullmatch(r"call Mary's \w+", text) for text in made)
 
 
+def test_a_possessive_is_filled_from_inside_the_sources_units():
+    real = analyze(["call Mary's office", "call John's phone", "call Susan's office"])
+    made = texts(real, template="call $PERSON's $NOUN")
+    assert set(made) == {f"call {who}'s {what}" for who in ("Mary", "John", "Susan") for what in ("office", "phone")}
+
+
 def test_a_wording_that_the_source_lacks_gets_the_fillers_of_its_label(analysis):
     made = texts(analysis, template="is it raining in $GPE, please?", expected="weather")
     assert made == [f"is it raining in {city}, please?" for city in ("Berlin", "Chicago", "London")]
