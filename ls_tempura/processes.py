@@ -18,6 +18,9 @@ from ls_tempura.errors import TempuraError
 
 T = TypeVar("T")
 
+_HAS_GLIBC = platform.libc_ver()[0] == "glibc"
+_M_ARENA_MAX = -8
+
 
 class ProcessPool:
     """Processes that start when there is work, are replaced if one dies, and end with this process.
@@ -84,12 +87,21 @@ def failed(job: Future[Any]) -> bool:
     return job.done() and (job.cancelled() or job.exception() is not None)
 
 
+def share_one_heap() -> None:
+    """Call this before starting many threads. Each would otherwise get heaps that `release_memory` cannot shrink."""
+    import pyarrow
+
+    pyarrow.set_memory_pool(pyarrow.system_memory_pool())
+    if _HAS_GLIBC:
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
 def release_memory() -> None:
     """Give freed memory back to the system. Arrow and glibc would keep hundreds of megabytes of it."""
     import pyarrow  # the processes that parse never need it
 
     pyarrow.default_memory_pool().release_unused()
-    if platform.libc_ver()[0] == "glibc":
+    if _HAS_GLIBC:
         ctypes.CDLL(None).malloc_trim(0)
 
 

@@ -13,6 +13,7 @@ from waitress.server import create_server
 
 from ls_tempura.errors import TempuraError
 from ls_tempura.live.registry import LiveSources
+from ls_tempura.processes import share_one_heap
 from ls_tempura.web.app import MAX_REQUEST_BYTES, create_app
 from ls_tempura.web.config import ServerConfig
 
@@ -35,6 +36,7 @@ def listen(host: str, port: int) -> socket.socket:
 def serving(sources: LiveSources, config: ServerConfig, listener: socket.socket) -> Iterator[str]:
     """Answer requests in the background, and yield the address at which this machine reaches the server."""
     config = replace(config, port=listener.getsockname()[1])
+    share_one_heap()
     channels: dict[int, Any] = {}
     server: Any = create_server(
         create_app(sources, config),
