@@ -175,7 +175,8 @@ class FileOrigin(Origin):
             return []
 
     def notes(self) -> list[str]:
-        return [*(stray.note(self.name) for stray in self.strays()), *folder_writes.notes(self.store)]
+        guessed = self._read[1].notes if self._read else ()
+        return [*guessed, *(stray.note(self.name) for stray in self.strays()), *folder_writes.notes(self.store)]
 
     def take_over(self, path: Path) -> int:
         self.check()

@@ -28,6 +28,8 @@ class Content:
     """The column or control that the labels were read from."""
     tasks: list[Task] | None = None
     """Its tasks, if it is a Label Studio export."""
+    notes: tuple[str, ...] = ()
+    """What was guessed in reading it."""
 
     @cached_property
     def labels(self) -> list[str]:
@@ -59,7 +61,8 @@ def read_file(path: Path, options: ReadOptions, progress: Progress = silent) -> 
     data = pd.DataFrame([task.data for task in tasks], [task.id for task in tasks], dtype=object)
     corpus = to_corpus(tasks, control, "" if options.prediction_column in data else options.prediction_column)
     corpus = with_dates(corpus, tasks, options)
-    return Content(_with_data(corpus, data.loc[corpus.table["id"]], options), control.name, tasks)
+    notes = tuple(control.text_tag.notes(task.data for task in tasks))
+    return Content(_with_data(corpus, data.loc[corpus.table["id"]], options), control.name, tasks, notes)
 
 
 def _with_data(corpus: Corpus, data: pd.DataFrame, options: ReadOptions) -> Corpus:

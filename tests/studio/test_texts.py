@@ -255,3 +255,17 @@ def test_links_are_never_the_text_and_a_transcript_may_be(exports):
     for path in exports({"intent": "Choices"}, ({"text": "s3://b/a.txt"}, (1, [answer("intent", "choices", "a")]))):
         with pytest.raises(TempuraError, match="only links or paths under 'text'"):
             queries(path)
+
+
+def test_an_export_says_whose_turns_it_guessed_and_takes_another_speaker(tmp_path):
+    (path := tmp_path / "tasks.json").write_text(json.dumps([{"data": {"d": turns("Ann: hello", "Bo: play jazz")}}]))
+    (source := file(path)).labels()
+    assert "such as 'Ann'. --speaker" in source.notes[0]
+    assert queries(path, speaker="Bo")[0][1] == "play jazz"
+
+
+def test_a_project_of_links_says_so():
+    studio = FakeStudio()
+    studio.add("/data/upload/3/note.txt", "music")
+    with pytest.raises(TempuraError, match="Task 1 is skipped because its text is only a link"):
+        studio.origin().read()

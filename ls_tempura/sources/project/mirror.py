@@ -9,6 +9,7 @@ from functools import cached_property
 import httpx
 
 from ls_tempura.corpus.columns import ReadOptions
+from ls_tempura.corpus.limits import why_skipped
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.errors import TempuraError
 from ls_tempura.progress import Progress, silent
@@ -148,14 +149,15 @@ class Mirror:
             tasks, control, names, details = cache.tasks, cache.control, cache.names, cache.details
         if not tasks:
             raise self.no_tasks()
+        if all(why_skipped(task.text) for task in tasks.values()):
+            control.text_tag.check_speaker(task.data for task in tasks.values())
+            first = next(iter(tasks.values()))
+            raise TempuraError(
+                f"No task has a text under {control.text_key!r}. Task {first.id} is skipped because "
+                f"{why_skipped(first.text)}. Check the labelling config, and that the tasks hold the texts themselves."
+            )
         version, selected = self.options.prediction_column, details["model_version"] or ""
         corpus = to_corpus(list(tasks.values()), control, version, selected, names)
-        if not len(corpus):
-            id, reason = corpus.skipped[0]
-            raise TempuraError(
-                f"No task has a text under {control.text_key!r}. Task {id} is skipped because {reason}. "
-                "Check the labelling config, and that the tasks' data holds the texts themselves."
-            )
         corpus = with_dates(corpus, list(tasks.values()), self.options)
         return _with_original_votes(corpus, actions, tasks, control, names)
 
