@@ -41,7 +41,7 @@ def read_controls(xml: str) -> dict[str, Control]:
     if not controls:
         nearest = sorted(faults, key=lambda tag: tag.tag not in CONTROL_TYPES)[:3]
         causes = "; ".join(f"{_called(tag)} {faults[tag]}" for tag in nearest) or "it has no control"
-        raise TempuraError(f"The project's labelling config classifies no text: {causes}. It needs {_WANTED}.")
+        raise TempuraError(f"The project's labelling config classifies no text: {causes}. Add {_WANTED}.")
     required = {name for name, tag in named.items() if _is_on(tag, "required")}
     return with_paths({control.name: control for control in controls}, required)
 
