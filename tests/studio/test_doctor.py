@@ -62,4 +62,4 @@ def test_localhost_in_a_container(doctor, tmp_path, monkeypatch, contained):
 def test_an_unusable_config_and_a_missing_model(doctor, studio):
     studio.details["label_config"] = "<View/>"
     code, (config, model) = doctor("--model", "no/such/folder")
-    assert code == 1 and "needs a Choices" in config and "Set --model" in model
+    assert code == 1 and "Add a Choices" in config and "Set --model" in model
