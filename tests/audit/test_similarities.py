@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from ls_tempura.audit.scorer import cells, ridge, tfidf
+from ls_tempura.audit.scorer import cells, ridge, similarities, tfidf
 from ls_tempura.audit.scorer.neighbours import SIBLINGS
 from ls_tempura.audit.scorer.similarities import Similarities
-from ls_tempura.cache import records
+from ls_tempura.cache import disk, records
 from tests.audit.topics import embed, queries
 
 KEYS = sorted(set(queries(each=150)[0]))
@@ -34,9 +34,9 @@ def solved(monkeypatch, tmp_path):
 def test_neighbours_never_depend_on_those_found_before(solved):
     rng, vectors = np.random.default_rng(0), embed(KEYS)
     kept, labelled = Similarities(KEYS, vectors, embed), np.zeros(len(KEYS), bool)
-    for changes in 12, 1, 50, 45, 1, 400, 1, 0, 5:
-        labelled = labelled ^ (rng.permutation(len(KEYS)) < changes)
-        with mock.patch.object(records, "MIN_QUERIES", len(KEYS) + 1):
+    for changes in 12, 1, 50, 45, 1, 400, 1, 0, 5, -1, 5, 1:
+        labelled = labelled ^ (rng.permutation(len(KEYS)) < changes) if changes >= 0 else np.arange(len(KEYS)) > 25
+        with mock.patch.object(disk, "load", lambda *_: None):
             fresh = Similarities(KEYS, vectors, embed).neighbours(labelled)
         np.testing.assert_equal(kept.neighbours(labelled), fresh)
         np.testing.assert_equal(Similarities(KEYS, vectors, embed).neighbours(labelled), fresh)
@@ -44,10 +44,24 @@ def test_neighbours_never_depend_on_those_found_before(solved):
 
 def test_a_later_run_solves_only_the_cells_around_a_new_label(solved):
     vectors, everyone = embed(KEYS), np.arange(len(KEYS))
-    for labelled in everyone > 0, everyone > 0, everyone >= 0:
+    for labelled in everyone > 200, everyone > 200, everyone >= 200:
         Similarities(KEYS, vectors, embed).neighbours(labelled)
     first, after_the_label = solved
     assert 0 < after_the_label < first / 2
+
+
+def test_a_few_missing_labels_solve_nothing_again_and_give_nearly_the_votes_of_a_solve(solved, monkeypatch):
+    monkeypatch.setattr(cells, "_WHOLE", len(KEYS))
+    vectors, everyone = embed(KEYS), np.arange(len(KEYS))
+    labelled = everyone % 25 > 0
+    labels = sparse.csr_array(np.eye(3)[vectors[:, :3].argmax(axis=1)] * labelled[:, None])
+    Similarities(KEYS, vectors, embed).neighbours(everyone >= 0)
+    thinned = Similarities(KEYS, vectors, embed).neighbours(labelled)
+    assert len(solved) == 1 and labelled[thinned.nearest].all()
+    monkeypatch.setattr(similarities, "_NEARLY_ALL", 1)
+    exact = Similarities(KEYS, vectors, embed).neighbours(labelled)
+    assert np.array_equal(thinned.nearest[:, :10], exact.nearest[:, :10])
+    assert np.abs((thinned.votes(labels, 0)[0] - exact.votes(labels, 0)[0]).toarray()).mean() < 0.02
 
 
 def test_other_vectors_for_the_same_texts_take_nothing_from_the_cache(solved):

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from ls_tempura.arrays import Floats, Ints
+from ls_tempura.arrays import Bools, Floats, Ints
 
 SIBLINGS = (0, 3, 10)
 """How many of a text's nearest neighbours can be held out along with it."""
@@ -34,7 +34,7 @@ class RidgeWeights(NamedTuple):
         sources, weights = np.zeros((2, *kept), np.int32), np.zeros((2, len(SIBLINGS), *kept), np.int16)
         return cls(sources, weights, np.zeros(listed, np.int32), np.zeros(listed, np.float32))
 
-    def of(self, texts: Ints) -> "RidgeWeights":
+    def of(self, texts: Ints | Bools) -> "RidgeWeights":
         return RidgeWeights._make(array[..., texts, :] for array in self)
 
     def fill(self, texts: Ints, theirs: "RidgeWeights") -> None:

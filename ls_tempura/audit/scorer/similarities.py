@@ -7,12 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from ls_tempura.arrays import Bools, Floats, normalised
-from ls_tempura.audit.scorer import cells, tfidf
+from ls_tempura.audit.scorer import cells, tfidf, thinning
 from ls_tempura.audit.scorer.neighbours import RidgeWeights
+from ls_tempura.cache import records
 from ls_tempura.cache.disk import Arrays
 from ls_tempura.cache.records import RecordCache
 
 _AXES = 192  # of the sketch
+_NEARLY_ALL = 0.9  # the labelled share from which weights are thinned; on BANKING77, flags were as good there
 
 
 class Similarities:
@@ -20,7 +22,8 @@ class Similarities:
 
     def __init__(self, keys: list[str], vectors: Floats, embed: Callable[[list[str]], Floats]) -> None:
         self.keys, self.vectors, self.embed, self.middle = keys, vectors, embed, vectors.mean(axis=0)
-        self._solved: Arrays | None = None
+        self._kept: dict[str, Arrays] = {}
+        self._last: tuple[Bools, RidgeWeights] | None = None
 
     @property
     def sketch(self) -> Floats:
@@ -39,19 +42,39 @@ class Similarities:
         return sparse.csr_array((np.ones(len(texts), np.float32), texts, starts), (len(starts) - 1, len(self.keys)))
 
     def neighbours(self, labelled: Bools) -> RidgeWeights:
-        """Each text's neighbours among these. Only the cells whose block has changed are solved again."""
-        solved = self._solved or self._cache.load("neighbours")
-        if not solved or not np.array_equal(solved["labelled"], labelled):
-            solved = self._cache.save("neighbours", self._solve(labelled, solved))
-        self._solved = solved
-        return _neighbours_in(solved)
+        """Each text's neighbours among these."""
+        if self._last is None or not np.array_equal(self._last[0], labelled):
+            self._last = labelled, self._find(labelled)
+        return self._last[1]
 
-    def _solve(self, labelled: Bools, earlier: Arrays | None) -> Arrays:
+    def _find(self, labelled: Bools) -> RidgeWeights:
+        """Where nearly all texts have labels, one solve serves whichever lack them."""
+        everyone = np.ones_like(labelled)
+        if labelled.all() or labelled.mean() < _NEARLY_ALL or len(labelled) < records.MIN_QUERIES:
+            return _neighbours_in(self._solved("neighbours", labelled, everyone))
+        full = _neighbours_in(self._solved("neighbours", everyone, everyone))
+        found, wanted = thinning.thinned(full, ~labelled), thinning.starved(full, ~labelled)
+        if wanted.any():
+            found = found._replace(sources=found.sources.copy())
+            found.fill(np.flatnonzero(wanted), _neighbours_in(self._solved("patches", labelled, wanted)).of(wanted))
+        return found
+
+    def _solved(self, kind: str, labelled: Bools, wanted: Bools) -> Arrays:
+        """The cells that hold a wanted text. Only those whose block has changed are solved again."""
+        solved = self._kept.get(kind) or self._cache.load(kind)
+        if not solved or not np.array_equal(solved["labelled"], labelled):
+            solved = self._cache.save(kind, self._solve(labelled, wanted, solved))
+        self._kept[kind] = solved
+        return solved
+
+    def _solve(self, labelled: Bools, wanted: Bools, earlier: Arrays | None) -> Arrays:
         from ls_tempura.audit.scorer import ridge
 
         count, stale = int(labelled.sum()), []
         found, stamps = RidgeWeights.blank(len(labelled), count), np.zeros(len(labelled), np.uint64)
         for cell in cells.surround(self.sketch, self._outline["cells"], labelled):
+            if not wanted[cell.texts].any():
+                continue
             stamps[cell.texts] = cell.stamp
             if earlier and np.array_equal(earlier["stamps"][cell.texts], stamps[cell.texts]):
                 found.fill(cell.texts, _neighbours_in(earlier).of(cell.texts))
