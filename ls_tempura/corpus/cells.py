@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ TOTAL = re.compile(
 )
 """How a report heads a row of sums. The queries in a report are in lower case."""
 _NUMBER = re.compile(r"[-+<>$€£]?\s?\d[\d,.:/\s'’-]*%?")
+_WORD_TAGS = re.compile(r"(?:(?:O|[BIES]-\S+|\[\d+, \d+, '[^']*'\])(?: |$))+")
 _WRITTEN_LIST = re.compile(r"""\[\s*(?:["'{\d].*)?\]|\{\s*["'].*\}""", re.DOTALL)
 
 
@@ -46,6 +48,12 @@ def is_scores(cell: Any) -> bool:
     scores = nested(cell)
     is_unnamed = isinstance(scores, dict) and len(scores) > 1 and scores.keys().isdisjoint(("name", "label"))
     return is_unnamed and all(isinstance(score, int | float) for score in scores.values())
+
+
+def tags_words(cells: Iterable[Any]) -> bool:
+    """Whether the first cells label words: with a tag such as O or B-city for each, or with spans."""
+    tags = [joined for cell in islice(cells, 200) if (joined := " ".join(as_labels(cell)))]
+    return any(" " in one for one in tags) and all(map(_WORD_TAGS.fullmatch, tags))
 
 
 def why_no_query(cell: Any, text: str) -> str:

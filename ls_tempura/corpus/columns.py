@@ -11,7 +11,7 @@ COUNT_NAMES = ("frequency", "freq", "count", "traffic")
 USUAL_NAMES = {
     "text": (
         *("text", "query", "utterance", "question", "sentence", "querytext", "searchquery", "message", "phrase"),
-        *("searchterm", "searchterms", "customersearchterm", "topqueries"),
+        *("searchterm", "searchterms", "customersearchterm", "topqueries", "organicgooglesearchquery", "utt"),
         # as Search Console and Ads call it in German, French, Spanish and Italian
         *("häufigstesuchanfragen", "suchanfrage", "suchbegriff", "requêteslesplusfréquentes", "termederecherche"),
         *("consultasprincipales", "términodebúsqueda", "queryprincipali", "terminediricerca"),
@@ -23,7 +23,7 @@ USUAL_NAMES = {
         *COUNT_NAMES,
         *("searches", "totaluniquesearches", "uniquesearches", "totalsearches", "searchcount", "querycount"),
         *("searchvolume", "avgmonthlysearches", "eventcount", "impressions", "impr", "impressionen", "impresiones"),
-        *("impressioni", "clicks", "klicks", "clics"),
+        *("impressioni", "organicgooglesearchimpressions", "clicks", "klicks", "clics"),
     ),
     "date": ("date", "timestamp", "datetime", "createdat", "day", "querytime"),
     "annotator": ("annotator", "labeler", "labeller", "completedby"),

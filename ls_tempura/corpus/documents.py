@@ -6,13 +6,15 @@ from typing import Any
 
 import pandas as pd
 
-from ls_tempura.corpus.columns import ReadOptions
+from ls_tempura.corpus.columns import ReadOptions, plain_name
 from ls_tempura.corpus.examples import listed_spans, read_example
 from ls_tempura.corpus.guessing import wordiness
-from ls_tempura.corpus.nesting import Address, ListedIntent, RowList, find_queries, value_at
+from ls_tempura.corpus.nesting import Address, ListedIntent, RowList, are_fields, find_queries, value_at
 from ls_tempura.corpus.records import loads, parse_json_lines, table_of
 from ls_tempura.corpus.text import quoted
 from ls_tempura.errors import TempuraError
+
+_PARAPHRASES = ("variations", "variants", "paraphrases", "alternatives", "alternatequestions", "similarquestions")
 
 
 def read_json(text: str, options: ReadOptions) -> pd.DataFrame:
@@ -22,6 +24,11 @@ def read_json(text: str, options: ReadOptions) -> pd.DataFrame:
     """
     values = outermost(text)
     groups, lists = find_queries(values, options)
+    if are_fields(groups):
+        raise TempuraError(
+            f"Each intent has several lists, such as {groups[0].name!r}, and it is not clear which holds the examples. "
+            "Give each intent one list, under the key examples."
+        )
     if groups:
         table = _of_groups(groups, options)
         table.attrs["notes"] = _notes_on_misfits(values, groups)
@@ -65,12 +72,20 @@ def _of_groups(groups: list[ListedIntent], options: ReadOptions) -> pd.DataFrame
 def _notes_on_misfits(values: list[Any], groups: list[ListedIntent]) -> list[str]:
     """Beside the intents that were read, one may have examples but be written in another way."""
     read, misfits = {group.address for group in groups}, []
-    for address, key in {group.address[:-1]: group.examples_key for group in groups if group.examples_key}.items():
+    keyed = [group for group in groups if group.examples_key]
+    usual = {key for group in keyed for key in value_at(values, group.address) if key != group.examples_key}
+    for address, model in {group.address[:-1]: group for group in keyed}.items():
         siblings = value_at(values, address)
         for at, intent in siblings.items() if isinstance(siblings, dict) else enumerate(siblings):
-            if isinstance(intent, dict) and intent.get(key) and (*address, at) not in read:
-                misfits.append(quoted(str(intent[key])))
-    return [f"Left out the examples {one}, which are not a list under an intent's name." for one in misfits[:10]]
+            if isinstance(intent, dict) and (*address, at) not in read:
+                odd = (value for key, value in intent.items() if key not in usual and model.name_key in intent)
+                misfits += filter(None, [intent.get(model.examples_key) or next(filter(_are_strings, odd), None)])
+    note = "Left out the examples {}, whose intent is not written like the others."
+    return [note.format(quoted(str(examples))) for examples in misfits[:10]]
+
+
+def _are_strings(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, str) for item in value)
 
 
 def _of_lists(lists: list[RowList]) -> pd.DataFrame:
@@ -82,6 +97,11 @@ def _of_lists(lists: list[RowList]) -> pd.DataFrame:
         table.attrs.update(lists=addresses)
         return table
     table = table_of(items, lists=addresses)
+    table.attrs["notes"] = [
+        f"Only one text of each object is read, and not its list {key!r}. To read that, give --text-column {key}."
+        for key in table
+        if plain_name(key) in _PARAPHRASES and lists[0].label_key and any(map(_are_strings, table[key]))
+    ]
     if "entities" in table and "spans" not in table:
         spans = [listed_spans(item) if isinstance(item, dict) else [] for item in items]
         if any(spans):

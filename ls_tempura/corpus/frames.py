@@ -23,7 +23,7 @@ from ls_tempura.corpus.cells import (
     why_no_query,
 )
 from ls_tempura.corpus.columns import COUNT_NAMES, ReadOptions, plain_name
-from ls_tempura.corpus.guessing import advice, locate
+from ls_tempura.corpus.guessing import advice, doubts, locate
 from ls_tempura.corpus.table import Corpus, Vote, majority
 from ls_tempura.corpus.unsupported import check_labels
 from ls_tempura.errors import TempuraError
@@ -53,12 +53,14 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions, ids: pd.Series | None 
 
     reasons = pd.Series(map(why_no_query, raw["text"], cells["text"]), dtype="str")
     reasons[_totals(frame, table)] = "it is a report's total"
+    reasons[_footer(table)] = "it is a report's footer"
     skipped = tuple(dict(zip(table["id"][reasons != ""], reasons[reasons != ""], strict=True)).items())
     table = table[reasons == ""]
     if table.empty:
         raise _no_queries(frame, options, columns["text"], reasons)
     _spell_labels(table, label_sep, respell)
     notes = [*_reading_notes(frame), *(_settle_labels(table, label_sep, options) if "label" in table else ())]
+    notes += doubts(frame, str(columns["text"].name), options)
     if "frequency" in table:
         name = str(columns["frequency"].name)
         try:
@@ -107,6 +109,11 @@ def _totals(frame: pd.DataFrame, table: pd.DataFrame) -> list[int]:
     rows = np.flatnonzero(marked & (table["label"] == "" if "label" in table else True)).tolist()
     figures = frame.loc[:, [not any(ReadOptions().fits(role, name) for role in ("id", "date")) for name in frame]]
     return [row for row in rows if any(map(is_number, figures.iloc[row]))]
+
+
+def _footer(table: pd.DataFrame) -> list[int]:
+    """The row of copyright with which a report of Microsoft Advertising ends."""
+    return [row for row in table.index[-1:] if "frequency" in table and table["text"][row].startswith("©")]
 
 
 def _no_queries(frame: pd.DataFrame, options: ReadOptions, texts: pd.Series, reasons: pd.Series) -> TempuraError:

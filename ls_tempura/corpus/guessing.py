@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ls_tempura.corpus.cells import LABEL_SEP, as_labels, as_text, is_number, is_scores
-from ls_tempura.corpus.columns import OUR_PREFIX, USUAL_NAMES, MissingColumnError, ReadOptions, find_columns
+from ls_tempura.corpus.cells import LABEL_SEP, as_labels, as_text, is_number, is_scores, tags_words
+from ls_tempura.corpus.columns import OUR_PREFIX, USUAL_NAMES, MissingColumnError, ReadOptions, find_columns, plain_name
 from ls_tempura.corpus.limits import why_skipped
 from ls_tempura.errors import TempuraError
 
@@ -42,20 +42,41 @@ def is_categorical(cells: Sequence[Any]) -> bool:
 
 
 def locate(table: pd.DataFrame, options: ReadOptions) -> dict[str, int]:
-    """Like `find_columns`, but its error shows the columns and how to name one."""
+    """Like `find_columns`, but slots' tags give way to another label column, and an error shows how to name one."""
     try:
-        return find_columns(table.columns, options)
+        found = find_columns(table.columns, options)
+        if "label" in found and tags_words(table.iloc[:, found["label"]]) and not options.label_column:
+            others = ["" if place == found["label"] else name for place, name in enumerate(table.columns)]
+            return found | find_columns(others, options)
+        return found
     except MissingColumnError as error:
         raise TempuraError(f"{error} {advice(table, options, error.role)}") from error
 
 
 def advice(table: pd.DataFrame, options: ReadOptions, role: str) -> str:
     """Each column with a sample value, and the options that would read the likeliest one for a role."""
-    rows = table.iloc[np.unique(np.linspace(0, len(table) - 1, min(len(table), _SAMPLE_ROWS)).astype(int))]
-    named = ((str(name), rows.iloc[:, place].tolist()) for place, name in enumerate(table.columns))
-    columns = {name: cells for name, cells in named if name.strip() and not name.startswith(OUR_PREFIX)}
+    columns = _sampled(table)
     shown = ", ".join([f"{name[:40]!r} ({_sample(columns[name])})" for name in columns][:_LISTED_COLUMNS])
     return f"The columns are {shown or 'unnamed'}. {_remedy(table, columns, options, role)}"
+
+
+def doubts(table: pd.DataFrame, name: str, options: ReadOptions) -> list[str]:
+    """A note if a column named question is the prompt to which people wrote the queries, as in the HWU64 data."""
+    if options.text_column or plain_name(name) != "question":
+        return []
+    columns = _sampled(table)
+    distinct = {other: len(set(map(as_text, cells))) for other, cells in columns.items() if wordiness(cells) > 1}
+    asked = len(set(map(as_text, columns[name])))
+    others = ", ".join(repr(other) for other, count in distinct.items() if count > 2 * asked)
+    note = f"The texts in {name!r} repeat, like prompts. If the queries are in {others}, give --text-column."
+    return [note] * bool(others)
+
+
+def _sampled(table: pd.DataFrame) -> dict[str, list[Any]]:
+    """The cells of each of the user's columns, in rows from all over the table."""
+    rows = table.iloc[np.unique(np.linspace(0, len(table) - 1, min(len(table), _SAMPLE_ROWS)).astype(int))]
+    named = ((str(name), rows.iloc[:, place].tolist()) for place, name in enumerate(table.columns))
+    return {name: cells for name, cells in named if name.strip() and not name.startswith(OUR_PREFIX)}
 
 
 def _remedy(table: pd.DataFrame, columns: dict[str, list[Any]], options: ReadOptions, role: str) -> str:
@@ -66,6 +87,8 @@ def _remedy(table: pd.DataFrame, columns: dict[str, list[Any]], options: ReadOpt
         label = "" if has_label else _likely_label(columns, [text])
         if not has_label and isinstance(columns[text][0], list):  # an intent with its examples, whose name is its own
             label = next((name for name, cells in columns.items() if isinstance(cells[0], str)), "")
+            if not label:
+                return f"{text!r} holds lists. Save them as a table, with a row for each query in the column text."
         named = shlex.join(["--text-column", text, *["--label-column", label] * bool(label)])
         may_be_data = table.attrs.get("header_line") == 1 and not any(map(_has_other_role, columns))
         return f"Name the right one, as in `{named}`." + " If those names are data, add a header." * may_be_data

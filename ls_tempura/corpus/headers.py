@@ -35,7 +35,7 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
     # A title lies above the table, and is much narrower.
     width = max(multimode(widths[len(widths) // 2 :]))
     top = cells[: ROWS_ABOVE_HEADER + 1]
-    first = next((number for number in range(len(top)) if 2 * widths[number] > width and not _is_rule(top[number])), 0)
+    first = next((at for at, row in enumerate(top) if 2 * widths[at] > width and not _is_comment(row)), 0)
     usual = max(multimode(len(row) for row in cells[first:]))
 
     def share_split(start: int) -> float:
@@ -50,7 +50,8 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
         if roles != 1:
             return roles > 2 or (roles == 2 and (is_set_off or len(above) < 3))
         is_clear = (is_set_off and number <= 5) or all(row[0].startswith("#") for row in above)
-        return is_clear and not _is_a_label(cells[number], cells[number + 1 :], options)
+        is_title = _is_comment(cells[number]) and number > 0
+        return is_clear and not is_title and not _is_a_label(cells[number], cells[number + 1 :], options)
 
     ranked = [(roles, -number) for number, row in enumerate(top) if can_head(number, roles := _roles(row, options))]
     roles, number = (max(ranked)[0], -max(ranked)[1]) if ranked else (0, first)
@@ -62,7 +63,7 @@ def find_header(rows: Sequence[Row], options: ReadOptions) -> Header:
     return Header(_names_for(cells[titles:], usual), title_rows=titles, share_split=share_split(first))
 
 
-def _is_rule(row: list[str]) -> bool:
+def _is_comment(row: list[str]) -> bool:
     """Whether a row is one of the comments that open an export of Google Analytics."""
     return row[0].startswith("# ") or row == ["#"]
 
@@ -96,6 +97,8 @@ def _is_data(row: list[str], others: list[list[str]], options: ReadOptions) -> b
         return True
     if any(options.fits(role, cell) for role in USUAL_NAMES if role != "text" for cell in row):
         return False
+    if sum(bool(word_count(cell) and values) and all(map(is_number, values)) for cell, values in columns) > 1:
+        return False  # words above columns of figures
     has_number = any(is_number(cell) and all(map(is_number, values)) for cell, values in columns)
     return has_number or word_count(text) > (2 if len(row) == 1 else 3) or text.endswith(("?", ".", "!"))
 

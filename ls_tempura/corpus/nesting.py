@@ -15,19 +15,22 @@ Address = tuple[str | int, ...]
 _SAMPLE = 50
 """A list is judged by this many of its items."""
 _EXAMPLES = re.compile(
-    r"(sample|training|example|user)?(patterns|examples|samples|utterances|phrases|expressions)|usersays"
+    r"(sample|training|example|user|trigger)?(patterns|examples|samples|utterances|phrases|expressions)"
+    r"|usersays|triggers"
 )
 _TEXTS = re.compile(
     r"(sample|training|example|user)?(pattern|example|utterance|questions?|queries|query|sentences|texts?|inputs?)"
 )
 """Keys that may hold an intent's examples, unless the object is itself a query with such a list beside its text."""
+_KEYWORDS = "keywords"
+"""These stand for an intent's examples only where it has none."""
 _OWN_NAMES = ("intent", "intentname", "tag", "label")
-_OTHER_NAMES = ("displayname", "name", "category", "class", "topic", "title", "tags", "id")
 _NO_QUERIES = re.compile(
     r".*(responses?|answers|replies|entities|slots|synonyms|prompts|stopwords|lookuptables|features|closedlists)"
     r"|(slot|entity|input)?types|phraselists|dialog(nodes)?|counterexamples|metadata|contexts"
 )
 _SPLITS = re.compile(r"(oos)?(train(ing)?|test(ing)?|dev|val(id(ation)?)?)(set|data)?")
+_LANGUAGE = re.compile(r"[a-z]{2}([-_][A-Za-z]{2,4})?|english|french|german|spanish|arabic|hindi", re.IGNORECASE)
 _USUAL = ReadOptions()
 
 
@@ -42,6 +45,11 @@ class ListedIntent(NamedTuple):
     """Empty if the intent is nothing but its list."""
     examples: list[Any]
 
+    @property
+    def keys(self) -> tuple[str, str]:
+        """The same for intents that are written alike."""
+        return self.name_key, self.examples_key
+
 
 class RowList(NamedTuple):
     """A list with a query in each item."""
@@ -51,21 +59,29 @@ class RowList(NamedTuple):
     text_key: str = ""
     label_key: str = ""
 
+    @property
+    def keys(self) -> tuple[str, str]:
+        return self.text_key, self.label_key
+
 
 def find_queries(values: list[Any], options: ReadOptions) -> tuple[list[ListedIntent], list[RowList]]:
     """The intents of a file, or else its lists of rows. `values` are its outermost ones, such as its lines."""
     is_whole = len(values) == 1 and isinstance(values[0], dict | list)
     found = list(_walk(values[0], (0,), options) if is_whole else _walk(values, (), options))
-    groups, lists = (
-        [one for one in found if isinstance(one, ListedIntent)],
-        [one for one in found if isinstance(one, RowList)],
-    )
-    groups = [one for one in groups if "intents" in map(plain_name, one.address[:-1])] or groups
-    groups = [one for one in groups if one.examples_key] or groups
+    groups = _likeliest([one for one in found if isinstance(one, ListedIntent)])
+    lists = [one for one in found if isinstance(one, RowList)]
     best = max(lists, key=lambda one: (bool(one.label_key), bool(one.text_key), len(one.items)), default=None)
-    lists = [one for one in lists if best and one[2:] == best[2:] and (one.text_key or one is best)]
+    lists = [one for one in lists if best and one.keys == best.keys and (one.text_key or one is best)]
     labelled = sum(len(one.items) for one in lists if one.label_key)
     return (groups, []) if sum(len(one.examples) for one in groups) > labelled else ([], lists)
+
+
+def are_fields(groups: list[ListedIntent]) -> bool:
+    """Whether the same few keys come in each object, as an intent's languages do, so that they name no intents."""
+    parents = {str(group.address[-2]) for group in groups if len(group.address) > 1}
+    are_versions = all(_LANGUAGE.fullmatch(key) or _SPLITS.fullmatch(plain_name(key)) for key in parents)
+    are_keys = not any(group.examples_key for group in groups) and not any(plain_name(p) == "intents" for p in parents)
+    return are_keys and not are_versions and 2 * len({group.name for group in groups}) <= len(groups)
 
 
 def value_at(values: Any, address: Address) -> Any:
@@ -78,7 +94,28 @@ def name_key_of(intent: dict[str, Any], options: ReadOptions) -> str:
     """The key that holds an intent's name. "label" is the name of the column that it is read into."""
     keys = {plain_name(key): key for key, value in intent.items() if isinstance(value, str | int)}
     is_named = plain_name(options.label_column) not in ("", "label")
-    return next((keys[n] for n in (options.names("label") if is_named else _OWN_NAMES + _OTHER_NAMES) if n in keys), "")
+    is_id_a_name = "id" in keys and plain_name(intent[keys["id"]]).isalpha()  # then a category groups several intents
+    usual = (
+        *_OWN_NAMES,
+        "displayname",
+        "name",
+        *["id"] * is_id_a_name,
+        "category",
+        "class",
+        "topic",
+        "title",
+        "tags",
+        "id",
+    )
+    return next((keys[name] for name in (options.names("label") if is_named else usual) if name in keys), "")
+
+
+def _likeliest(groups: list[ListedIntent]) -> list[ListedIntent]:
+    """Those under the key `intents`, with any others that are written like them. A bare list is the last resort."""
+    declared = [one for one in groups if "intents" in map(plain_name, one.address[:-1])] or groups
+    if ways := {one.keys for one in declared if one.examples_key}:
+        return [one for one in groups if one.keys in ways]
+    return declared
 
 
 def _walk(node: Any, address: Address, options: ReadOptions) -> Iterator[ListedIntent | RowList]:
@@ -112,9 +149,10 @@ def _bare_texts(file: dict[str, Any], address: Address) -> RowList | None:
 def _in_members(node: dict[str, Any], address: Address, options: ReadOptions) -> Iterator[ListedIntent | RowList]:
     """Where several members have examples but no name, their keys are the intents."""
     keyed = {key: group for key in node if (group := _group(node[key], (*address, key), options, key))}
-    are_intents = len(keyed) > 1 or plain_name(address[-1]) == "intents"
+    are_splits = _mostly(lambda key: bool(_SPLITS.fullmatch(plain_name(key))), list(keyed))
+    are_intents = not are_splits and (len(keyed) > 1 or plain_name(address[-1]) == "intents")
     for key, value in node.items():
-        if are_intents and key in keyed and not _SPLITS.fullmatch(plain_name(key)):
+        if are_intents and key in keyed:
             yield keyed[key]
         elif not _NO_QUERIES.fullmatch(plain_name(key)):
             yield from _walk(value, (*address, key), options)
@@ -127,15 +165,8 @@ def _in_list(items: list[Any], address: Address, options: ReadOptions) -> Iterat
     objects = [item for item in sample if isinstance(item, dict)]
     rows = [item for item in objects if _is_row(item, options)]
     if sum(bool(_group(item, address, options)) for item in objects) > len(rows) // 2:
-        groups = [group for at, item in enumerate(items) if (group := _group(item, (*address, at), options))]
-        if _are_tokens(groups):
-            yield RowList(address, items)
-            return
-        for group in groups:
-            inside = _in_members(value_at(items, group.address[-1:]), group.address, options)
-            yield from (group, *(one for one in inside if _is_part(one, group)))
-        return
-    if rows:
+        yield from _intents_in(items, address, options)
+    elif rows:
         keys = {key: None for row in rows for key in row}
         yield RowList(address, items, key_for("text", keys, options) or "data", key_for("label", keys, options))
     elif sample and all(map(_is_pair, sample)):
@@ -147,9 +178,18 @@ def _in_list(items: list[Any], address: Address, options: ReadOptions) -> Iterat
             yield from _walk(item, (*address, at), options)
 
 
-def _is_part(found: ListedIntent | RowList, group: ListedIntent) -> bool:
-    """Whether something inside an intent is an intent of its own, written in the same way."""
-    return isinstance(found, ListedIntent) and found[2:4] == group[2:4]
+def _intents_in(items: list[Any], address: Address, options: ReadOptions) -> Iterator[ListedIntent | RowList]:
+    """A list's intents, and those inside its items that are written in the same way, as when one file is pasted in."""
+    groups = {at: group for at, item in enumerate(items) if (group := _group(item, (*address, at), options))}
+    if _are_tokens(list(groups.values())):
+        yield RowList(address, items)
+        return
+    ways = {group.keys for group in groups.values()}
+    for at, item in enumerate(items):
+        if at in groups:
+            yield groups[at]
+        inside = (_in_members if at in groups else _walk)(item, (*address, at), options)
+        yield from (one for one in inside if isinstance(one, ListedIntent) and one.keys in ways)
 
 
 def _is_row(item: dict[str, Any], options: ReadOptions) -> bool:
@@ -178,7 +218,9 @@ def _group(node: Any, address: Address, options: ReadOptions, key: str = "") -> 
         keys = [one for one in lists if options.fits("text", one)]
     else:
         keys = [one for one in lists if _EXAMPLES.fullmatch(plain_name(one))]
-        keys += [one for one in lists if _TEXTS.fullmatch(plain_name(one)) and not _is_row(node, _USUAL)]
+        if not _is_row(node, _USUAL):
+            keys += [one for one in lists if _TEXTS.fullmatch(plain_name(one))]
+            keys = keys or [one for one in lists if plain_name(one) == _KEYWORDS]
     if not (keys := [one for one in keys if _are_examples(node[one])]):
         return None
     examples_key, name_key = max(keys, key=lambda one: bool(node[one])), name_key_of(node, options)
@@ -205,12 +247,13 @@ def _are_tokens(groups: list[ListedIntent]) -> bool:
 def _is_mapping(node: dict[str, Any], address: Address, options: ReadOptions) -> bool:
     """Whether an object gives a list of examples for each label, and not for each column, split or kind of thing."""
     lists = {key: value for key, value in node.items() if isinstance(value, list)}
-    if len(lists) < 2 or 2 * len(lists) <= len(node) or not all(map(_are_examples, lists.values())):
+    firsts = [value[0] for value in lists.values() if value and isinstance(value[0], dict)]
+    least = 1 if any(isinstance(first.get("data"), list) for first in firsts) else 2  # Snips has a file for each intent
+    if len(lists) < least or 2 * len(lists) <= len(node) or not all(map(_are_examples, lists.values())):
         return False
     is_an_item = isinstance(address[-1], int) and address != (0,)
     if is_an_item or (len(lists) < 5 and any(RESPONSES.search(key) for key in lists) and address[-1] != "intents"):
         return False  # it is one intent, whose keys we do not know
-    firsts = [value[0] for value in lists.values() if value and isinstance(value[0], dict)]
     unnamed = replace(options, label_column="") if plain_name(options.label_column) == "label" else options
     if unnamed.label_column or any(key_for("label", first, unnamed) for first in firsts):
         return False

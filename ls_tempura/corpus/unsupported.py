@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ls_tempura.corpus.cells import as_text, is_scores
+from ls_tempura.corpus.cells import as_text, is_scores, tags_words
 from ls_tempura.errors import TempuraError
 
 _AS_A_TABLE = "save its examples as a table, with the columns text and label."
@@ -37,6 +37,10 @@ def check_labels(table: pd.DataFrame, name: str, cells: list[Any], labels: list[
         )
     if is_scores(next((cell for cell, read in zip(cells, labels, strict=True) if any(read)), None)):
         raise TempuraError(f"Column {name!r} has a score for each label. Replace them by the name of the right one.")
+    if tags_words(cells):
+        raise TempuraError(
+            f"Column {name!r} labels words, and not whole queries. Name another with --label-column, or rename it."
+        )
     if name != "answer" and list(table).count("answer") == 1:
         answers = table["answer"].map(as_text)
         refused = sum(any(cell) for cell, answer in zip(labels, answers, strict=True) if answer in ("reject", "ignore"))

@@ -10,10 +10,12 @@ import pandas as pd
 from pandas.api.types import is_scalar
 
 from ls_tempura.corpus.cells import LABEL_SEP, as_labels, as_text, label_separator, nested
-from ls_tempura.corpus.columns import ReadOptions, find_columns
+from ls_tempura.corpus.columns import ReadOptions, find_columns, plain_name
 from ls_tempura.corpus.frames import row_ids
 from ls_tempura.exports.editors import Changes
 from ls_tempura.exports.editors.json_text import with_value
+
+_TWIN_ENDING = re.compile(r"(?<=.)(texts?|names?|ids?|idx|index|num|number|code|encoded)$")
 
 
 def relabel_table(table: pd.DataFrame, options: ReadOptions, fixes: Mapping[str, str]) -> Changes:
@@ -26,7 +28,21 @@ def relabel_table(table: pd.DataFrame, options: ReadOptions, fixes: Mapping[str,
         for row in [row for row in rows if any(as_labels(cells[row]))] or rows[-1:]:
             if (new := column.value_for(fixes[str(id)], cells[row])) != cells[row] or type(new) is not type(cells[row]):
                 changes[int(row), place] = new
-    return changes
+    return changes | _in_twins(table, place, changes)
+
+
+def _in_twins(table: pd.DataFrame, place: int, changes: Changes) -> Changes:
+    """The same changes for a column that gives each label in another way, as `label_text` does beside `label`."""
+    stems = [_TWIN_ENDING.sub("", plain_name(name)) for name in table.columns]
+    found = {}
+    for twin in (twin for twin, stem in enumerate(stems) if stem == stems[place] and twin != place):
+        labels, cells = list(map(as_text, table.iloc[:, place])), table.iloc[:, twin].tolist()
+        pairs = {(label, as_text(cell)) for label, cell in zip(labels, cells, strict=True) if label}
+        if len(pairs) == len(dict(pairs)) == len({other for _, other in pairs}) and any(a != b for a, b in pairs):
+            known = dict(zip(labels, cells, strict=True))
+            for (row, _), new in changes.items():
+                found[row, twin] = known.get(as_text(new), "" if isinstance(cells[row], str) else None)
+    return found
 
 
 def written_like(cell: Any, value: Any) -> Any:

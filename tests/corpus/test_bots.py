@@ -20,7 +20,15 @@ def records(**more):
     return [{"text": text, "intent": label, **more} for text, label in ROWS]
 
 
+MUSIC, WEATHER = each(lambda name, texts: {"tag": name, "patterns": texts})
 SHAPES = {
+    "a list pasted into the list": {"intents": [MUSIC, [WEATHER]]},
+    "a file pasted into the list": {"intents": [MUSIC, {"intents": [WEATHER]}]},
+    "a second list": {"intents": [MUSIC], "smalltalk": [WEATHER]},
+    "keywords": {name: {"keywords": texts, "responses": SAID} for name, texts in INTENTS.items()},
+    "keywords beside examples": each(lambda name, texts: {"tag": name, "keywords": ["a"], "questions": texts}),
+    "triggers beside a message": each(lambda name, texts: {"tag": name, "triggers": texts, "message": SAID[0]}),
+    "named by id, in a category": each(lambda name, texts: {"id": name, "category": "home", "examples": texts}),
     "tag and patterns": {
         "intents": each(lambda name, texts: {"tag": name, "responses": SAID, "patterns": texts, "context": [""]})
     },
@@ -193,7 +201,9 @@ def test_a_named_list_of_queries_is_not_an_intent(file):
     assert pairs(file("q.json", {"name": "March", "queries": ["hi", "bye"]})) == [("hi", ""), ("bye", "")]
 
 
-@pytest.mark.parametrize("odd", [{"tag": "stop", "patterns": "stop it"}, {"patterns": ["stop it"]}])
+@pytest.mark.parametrize(
+    "odd", [{"tag": "stop", "patterns": "stop it"}, {"patterns": ["stop it"]}, {"tag": "stop", "paterns": ["stop it"]}]
+)
 def test_an_intent_that_cannot_be_read_is_reported(file, odd):
     path = file("bot.json", {"intents": [*SHAPES["tag and patterns"]["intents"], odd]})
     assert pairs(path) == ROWS and "stop it" in corpus_of(path).notes[0]
@@ -203,3 +213,38 @@ def test_one_intent_of_lex_2_is_read_without_its_prompts(file):
     said = {"messageGroupsList": [{"message": {"plainTextMessage": {"value": SAID[0]}}}]}
     intent = {"name": "music", "sampleUtterances": [{"utterance": "play jazz"}], "slotPriorities": [], "closing": said}
     assert pairs(file("Intent.json", intent)) == [("play jazz", "music")]
+
+
+def test_a_file_that_is_one_intent_has_no_place_for_another(file):
+    source = ls_tempura.open(file("Intent.json", {"name": "music", "sampleUtterances": INTENTS["music"], "slots": []}))
+    source.label("radio", ids="2", new=True)
+    with pytest.raises(ls_tempura.TempuraError, match="holds one intent"):
+        source.export(in_place=True)
+
+
+def test_an_intent_may_be_named_like_a_split(file):
+    intents = {name: {"patterns": texts} for name, texts in (INTENTS | {"training": ["any courses"]}).items()}
+    assert pairs(file("bot.json", intents)) == [*ROWS, ("any courses", "training")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        {"intents": each(lambda name, texts: {"tag": name, "patterns": {"en": texts, "de": texts}})},
+        {name: {"says": texts, "actions": SAID} for name, texts in INTENTS.items()},
+    ],
+)
+def test_the_keys_that_every_intent_has_are_no_labels(file, content):
+    with pytest.raises(ls_tempura.TempuraError, match="under the key examples"):
+        pairs(file("bot.json", content))
+
+
+def test_paraphrases_beside_a_question_are_reported_and_can_be_read(file):
+    path = file("faq.json", each(lambda name, texts: {"intent": name, "question": name, "variations": texts}))
+    assert "--text-column variations" in corpus_of(path).notes[0]
+    assert pairs(path, text_column="variations") == ROWS
+
+
+def test_a_file_of_snips_is_one_intent(file):
+    path = file("train.json", {"music": [{"data": [{"text": "play "}, {"text": "jazz", "entity": "genre"}]}]})
+    assert pairs(path) == [("play jazz", "music")]

@@ -121,3 +121,42 @@ def test_a_link_or_a_path_is_no_query(file, text):
 @pytest.mark.parametrize("text", ["/start", "tcp/ip", "24/7", "node.js", "robots.txt", "amazon.com", "see https://a.b"])
 def test_what_people_type_is_a_query(text):
     assert not why_skipped(text)
+
+
+@pytest.mark.parametrize("name", ["Organic Google Search query", "What was typed in"])
+def test_a_comment_of_analytics_is_no_header_and_long_names_are_no_data(file, name):
+    title = "# ------\n# Queries\n# ------\n#\n"
+    path = file("ga.csv", title + lines([(name, "Its clicks", "Its views"), *((text, 3, 40) for text, _ in ROWS)]))
+    if not name.startswith("Organic"):
+        with pytest.raises(ls_tempura.TempuraError, match=f"--text-column '{name}'"):
+            pairs(path)
+    assert pairs(path, text_column="" if name.startswith("Organic") else name) == [(text, "") for text, _ in ROWS]
+
+
+def test_the_footer_of_a_report_is_no_query(file):
+    rows = lines([("Search term", "Impressions"), *((text, 3) for text, _ in ROWS)])
+    assert len(corpus_of(file("ads.csv", rows + '\n"©2024 An Advertiser. All rights reserved. "\n'))) == len(ROWS)
+
+
+@pytest.mark.parametrize("tags", ["O O B-genre", ["O", "O", "B-genre"], [[0, 4, "genre"]]])
+def test_the_tags_of_words_are_not_a_querys_label(file, tags):
+    assert pairs(file("a.json", [{"text": text, "labels": tags, "intent": label} for text, label in ROWS])) == ROWS
+    path = file("b.json", [{"text": text, "labels": tags, "topic": label} for text, label in ROWS])
+    with pytest.raises(ls_tempura.TempuraError, match="labels words"):
+        pairs(path)
+    assert pairs(path, label_column="topic") == ROWS
+
+
+def test_questions_that_are_prompts_are_doubted(file):
+    path = file("a.csv", lines([("answer", "intent", "question"), *((*row, f"Ask about {row[1]}") for row in ROWS)]))
+    assert "'answer'" in corpus_of(path).notes[0]
+    assert not corpus_of(file("b.csv", lines([("question", "answer"), *ROWS]))).notes
+
+
+def test_a_fix_changes_a_labels_name_with_its_number_but_not_a_copy_of_the_labels(file):
+    rows = [(text, int(label == "music"), label, label) for text, label in ROWS]
+    path = file("a.csv", lines([header := ("text", "label", "label_text", "label_v1"), *rows]))
+    source = ls_tempura.open(path)
+    source.accept("1", "0")
+    source.export(in_place=True)
+    assert path.read_text() == lines([header, (ROWS[0][0], 0, "weather", "music"), *rows[1:]])

@@ -47,6 +47,8 @@ def _with_homes(text: str, options: ReadOptions, labels: dict[int, Any]) -> str:
     owners, known = [group for group in groups for _ in group.examples], {_key(group.name) for group in groups}
     homeless = {label: owners[row] for row, label in sorted(labels.items()) if _key(label) not in known}
     count = len(values)
+    if homeless and count == 1 and groups[0].address == (0,):
+        raise TempuraError("It holds one intent, and has no place for another. Export it as CSV.")
     for label, model in homeless.items():
         _add_intent(value_at(values, model.address[:-1]), label, model)
     if not homeless:
