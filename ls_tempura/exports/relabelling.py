@@ -10,8 +10,9 @@ import pandas as pd
 from pandas.api.types import is_scalar
 
 from ls_tempura.corpus.cells import LABEL_SEP, as_labels, as_text, label_separator, nested
-from ls_tempura.corpus.columns import ReadOptions, find_columns, plain_name
+from ls_tempura.corpus.columns import ReadOptions, plain_name
 from ls_tempura.corpus.frames import row_ids
+from ls_tempura.corpus.guessing import locate
 from ls_tempura.exports.editors import Changes
 from ls_tempura.exports.editors.json_text import with_value
 
@@ -20,7 +21,7 @@ _TWIN_ENDING = re.compile(r"(?<=.)(texts?|names?|ids?|idx|index|num|number|code|
 
 def relabel_table(table: pd.DataFrame, options: ReadOptions, fixes: Mapping[str, str]) -> Changes:
     """`fixes` holds the new label of each id. It goes to each annotator's row, but a skip stays a skip."""
-    place = find_columns(table.columns, options)["label"]
+    place = locate(table, options)["label"]
     cells, changes = table.iloc[:, place].tolist(), {}
     column = _LabelColumn(cells, options.label_sep or label_separator(map(as_labels, cells)) or LABEL_SEP)
     ids = row_ids(table, options)

@@ -8,9 +8,10 @@ from typing import TypeVar
 import pandas as pd
 
 from ls_tempura.corpus.cells import as_text
-from ls_tempura.corpus.columns import ReadOptions, find_columns, plain_name
+from ls_tempura.corpus.columns import ReadOptions, plain_name
 from ls_tempura.corpus.encoding import decode
 from ls_tempura.corpus.frames import from_frame, row_ids
+from ls_tempura.corpus.guessing import locate
 from ls_tempura.corpus.logs import is_log
 from ls_tempura.corpus.readers import read_bytes, read_folder, read_rasa_files, read_table, reader_of
 from ls_tempura.corpus.saving import check_outputs, write_file
@@ -187,7 +188,7 @@ def _on_every_row(fixes: Fixes, log: Corpus, table: pd.DataFrame) -> Fixes:
     """A log's query has the id of its first row, but its label goes to every row with its text."""
     ((options, labels),) = fixes.columns
     by_text = {text: labels[id] for id, text in log.table[["id", "text"]].to_numpy() if id in labels}
-    texts = map(as_text, table.iloc[:, find_columns(table.columns, options)["text"]].tolist())
+    texts = map(as_text, table.iloc[:, locate(table, options)["text"]].tolist())
     rows = zip(row_ids(table, options).tolist(), texts, strict=True)
     return fixes._replace(columns=[(options, {id: by_text[text] for id, text in rows if text in by_text})])
 
@@ -225,7 +226,7 @@ def _converted(origin: FileOrigin, contents: list[bytes], table: pd.DataFrame, f
 
 
 def _of_table(table: pd.DataFrame, options: ReadOptions, format: str) -> Export:
-    places, ids = find_columns(table.columns, options), row_ids(table, options)
+    places, ids = locate(table, options), row_ids(table, options)
     corpus = _as_written(table, options) if format not in _TABLE_WRITERS else None
     repeats = table.columns.to_series().groupby(level=0).cumcount()
     table.columns = pd.Index([f"{name}.{number}" if number else name for name, number in repeats.items()])

@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from ls_tempura.corpus.cells import as_text
-from ls_tempura.corpus.columns import OUR_PREFIX, ReadOptions, find_columns
+from ls_tempura.corpus.columns import OUR_PREFIX, ReadOptions
+from ls_tempura.corpus.guessing import locate
 from ls_tempura.corpus.readers import read_table
 from ls_tempura.errors import TempuraError
 from ls_tempura.sources.reader import read_file
@@ -43,7 +44,7 @@ def preview(path: Path, options: ReadOptions) -> Preview:
     except TempuraError as error:
         shown.error = str(error).replace(str(path), path.name)
         return shown
-    places = {} if is_tasks else find_columns(table.columns, options)
+    places = {} if is_tasks else locate(table, options)
     shown.found = {role: str(table.columns[place]) for role, place in places.items()} | {"label": content.label_column}
     labels = content.corpus.table["label"]
     shown.counts = {"queries": len(labels), "labelled": int((labels != "").sum()), "labels": len(content.labels)}
