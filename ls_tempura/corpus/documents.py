@@ -71,7 +71,8 @@ def _of_groups(groups: list[ListedIntent], options: ReadOptions) -> pd.DataFrame
 
 def _notes_on_misfits(values: list[Any], groups: list[ListedIntent]) -> list[str]:
     """Beside the intents that were read, one may have examples but be written in another way."""
-    read, misfits = {group.address for group in groups}, []
+    read = {group.address for group in groups}
+    misfits: list[Any] = []
     keyed = [group for group in groups if group.examples_key]
     usual = {key for group in keyed for key in value_at(values, group.address) if key != group.examples_key}
     for address, model in {group.address[:-1]: group for group in keyed}.items():
