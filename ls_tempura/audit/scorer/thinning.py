@@ -19,7 +19,8 @@ def thinned(full: RidgeWeights, gone: Bools) -> RidgeWeights:
     lost = gone[full.nearest]
     places = np.minimum(np.arange(lost.shape[1]), (~lost).sum(axis=1, keepdims=True) - 1)
     order = np.take_along_axis(np.argsort(lost, axis=1, kind="stable"), places, 1)
-    return RidgeWeights(full.sources, weights, *(np.take_along_axis(one, order, 1) for one in full[2:]))
+    nearest, similarity = np.take_along_axis(full.nearest, order, 1), np.take_along_axis(full.similarity, order, 1)
+    return RidgeWeights(full.sources, weights, nearest, similarity)
 
 
 def starved(full: RidgeWeights, gone: Bools) -> Bools:
