@@ -82,7 +82,7 @@ class Similarities:
                 stale.append(cell)
         for cell, theirs in zip(stale, ridge.solve(self.vectors, self._words, stale, count), strict=True):
             found.fill(cell.texts, theirs)
-        vars(self).pop("_words", None)  # large, and quick to make again
+        del self._words  # large, and quick to make again
         return {"labelled": labelled, "stamps": stamps, **found._asdict()}
 
     @cached_property
