@@ -1,12 +1,13 @@
 """How a review is going: its recent yield, the errors that are left, and what a random audit says."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from ls_tempura.arrays import Floats, Ints, scramble
+from ls_tempura.arrays import Bools, Floats, Ints, scramble
 from ls_tempura.audit.judgement import Judgement
 from ls_tempura.corpus.table import Corpus
 from ls_tempura.intervals import wilson
@@ -110,13 +111,31 @@ def audit_rows(corpus: Corpus, score: Floats) -> Ints:
 
 def _queries(corpus: Corpus, score: Floats) -> pd.DataFrame:
     """A row for each text and first label that a reviewer could be asked about, or was."""
-    table, answered = corpus.table, corpus.reviewed
+    table = corpus.table
     first = table["former_label"].where(table["former_label"] != "", table["label"])
+    regrouped = _regrouped(corpus, first)
+    answered, wrong = corpus.reviewed & (table["trusted"] | ~regrouped), (first != table["label"]) & ~regrouped
     queries = table[["action"]].assign(
-        text=corpus.distinct.of_row, first=first, answered=answered, wrong=first != table["label"], score=score
+        text=corpus.distinct.of_row, first=first, answered=answered, wrong=wrong, score=score
     )
     askable = (table["label"] != "") & (answered | (~table["trusted"] & (table["deferred"] == "")))
     return queries[askable].sort_values(["answered", "wrong"]).drop_duplicates(["text", "first"], keep="last")
+
+
+def _regrouped(corpus: Corpus, first: pd.Series) -> Bools:
+    """The rows that a merge or a split changed, which says nothing on whether their label was wrong.
+
+    A split gives a label that no row had. A merge empties a label, and does so in bulk, unlike the fix of a stray one.
+    """
+    labels, found = corpus.table["label"], np.zeros(len(corpus), bool)
+    if (changed := (first != labels).to_numpy(bool)).any():
+        then, now = ({name for cell in cells.unique() for name in corpus.split(cell)} for cells in (first, labels))
+        moves = list(zip(first[changed], labels[changed], strict=True))
+        in_bulk = set(compress(moves, ~corpus.table["trusted"][changed]))
+        merges = {move for move in in_bulk if not now.issuperset(corpus.split(move[0]))}
+        splits = {move for move in set(moves) if not then.issuperset(corpus.split(move[1]))}
+        found[changed] = [move in merges or move in splits for move in moves]
+    return found
 
 
 def _shuffled(queries: pd.DataFrame) -> pd.DataFrame:

@@ -120,6 +120,22 @@ def test_an_audit_counts_a_random_sample_whatever_its_scores(source_of):
     assert status.error_rate_range == pytest.approx((0.10, 0.36), abs=0.005)
 
 
+@pytest.mark.parametrize("is_split", [False, True])
+def test_a_merge_or_a_split_is_no_error_and_its_queries_are_still_audited(source_of, is_split):
+    source = source_of(PLAIN)
+    sample = source.analysis().audit(25)
+    old = sample["label"].iloc[0]
+    if is_split:
+        source.label("apart", sample["id"][sample["label"] == old].tolist(), from_label=old, new=True)
+    else:
+        source.label(next(label for label in source.labels() if label != old), from_label=old)
+    assert source.analysis().status().reviewed == 0
+    assert source.analysis().audit(25)["id"].tolist() == sample["id"].tolist()
+    source.dismiss(sample["id"])
+    status = source.analysis().status()
+    assert (status.audited, status.audited_wrong) == (25, 0)
+
+
 def test_a_sound_label_is_changed_only_to_a_named_one(source_of):
     source = source_of(PLAIN)
     with pytest.raises(TempuraError, match="no suggestion that is likely"):
