@@ -1,4 +1,4 @@
-"""Confidence intervals of shares, for many counts at once."""
+"""Shares: their confidence intervals, for many counts at once, and how they are written."""
 
 from statistics import NormalDist
 
@@ -25,6 +25,12 @@ def paired_change(
     net, padded = np.subtract(gained, lost), np.add(trials, 2)
     half = _quantile(confidence) * np.sqrt(np.add(gained, lost) + 1 - net**2 / padded)
     return net / np.asarray(trials), np.clip((net - half) / padded, -1, 1), np.clip((net + half) / padded, -1, 1)
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """A share that reads 100% only if it is all, and 0% only if it is none, apart from floating-point error."""
+    step = 10.0 ** -(decimals + 2)
+    return f"{min(max(share, step), 1 - step) if 0 < round(share, 9) < 1 else share:.{decimals}%}"
 
 
 def _quantile(confidence: float) -> float:

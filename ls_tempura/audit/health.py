@@ -11,7 +11,7 @@ from ls_tempura.arrays import Bools, Floats, Ints, pair_counts, row_of, sets
 from ls_tempura.audit.grab_bags import grab_bags
 from ls_tempura.audit.scorer.labels import LEAST_TEXTS, Strings
 from ls_tempura.corpus.table import Corpus
-from ls_tempura.intervals import wilson
+from ls_tempura.intervals import percent, wilson
 
 # These are judgements of what is worth a person's attention.
 WEAK = 0.8
@@ -112,7 +112,7 @@ def standing(label: Any) -> str:
 def with_interval(label: Any, measure: str) -> str:
     """Such as "36% (24% to 50%)", for a row of the table and `recall` or `precision`. It is empty if unknown."""
     share, low, high = (getattr(label, measure + end) for end in ("", "_low", "_high"))
-    return "" if pd.isna(share) else f"{share:.0%} ({low:.0%} to {high:.0%})"
+    return "" if pd.isna(share) else f"{percent(share)} ({percent(low)} to {percent(high)})"
 
 
 def _commonest(confusions: sparse.csr_array, names: Strings) -> pd.Series:

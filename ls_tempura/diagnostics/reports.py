@@ -8,8 +8,9 @@ from jinja2 import Template
 from ls_tempura.corpus.writers import to_records
 from ls_tempura.diagnostics.cases import KINDS
 from ls_tempura.diagnostics.coverage import caveats
-from ls_tempura.diagnostics.runs import ROWS, Run, percent
+from ls_tempura.diagnostics.runs import ROWS, Run
 from ls_tempura.exports.formats import NOT_XML
+from ls_tempura.intervals import percent
 
 _NAMELESS = {"label": "(no label)", "template": "..."}
 _PAGE = """<!doctype html>

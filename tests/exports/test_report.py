@@ -1,5 +1,7 @@
 """The report says what was done, and claims no more than it measured."""
 
+from dataclasses import replace
+
 import lxml.html
 import numpy as np
 import pandas as pd
@@ -9,9 +11,11 @@ from click.testing import CliRunner
 import ls_tempura
 from ls_tempura import TempuraError
 from ls_tempura.analysis.analysis import results_of
+from ls_tempura.audit.status import ReviewStatus
 from ls_tempura.cli import main
 from ls_tempura.demo.sample import read_sample
 from ls_tempura.exports.report.before_after import before_after
+from ls_tempura.exports.report.error_rate import error_rate
 from ls_tempura.intervals import paired_change
 from ls_tempura.review.changes import changes_in_force
 from ls_tempura.sources.opening import open_origin
@@ -70,6 +74,27 @@ def test_the_interval_of_a_change_holds_the_truth_about_95_times_in_100():
     gained, lost, _ = np.random.default_rng(0).multinomial(300, [0.06, 0.03, 0.91], 5000).T
     _, low, high = paired_change(gained, lost, 300)
     assert ((low <= 0.03) & (high >= 0.03)).mean() == pytest.approx(0.95, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("changes", "start", "end"),
+    [
+        ({}, "About 11.0% of the labels are still wrong, by a model's estimate. That is rough", "about 6 points."),
+        ({"left_range": (60, 200)}, "About 11.0% of the labels are still wrong, by a model's estimate (90%", "points."),
+        ({"left_range": None}, "About 11.0% of the labels look wrong to a model, but it may miss most", "points."),
+        ({"reviewed": 950}, "About 11.0%", "Reviewing the other 50 would settle it."),
+        (
+            {"audited": 50, "audited_wrong": 5, "error_rate_range": (0.05, 0.19)},
+            "A random audit found 5 of 50 labels wrong, so about 10% were wrong before the review",
+            "100 more queries, drawn at random, would measure the error rate to within about 5 points.",
+        ),
+        ({"audited": 400, "audited_wrong": 40, "error_rate_range": (0.08, 0.13)}, "A random audit", "or smaller."),
+    ],
+)
+def test_the_error_rate_leads_with_one_figure_and_says_how_to_be_surer(changes, start, end):
+    review = ReviewStatus(60, 20, 20, 5, 110, (20, 648), 0.3, 0, 0, None, can_stop=False, is_estimated=True)
+    said = error_rate(replace(review, **changes), 1000)
+    assert (said[: len(start)], said[-len(end) :]) == (start, end)
 
 
 def test_it_says_who_did_what_and_leaves_out_what_was_undone(sample, tmp_path):

@@ -8,11 +8,13 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ls_tempura.analysis.analysis import Analysis, results_of
-from ls_tempura.audit import health, status
+from ls_tempura.audit import health
 from ls_tempura.corpus.limits import skip_notes
 from ls_tempura.corpus.text import quoted
 from ls_tempura.exports.report.before_after import LEAST_TEST, before_after
+from ls_tempura.exports.report.error_rate import error_rate
 from ls_tempura.inbox.batches import overview
+from ls_tempura.intervals import percent
 
 LISTED = 10
 """The rows of each short table. This and the next are judgements of what a reader takes in."""
@@ -24,19 +26,20 @@ def report(analysis: Analysis, title: str, changes: pd.DataFrame, notes: list[st
     """`changes` has a row for each verdict on each query, oldest first."""
     corpus, results, review = analysis.corpus, results_of(analysis), analysis.status()
     labels, findings, batches = analysis.label_health(), analysis.findings(), overview(analysis.inbox())
-    present = corpus.table["label"].to_numpy(object)
+    state, present = _state(analysis), corpus.table["label"].to_numpy(object)
     former, firsts = present.copy(), changes.drop_duplicates("row")
     former[firsts["row"]] = firsts["label"]
     earlier = {name for cell in set(former) for name in corpus.split(cell)}
     pages = Environment(
         loader=PackageLoader(__name__, ""), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    pages.filters |= {"n": "{:,}".format, "share": _share, "points": _points, "quoted": quoted, "rows": _rows}
+    pages.filters |= {"n": "{:,}".format, "share": percent, "points": _points, "quoted": quoted, "rows": _rows}
     return pages.get_template("page.html").render(
         title=title,
         today=date.today().isoformat(),
         notes=[*notes, *skip_notes(corpus.skipped), *analysis.notes],
-        state=_state(analysis),
+        state=state,
+        on_errors=error_rate(review, state["labelled_texts"]),
         has_sets=bool(corpus.label_sep),
         review=review,
         work=_work(changes),
@@ -46,10 +49,7 @@ def report(analysis: Analysis, title: str, changes: pd.DataFrame, notes: list[st
         batches=batches,
         templates=None if len(labels) else analysis.templates(),
         trial=before_after(corpus, former, results.text_index.space) if review.is_estimated else None,
-        limits={
-            **{"listed": LISTED, "labels": MOST_LABELS, "test": LEAST_TEST},
-            **{"weak": health.WEAK, "thin": health.THIN, "verdicts": status.RECENT},
-        },
+        limits={"listed": LISTED, "labels": MOST_LABELS, "test": LEAST_TEST, "weak": health.WEAK, "thin": health.THIN},
     )
 
 
@@ -86,14 +86,6 @@ def _work(changes: pd.DataFrame) -> dict[str, Any]:
 
 def _rows(table: pd.DataFrame, limit: int | None = LISTED) -> list[Any]:
     return list(table.iloc[:limit].itertuples())
-
-
-def _share(share: float, digits: int = 0) -> str:
-    """A share that is not none or all is never rounded to that."""
-    least = 10.0 ** -(digits + 2)
-    if 0 < share < least / 2:
-        return f"under {least:.{digits}%}"
-    return f"{min(share, 1 - least) if share < 1 - 1e-9 else 1:.{digits}%}"
 
 
 def _points(change: float, digits: int = 1) -> str:
