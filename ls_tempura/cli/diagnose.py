@@ -70,7 +70,7 @@ def build(
     else:
         click.echo(to_json_lines(to_cases(cases)).encode(errors="replace"), nl=False)
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in cases["kind"].value_counts().items())
-    note(f"Wrote {len(cases):,} queries of {cases['template'].nunique():,} templates ({kinds}).", *caveats(cases))
+    note(f"Wrote {len(cases):,} queries ({kinds}).", *caveats(cases))
 
 
 @diagnose.command()

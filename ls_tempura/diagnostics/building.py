@@ -97,8 +97,9 @@ class _Builder:
         self._add(made[: self.room - len(real)] + real)
         if not self.cases:
             raise TempuraError(f"No query of the source could be made into a test. Raise --size. Or: {_OWN_TESTS}.")
+        otherwise = "no sound query was found for them" if self.room else "the set is full"
         for kind in [kind for kind in kinds if all(case["kind"] != kind for case in self.cases)]:
-            self.about["left_out"][kind] = self.by_label.why_not(kind) or "no sound query was found for them"
+            self.about["left_out"][kind] = self.by_label.why_not(kind) or otherwise
 
     def _choose_templates(self) -> None:
         """Test what the user's model fails, the paraphrase families, and the dependable templates."""
@@ -159,9 +160,8 @@ class _Builder:
             if case["kind"] not in (INVARIANCE, CONTRAST):
                 self.cases.append(case)
             elif sizes[case["kind"], case["group"]] > 1:
-                is_taken = (
-                    case["kind"] == INVARIANCE and (case["template"], case["group"]) in earlier
-                )  # by another test, which may get another label
+                # Another test may have a group of this name, and get another label.
+                is_taken = case["kind"] == INVARIANCE and (case["template"], case["group"]) in earlier
                 self.cases.append(case | {"group": f"{case['group']} ({before + 1})"} if is_taken else case)
         return len(self.cases) > before
 

@@ -1,6 +1,6 @@
 """What a set does not test, which every build and run must say."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from ls_tempura.diagnostics.cases import ABOUT, labels_of
 
 NAMED = 40  # the most labels that one sentence names; a judgement
+FEW = 5  # a label with fewer queries is hardly tested, since even a poor model may pass them all; a judgement
 NOT_ACCURACY = "A pass rate is not an accuracy: these queries were chosen to find weaknesses, not to be typical."
 
 
@@ -28,6 +29,8 @@ def caveats(cases: pd.DataFrame) -> list[str]:
         notes.append(f"Untested: {len(missing):,} of {total:,} labels, with their queries: {_named(missing)}.")
     elif total:
         notes.append(f"Every label is tested ({total:,}).")
+    if few := [f"{label} ({count})" for label, count in sorted(Counter(labels).items()) if count < FEW]:
+        notes.append(f"Tested with fewer than {FEW} queries, which shows little: {_named(few)}.")
     if only_seen := sorted(set(labels) - set(labels_of(cases[~cases["seen"]]))):
         notes.append(f"Tested only with queries that the model may have seen in training: {_named(only_seen)}.")
     by_reason = defaultdict(list)

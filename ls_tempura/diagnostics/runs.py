@@ -14,6 +14,7 @@ from ls_tempura.corpus.writers import to_records
 from ls_tempura.diagnostics import coverage
 from ls_tempura.diagnostics.cases import INVARIANCE, KINDS, Case, label_cell, labels_of
 from ls_tempura.errors import TempuraError
+from ls_tempura.intervals import percent
 from ls_tempura.progress import Progress, silent
 
 BATCH = 64  # a judgement of how many texts most models answer within the timeout
@@ -140,12 +141,6 @@ class Run:
         return both.assign(broken=(before == 1) & ~now, mended=(before == 0) & now)
 
 
-def percent(share: float, decimals: int = 0) -> str:
-    """A share that reads 100% only if it is all, and 0% only if it is none."""
-    step = 10.0 ** -(decimals + 2)
-    return f"{min(max(share, step), 1 - step) if 0 < share < 1 else share:.{decimals}%}"
-
-
 def run_set(cases: pd.DataFrame, model: Model, name: str = "", batch: int = BATCH, progress: Progress = silent) -> Run:
     """Ask a model about each distinct text, `batch` at a time."""
     if isinstance(model, Lookup):
@@ -180,12 +175,12 @@ class Lookup:
         return [self._exact.get(text, self._by_key.get(text_key(text))) for text in texts]
 
     def check(self, cases: pd.DataFrame) -> None:
-        """Gold labels are mostly of texts that the set lacks, or only repeat what its real queries expect."""
+        """Gold labels are mostly of texts that the set lacks, or repeat all that it expects."""
         if not self._if_gold:
             return
         said = cases["text"].map(text_key).map(self._by_key).dropna()
         shared = cases.loc[said.index]
-        is_echo = shared["seen"].all() and list(map(_comparable, said)) == list(map(_comparable, shared["expected"]))
+        is_echo = list(map(_comparable, said)) == list(map(_comparable, shared["expected"]))
         if is_echo or 2 * len(shared) < len(self._by_key):
             raise TempuraError(self._if_gold)
 

@@ -36,4 +36,4 @@ def read_predictions(path: str | PathLike[str], column: str = "") -> Model:
         raise TempuraError(f"{path} holds no predictions. {cause}. Name their column with --prediction-column.")
     doubt = f"The column {names[others[0]]!r} of {file.name} seems to hold gold labels."
     answers = zip(corpus.table["text"], corpus.table["label"], strict=True)
-    return Lookup(answers, f"{doubt} If it holds predictions, name it with --prediction-column.")
+    return Lookup(answers, f"{doubt} If it does not, rename it 'prediction' or give --prediction-column.")

@@ -6,6 +6,7 @@ import pytest
 from ls_tempura import TempuraError, analyze, build_set, read_set, run_set
 from ls_tempura.analysis.analysis import results_of
 from ls_tempura.corpus.text import text_key
+from ls_tempura.diagnostics.coverage import caveats
 from ls_tempura.diagnostics.fluency import Fluency
 from ls_tempura.diagnostics.recipes import parse_tests
 
@@ -212,3 +213,9 @@ def test_a_wrong_article_or_rare_wording_is_not_fluent(analysis):
     assert Fluency(results_of(analysis).text_index.words).accepts(
         results_of(analysis).text_index.language.parse(made)
     ) == [True, False, False]
+
+
+def test_a_small_set_says_that_it_is_full_and_tests_little(analysis):
+    said = " ".join(caveats(build_set(analysis, size=len(analysis.label_health()))))
+    assert "Left out, since the set is full" in said
+    assert "Tested with fewer than 5 queries" in said

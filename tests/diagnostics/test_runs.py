@@ -138,8 +138,7 @@ def test_reports_keep_text_as_text(run, folder):
     [
         ("p.csv", "text,label,prediction\nPlay rock!,other,music\n"),
         ("p.csv", "text,label,y_pred\nplay rock,other,music\n"),
-        ("p.csv", "text,expected,label,score\nplay rock,other,music,0.9\n"),
-        ("p.jsonl", '{"text": "play rock", "label": "music"}'),
+        ("p.jsonl", '{"text": "play rock", "prediction": "music"}'),
     ],
 )
 def test_predictions_are_joined_by_text(run, folder, name, content):
@@ -167,6 +166,15 @@ def test_the_source_is_not_taken_for_predictions_of_its_own_queries(folder, anal
     with pytest.raises(TempuraError, match="seems to hold gold labels"):
         run_set(cases, read_predictions("queries.csv"))
     assert run_set(cases, read_predictions("queries.csv", "label")).pass_rate == 1
+
+
+def test_a_label_column_is_predictions_only_if_it_is_not_the_sets_own(folder, analysis):
+    cases = build_set(analysis, size=40)
+    cases[["text", "expected"]].to_csv(folder / "p.csv", header=["text", "label"], index=False)
+    with pytest.raises(TempuraError, match="seems to hold gold labels"):
+        run_set(cases, read_predictions("p.csv"))
+    cases[["text", "expected"]].assign(label="weather", score=0.9).to_csv(folder / "p.csv", index=False)
+    assert 0 < run_set(cases, read_predictions("p.csv")).pass_rate < 1
 
 
 def test_the_column_of_predictions_can_be_named(run, folder):
