@@ -131,11 +131,12 @@ def _leaks(analysis: Analysis, in_second: Bools) -> Iterator[Difference]:
             continue
         twins = first.iloc[rows_by_key.get(key, rows_by_key[twin])]
         about = {"label": label, "first": len(twins), "second": 1, "id": id_, "text": text}
-        where = f"{quoted(twins['text'].iloc[0])} (id {twins['id'].iloc[0]}) in the first"
+        twin_text, where = twins["text"].iloc[0], f"in the first (id {twins['id'].iloc[0]})"
         if key not in rows_by_key:
-            yield Difference("near_leak", f"{quoted(text)} is nearly {where}.", **about)
+            yield Difference("near_leak", f"{quoted(text)} is nearly {quoted(twin_text)} {where}.", **about)
             continue
-        yield Difference("leak", f"{quoted(text)} is also {where}.", **about)
+        spelling = f", as {quoted(twin_text)}" * (twin_text != text)
+        yield Difference("leak", f"{quoted(text)} is also {where}{spelling}.", **about)
         if label and (others := set(twins["label"]) - {""}) and label not in others:
             yield Difference(
                 "label", f"{quoted(text)} is {min(others)} in the first, but {label} in the second.", **about

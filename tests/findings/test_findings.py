@@ -127,6 +127,14 @@ def test_two_labels_that_overlap(clean):
     assert findings(clean, "overlap", label=labels)["labels"].tolist() == [["forecast", "weather"]]
 
 
+def test_sets_of_labels_are_not_told_to_merge(clean):
+    labels = clean.corpus.table["label"].copy()
+    labels[(labels == "weather") & (np.random.default_rng(0).random(len(labels)) < 0.5)] = "travel|weather"
+    found = reanalysed(clean, Corpus(clean.corpus.table.assign(label=labels), label_sep="|")).findings()
+    assert "overlap" not in set(found["kind"])
+    assert ["travel"] in found["labels"][found["kind"] == "weak_label"].tolist()
+
+
 def test_a_template_that_the_model_underfits(clean):
     scattered = changed(clean, BOOKINGS, ["weather", "travel", "directions"] * 8, "prediction")
     (finding,) = findings(clean, "underfit", **scattered).itertuples()

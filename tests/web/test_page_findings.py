@@ -28,6 +28,17 @@ def test_a_finding_leads_to_its_queries(page, visit, live):
     expect(page.get_by_label("Pattern", exact=True)).to_have_value(second["template"])
 
 
+def test_a_models_mistakes_are_downloaded_to_train_on(page, visit, live):
+    analysis = live.snapshot.analysis
+    found = analysis.findings().query("kind == 'lone_error'").iloc[0]
+    visit(f"findings?finding={found['id']}")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download 1 query to train on").click()
+    rows = pd.read_csv(download.value.path(), dtype=str, encoding="utf-8-sig")
+    assert (rows["id"].tolist(), rows["label"].tolist()) == (found["ids"], found["labels"])
+    expect(page.locator("#about button")).to_have_text(["Label all…", "Dismiss for good"])
+
+
 def test_a_cell_of_the_confusions_leads_to_its_templates(page, visit, live):
     table = live.snapshot.analysis.corpus.table
     confused = table["text"][(table["label"] == "set_timer") & (table["prediction"] == "recipe")].tolist()

@@ -28,8 +28,9 @@ class FindingKind(NamedTuple):
     """Findings are ranked by their number of queries times this. It is a judgement of the harm to each query."""
     finder: Callable[[GroupStats], Iterable[Finding]]
     needs: Literal["votes", "labels", "predictions"] = "labels"
-    actions: tuple[Literal["relabel", "merge", "mute"], ...] = ()
-    """What a page offers for its labels: to give one to all its queries, to merge the two, or to mute the pair."""
+    actions: tuple[Literal["relabel", "merge", "mute", "retrain"], ...] = ()
+    """What a page offers: to give all its queries one label, to merge or mute its two labels, or to download the
+    queries that the user's model gets wrong."""
     is_fault: bool = True
     """Findings that say that nothing is wrong come last."""
     is_single: bool = False

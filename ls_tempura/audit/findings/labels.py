@@ -139,7 +139,10 @@ def _slot_decides(stats: GroupStats, template: Members, split: _Split) -> Findin
 
 
 def overlaps(stats: GroupStats) -> Iterator[Finding]:
-    """Pairs of labels whose queries read like each other's, both ways, and more often than their sizes explain."""
+    """Pairs of labels whose queries read like each other's, both ways, and more often than their sizes explain.
+
+    Sets of labels are left to the health of each label in them, since a set cannot be merged or muted.
+    """
     confusion = _confusion(stats)
     totals, shares = confusion.sum(axis=1), confusion.sum(axis=0) / max(confusion.sum(), 1)
     first, second = sparse.triu(confusion.minimum(confusion.T) >= 3, 1, "csr").nonzero()
@@ -147,6 +150,8 @@ def overlaps(stats: GroupStats) -> Iterator[Finding]:
     rate = (totals[first] * shares[second] + totals[second] * shares[first]) / sizes
     pairs = int(np.count_nonzero(totals)) ** 2 // 2
     found = stats.is_significant(binomial_test(confused, sizes, rate), pairs) & (confused >= OVERLAP * sizes)
+    is_single = np.array([len(stats.corpus.split(name)) == 1 for name in stats.names])
+    found &= is_single[first] & is_single[second]
     reads_like = stats.held_out[stats.corpus.distinct.of_row]
     for one, other in zip(first[found], second[found], strict=True):
         ones, others = (

@@ -94,29 +94,33 @@ def _judged_rows(stats: GroupStats, template: Members) -> Ints:
     return rows[stats.row_prediction[rows] > 0]
 
 
+_THEN = "Then load the new predictions. Where the model is right, relabel instead."
 KINDS = [
     FindingKind(
         "overfit",
         "Model ignores the words",
-        "Add training queries of this form for its rarer labels.",
+        f"Train on these queries, and on more of this form for its rarer labels. {_THEN}",
         3,
         partial(failing_templates, overfitted=True),
         needs="predictions",
+        actions=("retrain", "relabel"),
     ),
     FindingKind(
         "underfit",
         "Model misses a form",
-        "Add training queries of this form.",
+        f"Train on these queries, and on more of this form. {_THEN}",
         3,
         partial(failing_templates, overfitted=False),
         needs="predictions",
+        actions=("retrain", "relabel"),
     ),
     FindingKind(
         "lone_error",
         "Lone error",
-        "The model is unsteady here. Test it with other words in the slot.",
+        f"Train on this query, and build a set to test other words in the slot. {_THEN}",
         1,
         lone_errors,
         needs="predictions",
+        actions=("retrain", "relabel"),
     ),
 ]

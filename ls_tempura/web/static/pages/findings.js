@@ -9,11 +9,10 @@ import { table } from "../shared/table.js";
 import { label, sentence } from "../shared/text.js";
 import { view } from "../shared/view.js";
 import { details, mergeOrRename, withModel } from "./findings/health.js";
-import { dismiss, merge, mute, relabel } from "./findings/remedies.js";
+import { dismiss, merge, mute, relabel, retrain } from "./findings/remedies.js";
 
 const THIN_SHOWN = 8;
 const ABOUT_ONE_LABEL = ["weak_label", "grab_bag"];
-const ABOUT_THE_MODEL = ["overfit", "underfit", "lone_error"];
 /** The finding that is shown, once it has arrived. */
 let shown = null;
 let listed = [];
@@ -21,11 +20,16 @@ let listed = [];
 const showFirst = () => go({ finding: listed.find(({ id }) => id !== state.finding)?.id }, true);
 const leadTo = (page, changes, title) => h("a.button", { href: href(changes, page) }, title);
 
-function remedies({ id, kind, ids, actions, annotator, labels: own }) {
+const isAboutModel = ({ actions }) => actions.includes("retrain");
+
+function remedies(finding) {
+  const { id, kind, ids, actions, annotator, labels: own } = finding;
   const [one, other] = own;
   const isPair = own.length === 2 && own.every((name) => labels().includes(name)); // and no sets of labels
+  const offered = isAboutModel(finding) ? [] : own.slice(annotator ? 1 : 0); // an annotator's own label comes first
   return [
-    actions.includes("relabel") && [own.slice(annotator ? 1 : 0).map((name) => relabel(ids, name)), relabel(ids)],
+    isAboutModel(finding) && retrain(finding),
+    actions.includes("relabel") && [offered.map((name) => relabel(ids, name)), relabel(ids)],
     actions.includes("merge") && isPair && [merge(one, other), merge(other, one)],
     actions.includes("mute") && isPair && mute(own, showFirst),
     ABOUT_ONE_LABEL.includes(kind) && mergeOrRename(one),
@@ -101,8 +105,7 @@ view(
 );
 queryTable(byId("queries"), {
   name: "queries",
-  url: () =>
-    isShown() && route("findings/queries", { finding: shown.id, held_out: !ABOUT_THE_MODEL.includes(shown.kind) }),
+  url: () => isShown() && route("findings/queries", { finding: shown.id, held_out: !isAboutModel(shown) }),
   limit: 25,
   empty: "Its queries are gone.",
   columns: withModel,

@@ -1,5 +1,5 @@
-// The buttons that mend a finding or a label. Each is one action, with one undo.
-import { post } from "../../shared/api.js";
+// The buttons that mend a finding or a label. Each change is one action, with one undo.
+import { post, route } from "../../shared/api.js";
 import { h } from "../../shared/dom.js";
 import { labelAs, pickAndLabel } from "../../shared/labelling.js";
 import { reviewer } from "../../shared/reviewer.js";
@@ -42,6 +42,13 @@ export function relabel(ids, name) {
   if (!name) return button("Label all…", "Give them all one label", () => pickAndLabel({ ids }, { title }));
   return button(`Label all as ${name}`, "", () => labelAs({ ids }, name, { title }));
 }
+
+export const retrain = ({ id, ids }) =>
+  h(
+    "a.button",
+    { href: route("findings/queries", { finding: id, format: "csv" }), download: "" },
+    `Download ${queries(ids.length)} to train on`,
+  );
 
 /** With `from`, a query that has several labels keeps its others. */
 export const split = (from, { ids, name }) =>
