@@ -22,6 +22,8 @@ TOTAL = re.compile(
     r"|Other search terms|\((?:other|not set|not provided)\)"
 )
 """How a report heads a row of sums. The queries in a report are in lower case."""
+_SAMPLE = 200
+"""A column is judged by this many of its cells."""
 _NUMBER = re.compile(r"[-+<>$€£]?\s?\d[\d,.:/\s'’-]*%?")
 _WORD_TAGS = re.compile(r"(?:(?:O|[BIES]-\S+|\[\d+, \d+, '[^']*'\])(?: |$))+")
 _WRITTEN_LIST = re.compile(r"""\[\s*(?:["'{\d].*)?\]|\{\s*["'].*\}""", re.DOTALL)
@@ -52,8 +54,14 @@ def is_scores(cell: Any) -> bool:
 
 def tags_words(cells: Iterable[Any]) -> bool:
     """Whether the first cells label words: with a tag such as O or B-city for each, or with spans."""
-    tags = [joined for cell in islice(cells, 200) if (joined := " ".join(as_labels(cell)))]
+    tags = [joined for cell in islice(cells, _SAMPLE) if (joined := " ".join(as_labels(cell)))]
     return any(" " in one for one in tags) and all(map(_WORD_TAGS.fullmatch, tags))
+
+
+def are_lists(cells: Iterable[Any]) -> bool:
+    """Whether the first cells are lists, as they are or written as text."""
+    filled = [cell for cell in islice(cells, _SAMPLE) if as_text(cell)]
+    return bool(filled) and all(isinstance(nested(cell), list) for cell in filled)
 
 
 def why_no_query(cell: Any, text: str) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import json
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -31,7 +32,7 @@ def read_json(text: str, options: ReadOptions) -> pd.DataFrame:
         )
     if groups:
         table = _of_groups(groups, options)
-        table.attrs["notes"] = _notes_on_misfits(values, groups)
+        table.attrs["notes"] = _notes_on_misfits(values, groups) + _notes_on_repeats(text)
     elif lists:
         table = _of_lists(lists)
     elif _are_columns(values):
@@ -83,6 +84,21 @@ def _notes_on_misfits(values: list[Any], groups: list[ListedIntent]) -> list[str
                 misfits += filter(None, [intent.get(model.examples_key) or next(filter(_are_strings, odd), None)])
     note = "Left out the examples {}, whose intent is not written like the others."
     return [note.format(quoted(str(examples))) for examples in misfits[:10]]
+
+
+def _notes_on_repeats(text: str) -> list[str]:
+    """Of a key that an object has twice, JSON keeps the last value. It happens when two intents run together."""
+    repeated: list[str] = []
+
+    def checked(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        kept = dict(pairs)
+        repeated.extend(key for key, value in pairs if isinstance(value, list | dict) and value != kept[key])
+        return kept
+
+    with suppress(ValueError):  # programs write JSON Lines, and repeat no keys
+        json.loads(text, object_pairs_hook=checked, strict=False)
+    note = "An object has the key {} twice, so only the last is read. Join them, or make two objects."
+    return [note.format(quoted(key)) for key in list(dict.fromkeys(repeated))[:10]]
 
 
 def _are_strings(value: Any) -> bool:

@@ -14,6 +14,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from ls_tempura.corpus.cells import (
     TOTAL,
+    are_lists,
     as_labels,
     as_spans,
     as_text,
@@ -56,7 +57,7 @@ def from_frame(frame: pd.DataFrame, options: ReadOptions, ids: pd.Series | None 
     reasons[_footer(table)] = "it is a report's footer"
     skipped = tuple(dict(zip(table["id"][reasons != ""], reasons[reasons != ""], strict=True)).items())
     table = table[reasons == ""]
-    if table.empty:
+    if table.empty or are_lists(raw["text"]):
         raise _no_queries(frame, options, columns["text"], reasons)
     _spell_labels(table, label_sep, respell)
     notes = [*_reading_notes(frame), *(_settle_labels(table, label_sep, options) if "label" in table else ())]
@@ -118,7 +119,7 @@ def _footer(table: pd.DataFrame) -> list[int]:
 
 def _no_queries(frame: pd.DataFrame, options: ReadOptions, texts: pd.Series, reasons: pd.Series) -> TempuraError:
     cause = f"Column {str(texts.name)!r} holds no text"
-    if any(isinstance(cell, list) for cell in texts):
+    if are_lists(texts):
         remedy = advice(frame, options, "text")
         return TempuraError(f"{cause}, but lists. If they are a query's words, join them. Otherwise: {remedy}")
     why = f" (in most rows, {reasons.mode()[0]})" if len(reasons) else ""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ls_tempura.corpus.cells import LABEL_SEP, as_labels, as_text, is_number, is_scores, tags_words
+from ls_tempura.corpus.cells import LABEL_SEP, are_lists, as_labels, as_text, is_number, is_scores, tags_words
 from ls_tempura.corpus.columns import OUR_PREFIX, USUAL_NAMES, MissingColumnError, ReadOptions, find_columns, plain_name
 from ls_tempura.corpus.limits import why_skipped
 from ls_tempura.errors import TempuraError
@@ -61,14 +61,14 @@ def advice(table: pd.DataFrame, options: ReadOptions, role: str) -> str:
 
 
 def doubts(table: pd.DataFrame, name: str, options: ReadOptions) -> list[str]:
-    """A note if a column named question is the prompt to which people wrote the queries, as in the HWU64 data."""
-    if options.text_column or plain_name(name) != "question":
+    """A note if the texts may be the prompts to which people wrote their queries, as in HWU64, or a bot's replies."""
+    if options.text_column or plain_name(name) not in ("question", "message"):
         return []
     columns = _sampled(table)
     distinct = {other: len(set(map(as_text, cells))) for other, cells in columns.items() if wordiness(cells) > 1}
     asked = len(set(map(as_text, columns[name])))
     others = ", ".join(repr(other) for other, count in distinct.items() if count > 2 * asked)
-    note = f"The texts in {name!r} repeat, like prompts. If the queries are in {others}, give --text-column."
+    note = f"The texts in {name!r} repeat, like prompts or replies. If the queries are in {others}, give --text-column."
     return [note] * bool(others)
 
 
@@ -83,12 +83,13 @@ def _remedy(table: pd.DataFrame, columns: dict[str, list[Any]], options: ReadOpt
     if role == "text":
         if not (text := _likely_text(columns)):
             return "None holds queries. Save them as a table, with the columns text and label."
+        is_written = isinstance(columns[text][0], str)
+        if are_lists(columns[text]) and (is_written or RESPONSES.search(text) or not _first_of_strings(columns)):
+            return f"{text!r} holds lists. Save the queries as a table, with a row for each in the column text."
         has_label = any(options.fits("label", name) for name in columns)
         label = "" if has_label else _likely_label(columns, [text])
         if not has_label and isinstance(columns[text][0], list):  # an intent with its examples, whose name is its own
-            label = next((name for name, cells in columns.items() if isinstance(cells[0], str)), "")
-            if not label:
-                return f"{text!r} holds lists. Save them as a table, with a row for each query in the column text."
+            label = _first_of_strings(columns)
         named = shlex.join(["--text-column", text, *["--label-column", label] * bool(label)])
         may_be_data = table.attrs.get("header_line") == 1 and not any(map(_has_other_role, columns))
         return f"Name the right one, as in `{named}`." + " If those names are data, add a header." * may_be_data
@@ -103,6 +104,10 @@ def _remedy(table: pd.DataFrame, columns: dict[str, list[Any]], options: ReadOpt
     if scores := next((name for name, cells in columns.items() if any(map(is_scores, cells))), ""):
         return f"{scores!r} has a score for each label. Put the name of the right one in a column named label."
     return "Name the labels' column with --label-column, or give labels with `ls-tempura inbox` and `ls-tempura label`."
+
+
+def _first_of_strings(columns: dict[str, list[Any]]) -> str:
+    return next((name for name, cells in columns.items() if isinstance(cells[0], str)), "")
 
 
 def _has_other_role(name: str) -> bool:

@@ -19,7 +19,7 @@ _EXAMPLES = re.compile(
     r"|usersays|triggers"
 )
 _TEXTS = re.compile(
-    r"(sample|training|example|user)?(pattern|example|utterance|questions?|queries|query|sentences|texts?|inputs?)"
+    r"(sample|training|example|user)?(pattern|example|utterance|questions?|queries|query|sentences|texts?|inputs?|faqs)"
 )
 """Keys that may hold an intent's examples, unless the object is itself a query with such a list beside its text."""
 _KEYWORDS = "keywords"
@@ -219,7 +219,8 @@ def _group(node: Any, address: Address, options: ReadOptions, key: str = "") -> 
     else:
         keys = [one for one in lists if _EXAMPLES.fullmatch(plain_name(one))]
         if not _is_row(node, _USUAL):
-            keys += [one for one in lists if _TEXTS.fullmatch(plain_name(one))]
+            others = (one for one in lists if _TEXTS.fullmatch(plain_name(one)))
+            keys += sorted(others, key=lambda one: plain_name(one) == "text")  # beside questions, it is their reply
             keys = keys or [one for one in lists if plain_name(one) == _KEYWORDS]
     if not (keys := [one for one in keys if _are_examples(node[one])]):
         return None

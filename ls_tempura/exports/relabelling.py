@@ -9,14 +9,14 @@ from typing import Any
 import pandas as pd
 from pandas.api.types import is_scalar
 
-from ls_tempura.corpus.cells import LABEL_SEP, as_labels, as_text, label_separator, nested
+from ls_tempura.corpus.cells import LABEL_SEP, as_labels, as_text, is_number, label_separator, nested
 from ls_tempura.corpus.columns import ReadOptions, plain_name
 from ls_tempura.corpus.frames import row_ids
 from ls_tempura.corpus.guessing import locate
 from ls_tempura.exports.editors import Changes
 from ls_tempura.exports.editors.json_text import with_value
 
-_TWIN_ENDING = re.compile(r"(?<=.)(texts?|names?|ids?|idx|index|num|number|code|encoded)$")
+_TWIN = re.compile(r"(label|intent|category|class)(text|name|id|idx|index|num|number|code|encoded)?")
 
 
 def relabel_table(table: pd.DataFrame, options: ReadOptions, fixes: Mapping[str, str]) -> Changes:
@@ -33,13 +33,13 @@ def relabel_table(table: pd.DataFrame, options: ReadOptions, fixes: Mapping[str,
 
 
 def _in_twins(table: pd.DataFrame, place: int, changes: Changes) -> Changes:
-    """The same changes for a column that gives each label in another way, as `label_text` does beside `label`."""
-    stems = [_TWIN_ENDING.sub("", plain_name(name)) for name in table.columns]
+    """The same changes in a column that names the labels' numbers or numbers their names, as `label_text` does."""
     found = {}
-    for twin in (twin for twin, stem in enumerate(stems) if stem == stems[place] and twin != place):
+    for twin in (at for at, name in enumerate(table.columns) if at != place and _TWIN.fullmatch(plain_name(name))):
         labels, cells = list(map(as_text, table.iloc[:, place])), table.iloc[:, twin].tolist()
         pairs = {(label, as_text(cell)) for label, cell in zip(labels, cells, strict=True) if label}
-        if len(pairs) == len(dict(pairs)) == len({other for _, other in pairs}) and any(a != b for a, b in pairs):
+        is_one_to_one = len(pairs) == len(dict(pairs)) == len({other for _, other in pairs})
+        if is_one_to_one and len(pairs) > 1 and all(is_number(label) != is_number(other) for label, other in pairs):
             known = dict(zip(labels, cells, strict=True))
             for (row, _), new in changes.items():
                 found[row, twin] = known.get(as_text(new), "" if isinstance(cells[row], str) else None)

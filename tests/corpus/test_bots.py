@@ -22,6 +22,8 @@ def records(**more):
 
 MUSIC, WEATHER = each(lambda name, texts: {"tag": name, "patterns": texts})
 SHAPES = {
+    "replies named text": each(lambda name, texts: {"tag": name, "text": SAID, "questions": texts}),
+    "faqs": {"topics": each(lambda name, texts: {"name": name, "faqs": [{"question": text} for text in texts]})},
     "a list pasted into the list": {"intents": [MUSIC, [WEATHER]]},
     "a file pasted into the list": {"intents": [MUSIC, {"intents": [WEATHER]}]},
     "a second list": {"intents": [MUSIC], "smalltalk": [WEATHER]},
@@ -248,3 +250,13 @@ def test_paraphrases_beside_a_question_are_reported_and_can_be_read(file):
 def test_a_file_of_snips_is_one_intent(file):
     path = file("train.json", {"music": [{"data": [{"text": "play "}, {"text": "jazz", "entity": "genre"}]}]})
     assert pairs(path) == [("play jazz", "music")]
+
+
+def test_examples_that_a_repeated_key_hides_are_reported(file):
+    path = file("bot.json", json.dumps({"intents": [MUSIC, WEATHER]}).replace("}, {", ", "))
+    assert pairs(path) == ROWS[3:] and "“patterns” twice" in corpus_of(path).notes[0]
+
+
+def test_responses_are_not_offered_as_the_queries(file):
+    with pytest.raises(ls_tempura.TempuraError, match="Save the queries as a table"):
+        pairs(file("bot.json", each(lambda name, _: {"tag": name, "responses": SAID})))

@@ -153,10 +153,18 @@ def test_questions_that_are_prompts_are_doubted(file):
     assert not corpus_of(file("b.csv", lines([("question", "answer"), *ROWS]))).notes
 
 
-def test_a_fix_changes_a_labels_name_with_its_number_but_not_a_copy_of_the_labels(file):
+@pytest.mark.parametrize("name", ["label_text", "intent"])
+def test_a_fix_changes_a_labels_name_with_its_number_but_not_a_copy_of_the_labels(file, name):
     rows = [(text, int(label == "music"), label, label) for text, label in ROWS]
-    path = file("a.csv", lines([header := ("text", "label", "label_text", "label_v1"), *rows]))
+    path = file("a.csv", lines([header := ("text", "label", name, "label_v1"), *rows]))
     source = ls_tempura.open(path)
     source.accept("1", "0")
     source.export(in_place=True)
     assert path.read_text() == lines([header, (ROWS[0][0], 0, "weather", "music"), *rows[1:]])
+
+
+@pytest.mark.parametrize("name", ["utterances", "examples"])
+def test_lists_that_are_written_into_cells_are_no_queries(file, name):
+    path = file("a.csv", lines([("intent", name), *((label, f'"{[text, "hi"]}"') for text, label in ROWS)]))
+    with pytest.raises(ls_tempura.TempuraError, match="a row for each"):
+        pairs(path)
