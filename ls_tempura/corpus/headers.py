@@ -93,7 +93,7 @@ def _is_data(row: list[str], others: list[list[str]], options: ReadOptions) -> b
     text = max(columns, key=lambda column: wordiness(column[1]))[0]
     if not word_count(text):  # such as the numbers with which pandas heads unnamed columns
         return False
-    if any(cell in values for cell, values in columns):
+    if any(cell in values for cell, values in columns) or (_roles(row, options) and _is_a_label(row, others, options)):
         return True
     if any(options.fits(role, cell) for role in USUAL_NAMES if role != "text" for cell in row):
         return False

@@ -168,3 +168,8 @@ def test_lists_that_are_written_into_cells_are_no_queries(file, name):
     path = file("a.csv", lines([("intent", name), *((label, f'"{[text, "hi"]}"') for text, label in ROWS)]))
     with pytest.raises(ls_tempura.TempuraError, match="a row for each"):
         pairs(path)
+
+
+def test_a_first_row_whose_rare_label_is_a_usual_name_is_data(file):
+    rows = [("send a text", "message"), *ROWS]
+    assert pairs(file("a.csv", lines(rows))) == rows
