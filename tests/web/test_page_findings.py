@@ -142,6 +142,15 @@ def test_a_comparison_follows_the_other_file_and_a_filter_hides_no_leak(page, tm
         page.goto("about:blank")
 
 
+def test_labels_that_could_not_be_judged_are_not_shown_as_faultless(page):
+    with server() as (sources, client):
+        client.post("/api/files", files={"file": ("tiny.csv", "text,label\nplay jazz,music\nwake me,alarm\n")})
+        settled(sources.get("tiny.csv"))
+        page.goto(f"{client.base_url}/sources/tiny.csv/labels?token={TOKEN}")
+        expect(page.locator("#queries")).to_contain_text("too few labelled queries to tell")
+        page.goto("about:blank")
+
+
 def test_the_report_opens_with_its_styles_and_the_latest_verdict(page, visit, live):
     live.record(lambda source: source.accept("1", "recipe", "ada"))
     visit("")

@@ -60,7 +60,9 @@ def label_queries(slug: str) -> Response:
         groups = results.health["groups"][results.health["label"] == required("label")]
         ids = [id for own in groups for one in own[group - 1 : group] for id in one["ids"]]
         return query_listing(snapshot, _rows(snapshot.analysis, ids))
-    return query_listing(snapshot, results.mistakes.rows(label if read_as else required("label"), read_as))
+    rows = results.mistakes.rows(label if read_as else required("label"), read_as)
+    remedy = "There are too few labelled queries to tell." * (not results.mistakes.judged.any())
+    return query_listing(snapshot, rows, remedy=remedy)
 
 
 @bp.get("/confusions")
