@@ -10,8 +10,9 @@ import pandas as pd
 from ls_tempura.corpus.columns import ReadOptions, plain_name
 from ls_tempura.corpus.examples import listed_spans, read_example
 from ls_tempura.corpus.guessing import wordiness
-from ls_tempura.corpus.nesting import Address, ListedIntent, RowList, are_fields, find_queries, value_at
+from ls_tempura.corpus.nesting import find_queries, value_at
 from ls_tempura.corpus.records import loads, parse_json_lines, table_of
+from ls_tempura.corpus.shapes import Address, ListedIntent, RowList, are_fields
 from ls_tempura.corpus.text import quoted
 from ls_tempura.errors import TempuraError
 

@@ -10,7 +10,8 @@ from ls_tempura.corpus.cells import as_labels, as_text
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.corpus.documents import outermost, read_json
 from ls_tempura.corpus.frames import label_key
-from ls_tempura.corpus.nesting import Address, ListedIntent, find_queries, name_key_of, value_at
+from ls_tempura.corpus.nesting import find_queries, value_at
+from ls_tempura.corpus.shapes import Address, ListedIntent, name_key_of
 from ls_tempura.errors import TempuraError
 from ls_tempura.exports.editors import Changes, json_text, spliced
 

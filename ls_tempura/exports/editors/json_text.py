@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ls_tempura.corpus.nesting import Address
 from ls_tempura.corpus.records import DECODER, loads
+from ls_tempura.corpus.shapes import Address
 from ls_tempura.exports.editors import Changes, Splice, spliced
 
 _TOKEN = re.compile(r"[^\s,:]")
