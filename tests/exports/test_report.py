@@ -46,7 +46,7 @@ def read(page):
 
 def with_noise(labels, share):
     rng = np.random.default_rng(0)
-    return labels.mask(rng.random(len(labels)) < share, rng.permutation(labels))
+    return labels.mask(rng.random(len(labels)) < share, rng.permutation(labels.tolist()))
 
 
 def test_a_gain_a_loss_and_noise_are_told_apart(sample, trial):
