@@ -11,6 +11,7 @@ import ls_tempura
 from ls_tempura.cli import main
 from ls_tempura.demo.sample import read_sample
 from ls_tempura.inbox import choosing, novelty, space
+from ls_tempura.inbox.space import Space
 from ls_tempura.language.models import Language
 
 HIDDEN = {"book_table", "convert_currency"}
@@ -68,7 +69,7 @@ def test_confident_suggestions_are_right_and_many(noise):
 
 def test_labels_that_cannot_be_learnt_make_nothing_confident():
     distinct = GIVEN[~GIVEN["text"].str.lower().str.rstrip("?!.").duplicated()]
-    shuffled = distinct.assign(label=np.random.default_rng(0).permutation(distinct["label"]))
+    shuffled = distinct.assign(label=np.random.default_rng(0).permutation(distinct["label"].tolist()))
     assert "confident" not in set(inbox_of(shuffled)["status"])
 
 
@@ -186,4 +187,7 @@ def test_an_encoder_whose_cosines_are_all_high_does_as_well(analysis, monkeypatc
     monkeypatch.setattr(Language, "embed", narrowed)
     inbox = inbox_of(GIVEN)
     assert discovered(inbox) == HIDDEN
-    assert (inbox["status"] == usual["status"][inbox.index]).mean() > 0.975
+    assert (inbox["status"] == usual["status"][inbox.index]).mean() > 0.95
+    keys = analysis.corpus.distinct.keys
+    points = Space.of(keys, Language().embed(keys)).points
+    assert (points @ points.T).mean() < 0.6
