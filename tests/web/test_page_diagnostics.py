@@ -140,6 +140,7 @@ def test_a_template_of_the_other_source_leads_there(page, visit):
     row = {"kind": "only_second", "template": "who $VERB", "summary": "Only there.", "first": 0, "second": 9}
     answer = {"total": 1, "offset": 0, "rows": [row], "sizes": [9, 9], "kinds": {"only_second": 1}}
     page.route("**/api/**/compare?*", lambda route: route.fulfill(json=answer))
+    page.route("**/api/sources/nq.csv", lambda route: route.fulfill(json={"version": 1}))
     visit("compare?other=nq.csv")
     link = page.get_by_role("link", name="Only there.")
     expect(link).to_have_attribute("href", "/sources/nq.csv/templates?pattern=who+%24VERB")

@@ -67,6 +67,7 @@ def test_long_texts_and_labels_leave_the_verdicts_in_view(page):
         expect(page.get_by_role("button", name="Dismiss")).to_be_in_viewport()
         assert page.locator("#flag").evaluate("(flag) => flag.scrollWidth <= flag.clientWidth")
         page.close()
+        client.delete("/api/sources/long.csv").raise_for_status()  # or later servers would recall it
 
 
 def test_a_page_asks_for_its_lists_once(page, visit, live):
