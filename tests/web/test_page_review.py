@@ -75,6 +75,7 @@ def test_an_uploaded_file_is_reviewed_by_keyboard(page, tmp_path):
         client.post("/api/sources/queries.csv/mute", json={"labels": ["recipe", "directions"]}).raise_for_status()
         press(page, "u")
         expect(query).to_have_text(fourth["text"])
+        eventually(lambda: page.wait_for_timeout(50) or any(action.undone for action in source.actions()))
         assert [action.undone for action in source.actions()] == [False, True, False, False, False]
         expect(page.locator("#queue li").first).to_contain_text(first["text"])
         expect(page.locator("#queue li").nth(1)).to_contain_text("Dismissed")
