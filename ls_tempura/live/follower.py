@@ -22,6 +22,9 @@ from ls_tempura.studio.config import ChoiceNeededError
 
 log = logging.getLogger(__name__)
 
+MOST_DRAFTS = 20
+"""After this many drafts in a row, the refit waits for no lull. It is a judgement."""
+
 
 @dataclass(frozen=True)
 class Pace:
@@ -33,6 +36,8 @@ class Pace:
     """The delay before a poll that an event asked for, and before a push, so that a burst of changes makes one."""
     rest: float = 2
     """The longest pause after a refresh. The pause is no longer than the refresh took, and a verdict ends it."""
+    lull: float = 4
+    """The pause in a review after which a draft is refitted and pushed. A verdict would otherwise wait behind both."""
     gather: float = 0.006
     """How long new labels that we predicted wait to share one analysis, per query: a minute for 10,000."""
     recheck: float = 300
@@ -76,6 +81,7 @@ class LiveSource:
         self._woken, self._stop = Event(), Event()
         self._at_once = Event()  # a verdict waits for its analysis, or the source is closed
         self._stale = True  # analyse even if the source reports no change
+        self._drafts = 0  # since the last refit
         self._analysed: SourceState | None = None
         self._read_at: object = None
         self._due = math.inf  # when the labels that are being gathered get their analysis
@@ -219,7 +225,10 @@ class LiveSource:
             self.title, labels = self.origin.title, self.origin.labels()
             self._report("Analysing", 0, 0)
             is_draft = self._publish(state, labels, len(verdicts))
-            if is_draft and not self._at_once.is_set():  # or else the next verdict's draft comes first
+            lull = self._pace.lull if self._drafts < MOST_DRAFTS else 0
+            if is_draft and self._at_once.wait(lull):  # the next verdict's draft comes first
+                self._stale = True
+            elif is_draft:
                 self._publish(state, labels, 0)
         except Exception:
             self._stale = True
@@ -231,7 +240,7 @@ class LiveSource:
         """Analyse a state that includes this many of the pending verdicts. Returns whether it gave only a draft."""
         previous, version = (self.snapshot.analysis, self.snapshot.version) if self.snapshot else (None, 0)
         analysis, is_draft = self._worker.analyse(state, previous, self._report, verdicts > 0)
-        self._analysed = state
+        self._analysed, self._drafts = state, self._drafts + 1 if is_draft else 0
         with self._swap:
             # An action taken during the analysis may be missing from it, so it stays pending.
             late = self.snapshot.pending[verdicts:] if self.snapshot else ()

@@ -18,8 +18,8 @@ from ls_tempura.web.server import listen, serving
 
 TOKEN = "the-token-of-the-tests"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
-QUICK = Pace(poll=0.3, settle=0.05, rest=0, retry=(0.2,))
-NEVER_POLLS = Pace(poll=3600, settle=0.05, rest=0)
+QUICK = Pace(poll=0.3, settle=0.05, lull=0, rest=0, retry=(0.2,))
+NEVER_POLLS = Pace(poll=3600, settle=0.05, lull=0, rest=0)
 
 
 def eventually(check, seconds=180):

@@ -13,7 +13,7 @@ from ls_tempura.analysis.analysis import results_of
 from ls_tempura.analysis.text_index import TextIndex
 from ls_tempura.corpus.columns import ReadOptions
 from ls_tempura.demo.sample import read_sample
-from ls_tempura.live import worker
+from ls_tempura.live import follower, worker
 from ls_tempura.settings import Settings
 from ls_tempura.sources.opening import open_origin
 from tests.web.support import NEVER_POLLS, TOKEN, choice, eventually, server, settled
@@ -93,6 +93,21 @@ def test_a_large_source_shows_a_draft_after_a_verdict_and_then_the_refit(path, m
     assert [is_draft for _, is_draft in analyses] == [True, False, False]
     draft, refit = (analysis.flags(all=True).set_index("id")["score"] for analysis, _ in analyses[:2])
     assert draft[flag["id"]] == 0 and draft.corr(refit) > 0.98
+
+
+def test_a_steady_review_gets_drafts_until_there_are_too_many(path, monkeypatch):
+    monkeypatch.setattr(worker, "DRAFTS_FROM", 0)
+    monkeypatch.setattr(follower, "MOST_DRAFTS", 3)
+    with server(replace(NEVER_POLLS, lull=3600)) as (sources, _):
+        live, analyses, analyse = sources.follow(open_origin(str(path))), [], worker.Worker.analyse
+        ids = settled(live).flags(all=True).drop_duplicates("text")["id"].head(3)
+        monkeypatch.setattr(worker.Worker, "analyse", lambda *given: analyses.append(analyse(*given)) or analyses[-1])
+        for id in ids:
+            live.record(lambda source, id=id: source.dismiss(id))
+            eventually(lambda: not live.snapshot.pending)
+        assert [is_draft for _, is_draft in analyses[:3]] == [True] * 3
+        settled(live, after=4)
+    assert [is_draft for _, is_draft in analyses[3:]] == [False]
 
 
 def test_a_worker_that_has_exited_is_brought_back_before_a_verdict(path, monkeypatch):
